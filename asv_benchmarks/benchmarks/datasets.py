@@ -1,0 +1,86 @@
+"""Data for the asv suite and the scoreboard."""
+
+import gzip
+import os
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+PAPER_ROWS = 95_413
+PAPER_COLUMNS = [56, 50, 45, 40, 35, 30, 25, 20, 15, 10, 5]
+FOLDER = Path(os.environ.get("PEAKCORE_DATA", Path(__file__).parents[3] / "shared" / "data"))
+FILES = {
+    "geonames": "large/geonames_cities",
+    "skin": "large/skin",
+    "birch1": "battery/sipu_birch1",
+    "covertype": "large/covertype10",
+    "letter": "large/letter",
+    "fashion49": "large/fashion_mnist_49",
+}
+FASHION = Path("/usr/share/datasets/fashion-mnist")
+
+
+class Absent(NotImplementedError):
+    """A file or a peer is missing. asv skips a benchmark whose setup raises this."""
+
+
+def data_file(name: str) -> Path:
+    if not (FOLDER / name).exists():
+        raise Absent(f"no {name} in the folder that PEAKCORE_DATA names")
+    return FOLDER / name
+
+
+def photo(name: str = "china.jpg") -> np.ndarray:
+    from sklearn.datasets import load_sample_image
+
+    return load_sample_image(name)
+
+
+def image_patches(image: str = "china.jpg", n_rows: int = PAPER_ROWS) -> np.ndarray:
+    """Grey 7 x 8 patches of a photo: real data in the shape of the paper's table."""
+    grey = photo(image).mean(axis=2)
+    patches = np.lib.stride_tricks.sliding_window_view(grey, (7, 8)).reshape(-1, 56)
+    return patches[np.random.default_rng(0).permutation(len(patches))[:n_rows]]
+
+
+def paper_table() -> np.ndarray:
+    """The paper's KDD Cup 1998 table if PEAKCORE_KDD98 names it, else patches as a stand-in.
+
+    The paper does not list its 56 columns; these are the first numeric ones without gaps.
+    """
+    if path := os.environ.get("PEAKCORE_KDD98"):
+        import pandas as pd
+
+        table = pd.read_csv(path, low_memory=False).select_dtypes("number").dropna(axis=1)
+        return table.iloc[:, :56].to_numpy(float)
+    return image_patches()
+
+
+def blobs(n_rows: int, n_columns: int, n_blobs: int = 20) -> np.ndarray:
+    rng = np.random.default_rng(0)
+    centers = rng.uniform(-15, 15, (n_blobs, n_columns))
+    X = rng.normal(size=(n_rows, n_columns))
+    X += centers[rng.integers(n_blobs, size=n_rows)]
+    return X
+
+
+def _fashion784() -> np.ndarray:
+    if not FASHION.exists():
+        raise Absent("Debian's dataset-fashion-mnist is not installed")
+    files = [FASHION / f"{part}-images-idx3-ubyte.gz" for part in ("train", "t10k")]
+    pixels = b"".join(gzip.decompress(file.read_bytes())[16:] for file in files)
+    return np.frombuffer(pixels, np.uint8).reshape(-1, 784)
+
+
+@cache
+def load(name: str) -> np.ndarray:
+    """A named set, in the dtype that it is stored in."""
+    if name in FILES:
+        return np.load(data_file(FILES[name] + ".npz"))["X"]
+    makers = {
+        "patches": image_patches,
+        "pixels": lambda: photo().reshape(-1, 3),
+        "fashion784": _fashion784,
+    }
+    return makers[name]()

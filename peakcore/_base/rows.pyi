@@ -1,0 +1,10 @@
+from typing import Any
+
+from numpy.typing import DTypeLike, NDArray
+
+from peakcore._base.arguments import Floats, Indices, Matrix
+from peakcore._base.team import Team
+
+def aligned(count: int, dtype: DTypeLike) -> NDArray[Any]: ...
+def gather(X: Matrix, rows: Indices, team: Team) -> Floats: ...
+def all_within(X: Matrix, limit: float, team: Team) -> bool: ...

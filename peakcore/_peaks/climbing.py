@@ -1,0 +1,48 @@
+"""Mean shift: moves centres uphill to the summits of the unrevised potential."""
+
+import numpy as np
+
+from peakcore._base.arguments import Floats, Indices
+from peakcore._base.team import Team
+from peakcore._peaks.cloud import Cloud
+from peakcore._space.search import nearest_rows
+
+# All in radii.
+ARRIVED = 1e-9
+SAME_SUMMIT = 1e-3
+LONGEST_LEAP = 0.02
+MOST_STEPS = 5000
+
+
+def climb(cloud: Cloud, centers: Floats, team: Team) -> Floats:
+    centers, previous = centers.copy(), np.zeros_like(centers)
+    moving = np.arange(len(centers))
+    for _ in range(MOST_STEPS):
+        here = centers[moving]
+        shifts = cloud.mean_shifts(here, team)
+        steps = ((here + shifts) - here) * cloud.scale
+        lengths = np.linalg.norm(steps, axis=1)
+        leaps = _leaps(steps, lengths, previous[moving])
+        centers[moving] = here + shifts * leaps[:, None]
+        previous[moving] = steps * (leaps == 1)[:, None]
+        moving = moving[lengths > ARRIVED]
+        if not len(moving):
+            break
+    return centers
+
+
+def _leaps(steps: Floats, lengths: Floats, previous: Floats) -> Floats:
+    """On a gentle slope the steps line up and shrink by a steady ratio: take their sum at once."""
+    before = np.maximum(np.linalg.norm(previous, axis=1), 1e-100)
+    lined_up = (steps * previous).sum(axis=1) > 0.999 * lengths * before
+    remaining = 1 / np.maximum(1 - lengths / before, 1e-6)
+    return np.where(lined_up, np.minimum(remaining, LONGEST_LEAP / (lengths + 1e-100)), 1).clip(1)
+
+
+def first_on_each_summit(centers: Floats, scale: Floats, team: Team) -> Indices:
+    free = np.ones(len(centers), bool)
+    for i in range(len(centers) - 1):
+        if free[i]:
+            squares = nearest_rows(centers[i + 1 :], centers[i, None], scale, team)[1]
+            free[i + 1 :] &= squares > SAME_SUMMIT**2
+    return np.flatnonzero(free)

@@ -1,0 +1,19 @@
+from peakcore._base.arguments import Floats, Indices
+from peakcore._base.team import Team
+from peakcore._space.tree import Tree
+
+class Sites:
+    n: int
+    d: int
+    scale: Floats
+
+class Cloud(Sites):
+    points: Floats
+    weights: Floats
+    order: Indices
+    total_weight: float
+    tree: Tree
+    def __init__(self, points: Floats, weights: Floats, scale: Floats, team: Team) -> None: ...
+    def potentials(self, targets: Floats, team: Team) -> Floats: ...
+    def mean_shifts(self, targets: Floats, team: Team) -> Floats: ...
+    def pair_cost(self) -> float: ...

@@ -1,0 +1,103 @@
+"""Quick mountain clustering (Chen, Min, Zheng and Yang, 2008)."""
+
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from peakcore._base.arguments import Floats, Indices, enough_rows, flag
+from peakcore._base.progress import Progress
+from peakcore._base.team import Team
+from peakcore._peaks.cloud import Cloud
+from peakcore._peaks.picking import Picks, Rules, checked_rules, pick
+from peakcore._peaks.ptree import checked_depth, grow
+from peakcore._peaks.refined import pick_from_estimates
+from peakcore._peaks.result import Peaks, finish
+from peakcore._peaks.scaling import Landscape, Radius, merge_equal, survey
+
+ROWS_A_LEAF = 1000
+# Larger leaves take the whole team in turn, so that Ctrl-C need not wait for one.
+MOST_ROWS_FOR_A_THREAD = 4096
+
+
+def quick_mountain(
+    X: object,
+    radius: Radius = None,
+    *,
+    depth: int | None = None,
+    refine: bool = True,
+    sigma: ArrayLike | None = None,
+    n_clusters: int | None = None,
+    squash: float = 1.25,
+    accept: float = 0.5,
+    reject: float = 0.15,
+    bounds: ArrayLike | None = None,
+    polish: bool = False,
+    sample_weight: ArrayLike | None = None,
+    n_threads: int | None = None,
+    progress: Progress = None,
+) -> Peaks:
+    """Find nearly the centres of `subtractive`, in time close to linear in the rows.
+
+    Parameters
+    ----------
+    depth : int
+        The tree has 2^depth leaves. With `refine`, more leaves are slower and more accurate.
+        Without it they are faster, and by default hold up to 1,000 rows each.
+    refine : bool
+        Estimate every potential from the leaves, and sum the leading rows exactly. False is the
+        paper's method: cluster each leaf, then cluster the centres found.
+
+    The other arguments are those of `subtractive`.
+
+    Examples
+    --------
+    >>> import peakcore as pc
+    >>> pc.quick_mountain([0, 1, 2, 10, 11, 12], radius=0.5).indices.tolist()
+    [1, 4]
+    """
+    rules = checked_rules(n_clusters, squash, accept, reject, polish)
+    refine = flag("refine", refine)
+    with Team(n_threads, progress, "quick_mountain") as team:
+        land = survey(X, radius, sigma, bounds, sample_weight, team)
+        enough_rows(rules.n_clusters or 1, int(land.is_first.sum()))
+        if depth is not None:
+            depth = checked_depth(depth, len(land.rows))
+        if not refine:
+            return _as_printed(land, depth, rules, team)
+        rows, cloud = land.cloud(team)
+        picks, candidates, depth = pick_from_estimates(cloud, depth, rules, team)
+        return finish(land, rows, lambda: cloud, picks, rules, team, rows[candidates], depth)
+
+
+def _as_printed(land: Landscape, depth: int | None, rules: Rules, team: Team) -> Peaks:
+    if depth is None:
+        depth = (-(-len(land.rows) // ROWS_A_LEAF) - 1).bit_length()
+    leaves = grow(land.clipped, land.rows.copy(), depth, team)[1]
+    # Equal rows share a rank, and ranks sort as the rows do.
+    ranks = np.empty(len(land.clipped), np.intp)
+    ranks[land.rows] = land.is_first.cumsum() - 1
+
+    def cluster(rows: Indices, weights: Floats | None, rules: Rules, team: Team) -> Picks:
+        is_first = np.append(True, np.diff(ranks[rows]) > 0)
+        rows, points, merged = merge_equal(land.clipped, rows, is_first, weights, team)
+        picks = pick(Cloud(points, merged, land.scale, team), rules, team)
+        return picks._replace(rows=rows[picks.rows])
+
+    in_leaf = replace(rules, n_clusters=None)
+
+    def put_forward(leaf: int) -> Indices:
+        alone = len(leaves[0]) <= MOST_ROWS_FOR_A_THREAD
+        return cluster(leaves[leaf], land.weights, in_leaf, Team(1) if alone else team).rows
+
+    if len(leaves[0]) <= MOST_ROWS_FOR_A_THREAD:
+        cost = len(leaves) * (1e5 + 0.005 * len(leaves[0]) ** 2 * len(land.scale))
+        team.expect(0.5, cost)
+        found = team.map(put_forward, len(leaves), cost)
+    else:
+        found = [put_forward(leaf) for leaf in range(len(leaves))]
+    candidates = np.concatenate(found)
+    picks = cluster(candidates[np.lexsort((candidates, ranks[candidates]))], None, rules, team)
+    picks = picks._replace(rows=ranks[picks.rows])
+    rows = land.rows[land.is_first]
+    return finish(land, rows, lambda: land.cloud(team)[1], picks, rules, team, candidates, depth)

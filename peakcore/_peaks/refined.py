@@ -1,0 +1,90 @@
+"""Quick mountain clustering, refined: estimate every potential, then sum the leaders exactly.
+
+The tree's order is cut into 2^depth leaves of equal weight, and one row of each stands for it.
+Unlike a leaf's mean, a row gives an estimate without bias in any number of columns. Raised by its
+likely error, the estimate takes the place of a proven bound, and a budget limits the exact sums.
+"""
+
+import math
+
+import numpy as np
+
+from peakcore._base.arguments import Floats, Indices
+from peakcore._base.team import Team
+from peakcore._peaks.cloud import Cloud
+from peakcore._peaks.paths import Pilot, mesh_bounds
+from peakcore._peaks.picking import Picking, Picks, Rules, pick
+from peakcore._peaks.tiles import Tiles
+
+LEAST_DEPTH, MOST_DEPTH = 11, 15
+LEAVES_UNDER_THE_PEAK = 50
+# Rows summed against all others: each centre may use its own, and a third of what is left to share.
+SUMS_A_CENTRE, SUMS_TO_SHARE = 128, 4096
+GOLDEN_RATIO = (1 + math.sqrt(5)) / 2
+
+
+def pick_from_estimates(
+    cloud: Cloud, depth: int | None, rules: Rules, team: Team
+) -> tuple[Picks, Indices, int]:
+    """The centres, the points that were summed in full, and the depth."""
+    if depth is None and cloud.n > 4 * SUMS_TO_SHARE:
+        depth = _resolving_depth(cloud, team)
+    depth = min(LEAST_DEPTH, cloud.n.bit_length() - 1) if depth is None else depth
+    # The exact method is used wherever it is as cheap.
+    start, tiles = None, Tiles(cloud, single=True)
+    if cloud.n > 3 * (2**depth + SUMS_TO_SHARE):
+        start = mesh_bounds(Pilot(cloud, tiles, team), team)
+        if start is None and tiles.within(0.2, team):
+            estimates = _hopeful_estimates(cloud, depth, team)
+            picking = Picking(cloud, estimates, [tiles.at, cloud.potentials], rules, team)
+            summed = _pick_on_a_budget(picking)
+            return Picks(*picking.picker.chosen()), np.sort(cloud.order[summed]), depth
+    picks = pick(cloud, rules, team, start)
+    return picks, np.sort(picks.rows), depth
+
+
+def _leaf_sample(cloud: Cloud, depth: int, team: Team) -> tuple[Indices, Cloud]:
+    """One point of each leaf, with the leaf's weight. Its place varies, to avoid any period."""
+    leaves, unit = np.arange(2**depth), cloud.total_weight / 2**depth
+    marks = (leaves + (leaves * GOLDEN_RATIO + 0.5) % 1) * unit
+    sites = cloud.weights[cloud.order].cumsum()[:-1].searchsorted(marks)
+    rows, counts = np.unique(cloud.order[sites], return_counts=True)
+    return rows, Cloud(cloud.points[rows], counts * unit, cloud.scale, team)
+
+
+def _resolving_depth(cloud: Cloud, team: Team) -> int:
+    sample = _leaf_sample(cloud, LEAST_DEPTH - 1, team)[1]
+    unit = cloud.total_weight / 2 ** (LEAST_DEPTH - 1)
+    peak = (sample.potentials(sample.points[::4].copy(), team) - sample.weights[::4]).max()
+    wanted = LEAST_DEPTH - 1 + math.log2(LEAVES_UNDER_THE_PEAK / max(peak / unit, 1e-3))
+    return min(max(LEAST_DEPTH, math.ceil(wanted)), MOST_DEPTH, cloud.n.bit_length() - 1)
+
+
+def _hopeful_estimates(cloud: Cloud, depth: int, team: Team) -> Floats:
+    rows, sample = _leaf_sample(cloud, depth, team)
+    tiles, unit = Tiles(sample, single=True), cloud.total_weight / 2**depth
+    team.expect(0.5, cloud.n * sample.n * tiles.pair_cost())
+    others = tiles.at(cloud.points, team)
+    others[rows] = np.maximum(others[rows] - sample.weights, 0)
+    # Each leaf adds between 0 and `unit`, so the variance is at most unit * others.
+    return (cloud.weights + others + 0.5 * np.sqrt(unit) * np.sqrt(others + unit))[cloud.order]
+
+
+def _pick_on_a_budget(picking: Picking) -> Indices:
+    picker, summed = picking.picker, []
+    shared, allowed, count = SUMS_TO_SHARE, 0, -1
+    while picker.advance():
+        if picker.count > count:
+            count, allowed = picker.count, SUMS_A_CENTRE + max(shared, 0) // 3
+        if picker.blocking == 1:
+            picking.tighten(1)
+        elif allowed > 0:
+            summed.append(picking.tighten(2, allowed))
+            allowed, shared = allowed - len(summed[-1]), shared - len(summed[-1])
+        else:
+            picking.tighten(1)
+            if len(best := picker.leading(1, 0)):
+                picker.settle_for(best[0])
+            elif not len(picker.leading(1, 1)):
+                break
+    return np.concatenate(summed)

@@ -1,0 +1,107 @@
+"""Subtractive clustering (Chiu, 1994) and the potentials that it rests on."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from peakcore._base.arguments import Floats, enough_rows, real_number
+from peakcore._base.inputs import read_like
+from peakcore._base.progress import Progress
+from peakcore._base.rows import gather
+from peakcore._base.team import Team
+from peakcore._peaks.paths import close_sums
+from peakcore._peaks.picking import checked_rules, pick
+from peakcore._peaks.result import Peaks, finish
+from peakcore._peaks.scaling import Radius, survey
+
+
+def subtractive(
+    X: object,
+    radius: Radius = None,
+    *,
+    sigma: ArrayLike | None = None,
+    n_clusters: int | None = None,
+    squash: float = 1.25,
+    accept: float = 0.5,
+    reject: float = 0.15,
+    bounds: ArrayLike | None = None,
+    polish: bool = False,
+    sample_weight: ArrayLike | None = None,
+    n_threads: int | None = None,
+    progress: Progress = None,
+) -> Peaks:
+    """Find the rows that are peaks of density, exactly as MATLAB's ``subclust`` defines them.
+
+    Parameters
+    ----------
+    X : array or table of numbers, (n, d)
+    radius : float or (d,) array, default 0.5
+        A cluster's reach, as a share of each column's range.
+    sigma : float or (d,) array
+        The width of the Gaussian in the data's units, instead of `radius`.
+    n_clusters : int
+        Pick exactly this many centres, whatever `accept` and `reject` say.
+    squash : float
+        Each centre lowers the potentials within this many radii.
+    accept, reject : float
+        Shares of the first centre's potential. A row above `accept` is always taken, one at or
+        below `reject` never, and one between only if it is far from the centres so far.
+    bounds : (2, d) array
+        Lows, then highs, to use instead of the data's. Rows are clipped to them for picking.
+    polish : bool
+        Move each centre uphill to its summit, and merge those that meet.
+    sample_weight : (n,) array
+        A whole number acts as that many copies of the row.
+    n_threads : int
+        By default the CPUs that the process may use, capped by ``OMP_NUM_THREADS``.
+    progress : bool or callable
+        By default a bar after two seconds, in a terminal. A callable gets ``(done, total)``.
+
+    Examples
+    --------
+    >>> import peakcore as pc
+    >>> pc.subtractive([0, 1, 2, 10, 11, 12], radius=0.5).labels.tolist()
+    [0, 0, 0, 1, 1, 1]
+    """
+    rules = checked_rules(n_clusters, squash, accept, reject, polish)
+    with Team(n_threads, progress, "subtractive") as team:
+        land = survey(X, radius, sigma, bounds, sample_weight, team)
+        rows, cloud = land.cloud(team)
+        enough_rows(rules.n_clusters or 1, cloud.n)
+        return finish(land, rows, lambda: cloud, pick(cloud, rules, team), rules, team)
+
+
+def potentials(
+    X: object,
+    radius: Radius = None,
+    *,
+    sigma: ArrayLike | None = None,
+    bounds: ArrayLike | None = None,
+    at: object = None,
+    rtol: float = 1e-9,
+    sample_weight: ArrayLike | None = None,
+    n_threads: int | None = None,
+    progress: Progress = None,
+) -> Floats:
+    """Sum the Gaussians that stand on the rows of X, at each row or at the points `at`.
+
+    Each sum is within `rtol` of the true one. The other arguments are those of `subtractive`.
+
+    Examples
+    --------
+    >>> import peakcore as pc
+    >>> pc.potentials([0, 0, 1], sigma=1).round(3).tolist()
+    [2.607, 2.607, 2.213]
+    """
+    rtol = real_number("rtol", rtol, 0, 1)
+    with Team(n_threads, progress, "potentials") as team:
+        land = survey(X, radius, sigma, bounds, sample_weight, team)
+        data = land.data
+        if at is not None:
+            points = read_like(at, len(land.scale), data.names, data.shifts, team, "at")
+            return close_sums(land.cloud(team)[1], points.astype(float, copy=False), rtol, team)
+        cloud, sums = land.cloud(team)[1], np.empty(len(data.values))
+        sums[land.rows] = close_sums(cloud, None, rtol, team)[land.is_first.cumsum() - 1]
+        if len(land.rows) < len(sums):
+            absent = np.flatnonzero(land.weights == 0)
+            sums[absent] = close_sums(cloud, gather(land.clipped, absent, team), rtol, team)
+        return sums

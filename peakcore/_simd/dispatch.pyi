@@ -1,0 +1,6 @@
+LEVELS: tuple[str, ...]
+SUPPORTED: tuple[str, ...]
+BUILT_WITH: str
+
+def use(level: str) -> None: ...
+def simd_level() -> str: ...

@@ -1,0 +1,81 @@
+# Sums of Gaussian bells.
+
+cdef double bell(double* values, const double* weights, Py_ssize_t count,
+                 double rate) noexcept nogil:
+    cdef Py_ssize_t j
+    cdef vf64 term, total = filled(0)
+    for j from 0 <= j < count by F64_LANES:
+        term = exp2[vf64](load(values + j) * -rate)
+        if weights != NULL:
+            term = term * load(weights + j)
+        store(values + j, term)
+        total = total + term
+    return lane_sum(total)
+
+
+cdef void carve(const double* squares, Py_ssize_t count, double rate, double height,
+                double* cuts, double* nearest) noexcept nogil:
+    cdef Py_ssize_t j
+    for j from 0 <= j < count by F64_LANES:
+        store(cuts + j, load(cuts + j) + exp2[vf64](load(squares + j) * -rate) * height)
+        store(nearest + j, vmin(load(nearest + j), load(squares + j)))
+
+
+cdef void pull(const double* point, const double* panels, const double* terms, Py_ssize_t count,
+               Py_ssize_t d, double* out) noexcept nogil:
+    cdef Py_ssize_t k, v
+    cdef vf64 total, step
+    for k in range(d):
+        total = filled(0)
+        for v in range(count // F64_LANES):
+            step = panel_vector(<const vf64*>panels, v, d)[k * PER_LINE] - point[k]
+            total = fma(step, load(terms + v * F64_LANES), total)
+        out[k] += lane_sum(total)
+
+
+cdef inline void bell_sums_in(const Bells* a, const Bells* b, Py_ssize_t d,
+                              const vec* like) noexcept nogil:
+    cdef vec total[TALL * WIDE]
+    cdef vec row_sums[MAX_LEAF + TALL]
+    cdef vec column_sums[WIDE]
+    cdef const vec* rows[TALL]
+    cdef const vec* columns[WIDE]
+    cdef const vec* a_offsets = <const vec*>a.offsets
+    cdef const vec* a_weights = <const vec*>a.weights
+    cdef const vec* b_offsets = <const vec*>b.offsets
+    cdef const vec* b_weights = <const vec*>b.weights
+    cdef vec term, weight
+    cdef size_t row, line = PER_LINE * lanes(like)
+    cdef Py_ssize_t i, first
+    cdef int r, v
+    memset(row_sums, 0, (a.count + TALL) * sizeof(vec))
+    for first from 0 <= first < b.count // lanes(like) by WIDE:
+        for v in range(WIDE):
+            columns[v] = panel_vector(<const vec*>b.panels, first + v, d)
+            column_sums[v] = splat(like[0], 0)
+        for i from 0 <= i < a.count by TALL:
+            for r in range(TALL):
+                row = min(i + r, a.count - 1)
+                rows[r] = <const vec*>offset(<const vec*>a.panels,
+                                             row // line * line * d + row % line)
+                for v in range(WIDE):
+                    total[r * WIDE + v] = spread(a_offsets, row) + b_offsets[first + v]
+            dot_tile(rows, line, columns, line, d, total, TALL, WIDE)
+            for r in range(TALL):
+                weight = splat(like[0], lane(a_weights, i + r) if i + r < a.count else 0)
+                for v in range(WIDE):
+                    term = exp2(total[r * WIDE + v])
+                    row_sums[i + r] = fma(term, b_weights[first + v], row_sums[i + r])
+                    column_sums[v] = fma(term, weight, column_sums[v])
+        if b.sums != NULL:
+            for i in range(WIDE * lanes(like)):
+                b.sums[first * lanes(like) + i] += lane(&column_sums[0], i)
+    for i in range(a.count):
+        a.sums[i] += lane_sum(row_sums[i])
+
+
+cdef void bell_sums(const Bells* a, const Bells* b, Py_ssize_t d, bint single) noexcept nogil:
+    if single:
+        bell_sums_in(a, b, d, <const vf32*>NULL)
+    else:
+        bell_sums_in(a, b, d, <const vf64*>NULL)

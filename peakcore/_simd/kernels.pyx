@@ -1,0 +1,20 @@
+"""The vector kernels. This one source is compiled once for each instruction set."""
+
+from libc.math cimport INFINITY
+from libc.string cimport memset
+
+from peakcore._base.rows cimport Rows
+from peakcore._simd.dispatch cimport MAX_LEAF, Bells, Kernels, Mesh, Strided
+
+include "vector.pxi"
+include "boxes.pxi"
+include "differences.pxi"
+include "products.pxi"
+include "gaussians.pxi"
+include "meshes.pxi"
+
+cdef Kernels table = Kernels(
+    box=box, gap=gap, squares=squares, keep_least=keep_least, bell=bell, carve=carve, pull=pull,
+    bell_sums=bell_sums, multiply=multiply, deposit=deposit, interpolate=interpolate,
+)
+ADDRESS = <size_t>&table

@@ -1,0 +1,92 @@
+# Lagrange interpolation between points and a mesh of up to four dimensions, of order 8 or 16.
+
+cdef double[16] NODES = [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15]
+
+# A mesh of fewer dimensions has leading axes of one node, of share 1.
+cdef struct Stencil:
+    double shares[4][16]
+    Py_ssize_t strides[3]
+    int counts[3]
+
+
+cdef inline void start_stencil(const Mesh* mesh, Stencil* stencil) noexcept nogil:
+    cdef int axis, unused = 4 - mesh.d
+    for axis in range(3):
+        stencil.counts[axis] = 1 if axis < unused else mesh.order
+        stencil.strides[axis] = 0 if axis < unused else mesh.strides[axis - unused]
+        stencil.shares[axis][0] = 1
+
+
+cdef inline double* place_stencil(const Mesh* mesh, const double* point, Stencil* stencil,
+                                  int order) noexcept nogil:
+    """Fill in the shares of the nodes around a point, and return the first of those nodes."""
+    cdef double* corner = mesh.values
+    cdef double position
+    cdef vf64 share, nodes
+    cdef Py_ssize_t first
+    cdef int axis, v, other
+    for axis in range(mesh.d):
+        position = (point[axis] - mesh.origin[axis]) * mesh.per_unit[axis]
+        first = <Py_ssize_t>position
+        corner += first * mesh.strides[axis]
+        # The point lies between the two middle nodes, where the error is least.
+        position = position - first + (order // 2 - 1)
+        for v from 0 <= v < order by F64_LANES:
+            nodes, share = load(&NODES[v]), load(mesh.denominators + v)
+            for other in range(order):
+                share = if_equal(nodes, filled(other), share, share * (position - other))
+            store(&stencil.shares[4 - mesh.d + axis][v], share)
+    return corner
+
+
+cdef inline void exchange(const Mesh* mesh, const double* points, double* values,
+                          Py_ssize_t count, int order, bint inward) noexcept nogil:
+    """Deposit `values` on the mesh if `inward`, else interpolate them from it."""
+    cdef Stencil s
+    cdef vf64 last[2 * PER_LINE]
+    cdef vf64 plane[2 * PER_LINE]
+    cdef vf64 total, share
+    cdef double* corner
+    cdef vf64* line
+    cdef double outer
+    cdef Py_ssize_t i
+    cdef int a, b, c, v
+    start_stencil(mesh, &s)
+    for i in range(count):
+        corner = place_stencil(mesh, points + i * mesh.d, &s, order)
+        total = filled(0)
+        for v in range(order // F64_LANES):
+            last[v] = load(&s.shares[3][v * F64_LANES])
+        for a in range(s.counts[0]):
+            for b in range(s.counts[1]):
+                outer = s.shares[0][a] * s.shares[1][b]
+                for v in range(order // F64_LANES):
+                    plane[v] = last[v] * (outer * values[i]) if inward else filled(0)
+                for c in range(order if mesh.d > 1 else 1):
+                    line = <vf64*>(corner + a * s.strides[0] + b * s.strides[1] + c * s.strides[2])
+                    share = filled(s.shares[2][c])
+                    for v in range(order // F64_LANES):
+                        if inward:
+                            line[v] = fma(share, plane[v], line[v])
+                        else:
+                            plane[v] = fma(share, line[v], plane[v])
+                for v in range(order // F64_LANES):
+                    total = fma(plane[v], last[v] * outer, total)
+        if not inward:
+            values[i] = lane_sum(total)
+
+
+cdef void deposit(const Mesh* mesh, const double* points, const double* weights,
+                  Py_ssize_t count) noexcept nogil:
+    if mesh.order == 8:
+        exchange(mesh, points, <double*>weights, count, 8, True)
+    else:
+        exchange(mesh, points, <double*>weights, count, 16, True)
+
+
+cdef void interpolate(const Mesh* mesh, const double* points, double* out,
+                      Py_ssize_t count) noexcept nogil:
+    if mesh.order == 8:
+        exchange(mesh, points, out, count, 8, False)
+    else:
+        exchange(mesh, points, out, count, 16, False)

@@ -1,0 +1,117 @@
+/* What Cython cannot say: vector types, the operations on them that have no C operator, and
+ * CPU detection. Each macro takes float and double vectors alike. */
+#pragma once
+#include <stdint.h>
+
+#if defined(__x86_64__)
+#include <cpuid.h>
+#include <immintrin.h>
+#endif
+
+/* Define VECTOR_BYTES to run any width's logic on any CPU, through the portable code. */
+#if defined(VECTOR_BYTES)
+#elif defined(__AVX512F__)
+#define VECTOR_BYTES 64
+#define X86(name) _mm512_##name
+#elif defined(__AVX2__)
+#define VECTOR_BYTES 32
+#define X86(name) _mm256_##name
+#elif defined(__x86_64__)
+#define VECTOR_BYTES 16
+#define X86(name) _mm_##name
+#else
+#define VECTOR_BYTES 16
+#endif
+
+/* Tiles stay in registers only if inlining makes their sizes constants. */
+#undef CYTHON_INLINE
+#define CYTHON_INLINE inline __attribute__((always_inline))
+
+#define VECTOR __attribute__((vector_size(VECTOR_BYTES), aligned(1)))
+typedef float vf32 VECTOR;
+typedef double vf64 VECTOR;
+typedef uint32_t vu32 VECTOR;
+typedef uint64_t vu64 VECTOR;
+
+#define LANES(v) ((int)(VECTOR_BYTES / sizeof((v)[0])))
+#define EITHER(v, f32, f64) _Generic((v)[0], float: f32, double: f64)
+#define TYPE(v) __typeof__(EITHER(v, (vf32){0}, (vf64){0}))
+#define BITS(v) ((__typeof__(EITHER(v, (vu32){0}, (vu64){0})))(v))
+#define EACH_LANE(v, value) \
+    ({ TYPE(v) r_; for (int i_ = 0; i_ < LANES(v); i_++) { r_[i_] = (value); } r_; })
+
+/* Subtracting zero changes no value, so it compiles to a bare broadcast. `like` is not evaluated. */
+#define v_splat(like, x) ((__typeof__((like)[0]))(x) - (TYPE(like)){0})
+#define v_scalars(p) ((__typeof__((*(p))[0])*)(p))
+#define v_spread(p, i) (v_scalars(p)[i] - (TYPE(*(p))){0})
+#define v_lane(p, i) v_scalars(p)[i]
+#define v_offset(p, i) ((__typeof__(p))(v_scalars(p) + (i)))
+
+#define v_abs(a) ((TYPE(a))(BITS(a) << 1 >> 1))
+/* a times 2^n, for the integer n held in the low bits of `n`. */
+#define v_add_exponent(a, n) ((TYPE(a))(BITS(a) + (BITS(n) << EITHER(a, 23, 52))))
+#define CHOOSE(test, x, y) \
+    ({ __auto_type m_ = (__typeof__(BITS(x)))(test); (TYPE(x))((m_ & BITS(x)) | (~m_ & BITS(y))); })
+#define v_if_less(a, b, x, y) CHOOSE((a) < (b), x, y)
+#define v_if_equal(a, b, x, y) CHOOSE((a) == (b), x, y)
+
+#ifdef X86
+#define NATIVE(name, a) EITHER(a, X86(name##_ps), X86(name##_pd))
+#define v_min(a, b) ((TYPE(a))NATIVE(min, a)(a, b))
+#define v_max(a, b) ((TYPE(a))NATIVE(max, a)(a, b))
+#define v_sqrt(a) ((TYPE(a))NATIVE(sqrt, a)(a))
+#else
+#define v_min(a, b) v_if_less(a, b, a, b)
+#define v_max(a, b) v_if_less(b, a, a, b)
+#define v_sqrt(a) EACH_LANE(a, EITHER(a, __builtin_sqrtf(a[i_]), __builtin_sqrt(a[i_])))
+#endif
+
+#if defined(X86) && defined(__FMA__)
+#define v_fma(a, b, c) ((TYPE(c))NATIVE(fmadd, c)(a, b, c))
+#elif defined(__aarch64__)
+#define v_fma(a, b, c) ({ TYPE(c) a_ = (a), b_ = (b), c_ = (c); EACH_LANE(c_, EITHER(c_, \
+    __builtin_fmaf(a_[i_], b_[i_], c_[i_]), __builtin_fma(a_[i_], b_[i_], c_[i_]))); })
+#else
+#define v_fma(a, b, c) ((a) * (b) + (c))
+#endif
+
+/* Bit i is set unless a[i] > b[i], so a NaN sets it. */
+#if defined(X86) && VECTOR_BYTES == 64
+#define v_not_above(a, b) EITHER(a, _mm512_cmp_ps_mask((__m512)(a), (__m512)(b), _CMP_NGT_UQ), \
+                                    _mm512_cmp_pd_mask((__m512d)(a), (__m512d)(b), _CMP_NGT_UQ))
+#elif defined(X86)
+#define v_not_above(a, b) NATIVE(movemask, a)((TYPE(a))~((a) > (b)))
+#else
+#define v_not_above(a, b) \
+    ({ unsigned m_ = 0; for (int i_ = 0; i_ < LANES(a); i_++) { m_ |= !((a)[i_] > (b)[i_]) << i_; } m_; })
+#endif
+
+/* Lane i of the result is lane i ^ step of `a`: one round of a reduction across lanes. */
+#if defined(__clang__)
+#define v_swap(a, step) EACH_LANE(a, (a)[i_ ^ (step)])
+#else
+#define v_swap(a, step) ({ __auto_type s_ = BITS(a); \
+    for (int i_ = 0; i_ < LANES(a); i_++) { s_[i_] = i_ ^ (step); } __builtin_shuffle(a, s_); })
+#endif
+
+/* 0 for the baseline, 1 for AVX2 with FMA, 2 for AVX-512 F, DQ, BW and VL. */
+static inline int best_level(void) {
+#if defined(__x86_64__)
+    unsigned a, b, c, d, saved;
+    const unsigned avx = bit_OSXSAVE | bit_AVX | bit_FMA;
+    const unsigned avx512 = bit_AVX512F | bit_AVX512DQ | bit_AVX512BW | bit_AVX512VL;
+    if (!__get_cpuid(1, &a, &b, &c, &d) || (c & avx) != avx) return 0;
+    /* The system must save the wide registers too. */
+    __asm__("xgetbv" : "=a"(saved), "=d"(d) : "c"(0));
+    if ((saved & 0x06) != 0x06 || !__get_cpuid_count(7, 0, &a, &b, &c, &d) || !(b & bit_AVX2)) return 0;
+    return (b & avx512) == avx512 && (saved & 0xe0) == 0xe0 ? 2 : 1;
+#else
+    return 0;
+#endif
+}
+
+#if defined(__clang__)
+#define COMPILER __VERSION__
+#else
+#define COMPILER "GCC " __VERSION__
+#endif

@@ -1,0 +1,51 @@
+"""Matrix products on the team's threads. BLAS would bring its own, and its own rounding."""
+
+import numpy as np
+
+from peakcore._base.rows cimport Rows, ceil_div, copy_row, round_up, rows_of
+from peakcore._base.team cimport Job, Team
+from peakcore._simd.dispatch cimport F64_LINE, Strided, kernels
+
+cdef enum:
+    STEP = 48
+
+
+cdef class Projection(Job):
+    cdef Rows X
+    cdef const double[::1] origin, scale
+    cdef const double[:, ::1] axes
+    cdef double[:, ::1] out
+    cdef double[::1] lengths
+
+    cdef void block(self, Py_ssize_t index, char* scratch) noexcept nogil:
+        cdef Py_ssize_t i, j, d = self.X.d, width = self.out.shape[1], start = index * STEP
+        cdef Py_ssize_t count = min(STEP, self.X.n - start)
+        cdef double* row
+        cdef double length
+        for i in range(count):
+            row, length = <double*>scratch + i * d, 0
+            copy_row(&self.X, start + i, row)
+            for j in range(d):
+                row[j] = (row[j] - self.origin[j]) * self.scale[j]
+                length += row[j] * row[j]
+            self.lengths[start + i] = length
+        kernels.multiply(Strided(<double*>scratch, d, 1), Strided(&self.axes[0, 0], width, 1),
+                         count, d, width, &self.out[start, 0], width)
+
+
+def project(X, origin, scale, axes, Team team):
+    """Z @ axes and the squared length of each row of Z, where Z = (X - origin) * scale."""
+    cdef Projection job = Projection()
+    n, (d, width) = len(X), axes.shape
+    padded = np.zeros((d, round_up(width, F64_LINE)))
+    padded[:, :width] = axes
+    out, lengths = np.zeros((n, padded.shape[1])), np.empty(n)
+    job.X, job.origin, job.scale, job.axes = rows_of(X), origin, scale, padded
+    job.out, job.lengths, job.scratch_bytes = out, lengths, STEP * d * sizeof(double)
+    team.run(job, ceil_div(n, STEP), n * d * (0.7 + 0.02 * width))
+    return out[:, :width], lengths
+
+
+def gram(Z, Team team):
+    """Z.T @ Z, for a Z that is small enough to copy."""
+    return project(np.ascontiguousarray(Z.T), np.zeros(len(Z)), np.ones(len(Z)), Z, team)[0]

@@ -1,0 +1,6 @@
+from peakcore._base.arguments import Floats, Indices, Matrix
+from peakcore._base.team import Team
+
+def nearest_rows(
+    X: Matrix, Y: Floats, scale: Floats | None, team: Team
+) -> tuple[Indices, Floats]: ...

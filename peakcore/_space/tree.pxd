@@ -1,0 +1,32 @@
+from peakcore._base.rows cimport Rows
+from peakcore._base.team cimport Job, Team
+from peakcore._simd.dispatch cimport kernels
+
+
+# A full binary tree in heap order: node i has children 2i + 1 and 2i + 2, and holds the rows
+# order[start[i]:stop[i]], which keep the order they were given in and lie in the box lo[i], hi[i].
+cdef class Tree(Job):
+    cdef readonly Py_ssize_t depth, first_leaf, d
+    cdef readonly Py_ssize_t[::1] order, start, stop, split_dims
+    cdef readonly double[::1] split_values
+    cdef readonly double[:, ::1] lo, hi
+    cdef const double[::1] scale
+
+    cdef Rows X
+    cdef Team team
+    cdef Py_ssize_t grain, level, n_varying
+    cdef bint by_paper
+    cdef double[::1] keys, spare
+
+    cdef void grow(self, Py_ssize_t node, Py_ssize_t level) noexcept nogil
+    cdef Py_ssize_t paper_column(self, Py_ssize_t node, Py_ssize_t level) noexcept nogil
+    cdef Py_ssize_t widest_column(self, Py_ssize_t node) noexcept nogil
+    cdef void split(self, Py_ssize_t node, Py_ssize_t column) noexcept nogil
+
+    cdef inline double gap_to(self, Py_ssize_t node, const double* point) noexcept nogil:
+        return kernels.gap(&self.lo[node, 0], &self.hi[node, 0], point, point, &self.scale[0],
+                           self.d)
+
+    cdef inline double gap_between(self, Py_ssize_t a, Py_ssize_t b) noexcept nogil:
+        return kernels.gap(&self.lo[a, 0], &self.hi[a, 0], &self.lo[b, 0], &self.hi[b, 0],
+                           &self.scale[0], self.d)

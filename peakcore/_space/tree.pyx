@@ -1,0 +1,159 @@
+"""The tree of median splits behind the Ptree and every spatial search."""
+
+import numpy as np
+
+from libc.stdint cimport uint64_t
+from libc.string cimport memcpy
+
+from peakcore._base.rows cimport Rows, ceil_div, rows_of, value
+from peakcore._base.team cimport Job, Team
+from peakcore._simd.dispatch cimport kernels
+
+# From this level down, one block builds a whole subtree while its rows are in cache.
+cdef enum:
+    SUBTREE_LEVEL = 6
+
+
+cdef double select(const double* keys, Py_ssize_t count, Py_ssize_t rank, double* spare,
+                   Py_ssize_t* n_less) noexcept nogil:
+    """The key of this rank, and how many are less: a quickselect that never branches on a key."""
+    cdef uint64_t state = count
+    cdef Py_ssize_t i, below, above, kept
+    cdef double pivot, key
+    cdef double[3] sample
+    n_less[0] = 0
+    while True:
+        for i in range(3):
+            state = state * 6364136223846793005ULL + 1442695040888963407ULL
+            sample[i] = keys[(state >> 24) % <uint64_t>count]
+        pivot = max(min(sample[0], sample[1]), min(max(sample[0], sample[1]), sample[2]))
+        below = above = kept = 0
+        for i in range(count):
+            below += keys[i] < pivot
+            above += keys[i] > pivot
+        if rank < below:
+            for i in range(count):
+                key = spare[kept] = keys[i]
+                kept += key < pivot
+        elif rank >= count - above:
+            for i in range(count):
+                key = spare[kept] = keys[i]
+                kept += key > pivot
+            rank -= count - above
+            n_less[0] += count - above
+        else:
+            n_less[0] += below
+            return pivot
+        keys, count = spare, kept
+
+
+cdef class Tree(Job):
+    """Splits `rows` of X in halves, `depth` times; rows of equal key go left in the order given.
+
+    With a `scale`, a node splits on its widest scaled range, at a multiple of `grain` rows.
+    Without one it follows the paper's rule, and leaves get no boxes.
+    """
+
+    def __init__(self, X, rows, Py_ssize_t depth, scale, Py_ssize_t grain, Team team):
+        cdef Py_ssize_t level, n = len(rows), n_nodes = (<Py_ssize_t>2 << depth) - 1
+        self.X, self.d, self.team = rows_of(X), X.shape[1], team
+        self.depth, self.first_leaf, self.grain = depth, n_nodes // 2, grain
+        self.order, self.by_paper, self.scale = rows, scale is None, scale
+        self.start, self.stop = np.zeros(n_nodes, np.intp), np.full(n_nodes, n, np.intp)
+        self.split_dims = np.empty(self.first_leaf, np.intp)
+        self.split_values = np.empty(self.first_leaf)
+        self.lo = np.empty((self.first_leaf if self.by_paper else n_nodes, self.d))
+        self.hi = np.empty_like(self.lo)
+        self.keys, self.spare = np.empty(n), np.empty(n)
+        for level in range(min(depth, SUBTREE_LEVEL) + 1):
+            self.level = level
+            team.run(self, 1 << level,
+                     n * (3 + 0.3 * self.d) * (1 if level < SUBTREE_LEVEL else depth + 1 - level))
+        self.keys = self.spare = self.team = None
+
+    cdef void block(self, Py_ssize_t index, char* scratch) noexcept nogil:
+        self.grow((1 << self.level) - 1 + index, self.level)
+
+    cdef void grow(self, Py_ssize_t node, Py_ssize_t level) noexcept nogil:
+        if level < self.depth or not self.by_paper:
+            kernels.box(&self.X, &self.order[self.start[node]], self.stop[node] - self.start[node],
+                        &self.lo[node, 0], &self.hi[node, 0])
+        if level == self.depth:
+            return
+        self.split(node, self.paper_column(node, level) if self.by_paper
+                   else self.widest_column(node))
+        if level >= SUBTREE_LEVEL:
+            self.grow(2 * node + 1, level + 1)
+            self.grow(2 * node + 2, level + 1)
+
+    cdef Py_ssize_t paper_column(self, Py_ssize_t node, Py_ssize_t level) noexcept nogil:
+        """The widest column not yet used on the path or, once all are, the relatively widest."""
+        cdef Py_ssize_t j, above, best = 0
+        cdef double width, widest = -1
+        if node == 0:
+            for j in range(self.d):
+                self.n_varying += self.hi[0, j] > self.lo[0, j]
+        for j in range(self.d):
+            if self.hi[0, j] == self.lo[0, j]:
+                continue
+            width = self.hi[node, j] - self.lo[node, j]
+            if level >= self.n_varying:
+                width /= self.hi[0, j] - self.lo[0, j]
+            elif width > widest:
+                above = node
+                while above:
+                    above = (above - 1) // 2
+                    if self.split_dims[above] == j:
+                        width = -1
+            if width > widest:
+                best, widest = j, width
+        return best
+
+    cdef Py_ssize_t widest_column(self, Py_ssize_t node) noexcept nogil:
+        cdef Py_ssize_t j, best = 0
+        cdef double width, widest = -1
+        for j in range(self.d):
+            width = (self.hi[node, j] - self.lo[node, j]) * self.scale[j]
+            if width > widest:
+                best, widest = j, width
+        return best
+
+    cdef void split(self, Py_ssize_t node, Py_ssize_t column) noexcept nogil:
+        cdef Rows X = self.X
+        cdef Py_ssize_t start = self.start[node], count = self.stop[node] - start
+        cdef Py_ssize_t n_left = ceil_div(ceil_div(count, self.grain), 2) * self.grain
+        cdef Py_ssize_t* rows = &self.order[start]
+        cdef double* keys = &self.keys[start]
+        cdef Py_ssize_t i, n_less, left = 0, goes_left, tied
+        for i in range(count):
+            keys[i] = value(&X, rows[i], column)
+        cdef double median = select(keys, count, n_left - 1, &self.spare[start], &n_less)
+        cdef Py_ssize_t* right = <Py_ssize_t*>&self.spare[start]
+        cdef Py_ssize_t ties_left = n_left - n_less
+        for i in range(count):
+            tied = keys[i] == median
+            goes_left = (keys[i] < median) | (tied & (ties_left > 0))
+            ties_left -= tied
+            rows[left] = right[i - left] = rows[i]
+            left += goes_left
+        memcpy(rows + n_left, right, (count - n_left) * sizeof(Py_ssize_t))
+        self.split_dims[node], self.split_values[node] = column, median
+        self.start[2 * node + 1], self.stop[2 * node + 2] = start, start + count
+        self.stop[2 * node + 1] = self.start[2 * node + 2] = start + n_left
+
+
+def search_tree(X, scale, Py_ssize_t grain, Team team):
+    """A tree on all rows of X whose leaves hold up to four times `grain` of them."""
+    depth = (ceil_div(len(X), 4 * grain) - 1).bit_length()
+    return Tree(X, np.arange(len(X)), depth, scale, grain, team)
+
+
+def extent(X, rows):
+    """The least and the greatest value of each column, among `rows` (None for all)."""
+    cdef Rows matrix = rows_of(X)
+    cdef const Py_ssize_t[::1] listed = np.arange(len(X)) if rows is None else rows
+    bounds = np.empty((2, matrix.d))
+    cdef double[:, ::1] out = bounds
+    with nogil:
+        kernels.box(&matrix, &listed[0], listed.shape[0], &out[0, 0], &out[1, 0])
+    return bounds

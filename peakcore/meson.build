@@ -1,0 +1,45 @@
+common = {
+  'install': true,
+  'limited_api': '3.11',
+  'include_directories': include_directories('_simd'),
+  'dependencies': compiler.find_library('m', required: false),
+}
+
+# Cython's memoryview support, compiled once instead of once a module.
+cyutility = custom_target(
+  output: 'cyutility.c',
+  command: [meson.get_compiler('cython').cmd_array(), '-3', '--generate-shared=@OUTPUT@'],
+)
+python.extension_module('cyutility', cyutility, subdir: 'peakcore/_base', kwargs: common)
+
+compiled = {
+  '_base': ['order', 'rows', 'team'],
+  '_simd': ['dispatch'],
+  '_space': ['panels', 'projection', 'search', 'tree'],
+  '_peaks': ['cloud', 'gridding', 'memberships', 'nodes', 'picker', 'tiles'],
+}
+foreach folder, names : compiled
+  foreach name : names
+    python.extension_module(name, folder / name + '.pyx', subdir: 'peakcore' / folder, kwargs: common)
+  endforeach
+endforeach
+
+levels = {'baseline': []}
+if host_machine.cpu_family() == 'x86_64'
+  levels += {
+    'avx2': ['-mavx2', '-mfma'],
+    'avx512': ['-mfma', '-mavx512f', '-mavx512dq', '-mavx512bw', '-mavx512vl'],
+  }
+endif
+foreach level, flags : levels
+  python.extension_module(
+    'kernels_' + level,
+    '_simd/kernels.pyx',
+    cython_args: '--module-name=peakcore._simd.kernels_' + level,
+    c_args: flags,
+    subdir: 'peakcore/_simd',
+    kwargs: common,
+  )
+endforeach
+
+install_subdir('.', install_dir: python.get_install_dir() / 'peakcore', install_tag: 'python-runtime')

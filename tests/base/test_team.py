@@ -1,0 +1,92 @@
+import _thread
+import os
+import subprocess
+import sys
+import threading
+
+import numpy as np
+import pytest
+from samples import sample
+
+import peakcore as pc
+from peakcore._base import progress, resources
+from peakcore._base.team import Team
+
+
+def test_every_block_runs_once_and_helpers_take_part():
+    both = threading.Barrier(2, timeout=30)
+
+    def block(i):
+        if i < 2:
+            both.wait()
+        return i
+
+    with Team(2) as team:
+        assert team.map(block, 500, 1e9) == list(range(500))
+
+
+def test_small_jobs_run_inline():
+    assert set(Team(8).map(lambda i: threading.get_ident(), 50, 10)) == {threading.get_ident()}
+
+
+def test_error_in_a_block_reaches_the_caller():
+    with pytest.raises(ZeroDivisionError), Team(3) as team:
+        team.map(lambda i: 1 / (i - 40), 100, 1e9)
+
+
+def test_ctrl_c_stops_a_long_call_and_the_next_works():
+    X, reports = sample("uniform", 200_000, 40), []
+
+    def press(done, total):
+        reports.append(done / total)
+        if done:
+            _thread.interrupt_main()
+
+    with pytest.raises(KeyboardInterrupt):
+        pc.potentials(X, 0.5, progress=press)
+    assert max(reports) < 0.5
+    assert len(pc.potentials(X[:500], 0.5)) == 500
+
+
+def test_bar_appears_only_when_wanted(capsys, monkeypatch):
+    monkeypatch.setattr(progress, "DELAY_SECONDS", 0)
+    pc.subtractive([1, 2], 0.5)
+    assert capsys.readouterr().err == ""
+    pc.subtractive([1, 2], 0.5, progress=True)
+    assert "subtractive: 100%" in capsys.readouterr().err
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    pc.subtractive([1, 2], 0.5, progress=False)
+    assert capsys.readouterr().err == ""
+    pc.subtractive([1, 2], 0.5)
+    assert "subtractive" in capsys.readouterr().err
+
+
+def test_omp_num_threads_caps_the_default(monkeypatch):
+    monkeypatch.setenv("OMP_NUM_THREADS", "1")
+    assert resources.default_threads() == 1
+
+
+def test_container_limit_counts_as_available_memory(monkeypatch, tmp_path):
+    (tmp_path / "memory.max").write_text("300000000\n")
+    (tmp_path / "memory.stat").write_text("anon 100000000\nfile 50000000\n")
+    monkeypatch.setattr(resources, "CGROUP_ROOT", tmp_path)
+    with pytest.raises(MemoryError, match=r"378,000,000 bytes.*200,000,000.*subtractive"):
+        pc.mountain(np.eye(2), 0.5, grid=3000)
+
+
+def run_python(code, **environment):
+    command = [sys.executable, "-c", code]
+    return subprocess.run(command, env=os.environ | environment, capture_output=True, text=True)
+
+
+def test_environment_lowers_the_instruction_set():
+    code = "import peakcore; peakcore.show_config()"
+    assert "instruction set: baseline" in run_python(code, PEAKCORE_SIMD="baseline").stdout
+    assert "PEAKCORE_SIMD must be one of" in run_python(code, PEAKCORE_SIMD="sse9").stderr
+
+
+def test_a_small_call_loads_nothing_but_numpy():
+    code = "import sys, peakcore; peakcore.subtractive([1, 2, 9]); print(*sys.modules)"
+    loaded = set(run_python(code).stdout.split())
+    assert "peakcore" in loaded
+    assert not loaded & {"joblib", "psutil", "tqdm", "narwhals", "sklearn", "matplotlib", "dask"}

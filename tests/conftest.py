@@ -1,0 +1,38 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from peakcore._simd import dispatch
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=40,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(params=dispatch.SUPPORTED)
+def level(request):
+    """Runs a test on each instruction set that the CPU has."""
+    before = dispatch.simd_level()
+    dispatch.use(request.param)
+    yield request.param
+    dispatch.use(before)
+
+
+@pytest.fixture
+def data_file():
+    folder = Path(os.environ.get("PEAKCORE_DATA", Path(__file__).parents[2] / "shared" / "data"))
+
+    def find(name):
+        if not (folder / name).exists():
+            pytest.skip(f"no {name} in the folder that PEAKCORE_DATA names")
+        return folder / name
+
+    return find

@@ -1,0 +1,53 @@
+"""Data of many shapes, and comparisons of results."""
+
+from dataclasses import fields, is_dataclass
+from functools import cache
+
+import numpy as np
+from hypothesis import strategies as st
+
+KINDS = ("clustered", "uniform", "heavy", "lattice")
+
+
+def sample(kind, n, d, seed=0):
+    rng = np.random.default_rng(seed)
+    if kind == "clustered":
+        return rng.uniform(-10, 10, (6, d))[rng.integers(6, size=n)] + rng.normal(size=(n, d))
+    if kind == "uniform":
+        return rng.random((n, d))
+    if kind == "heavy":
+        return rng.standard_t(1.5, (n, d))
+    return rng.integers(0, 7, (n, d)).astype(float)
+
+
+def samples(most_rows=400, most_columns=20, least_rows=1, kinds=KINDS):
+    sizes = st.integers(least_rows, most_rows), st.integers(1, most_columns)
+    return st.builds(sample, st.sampled_from(kinds), *sizes, st.integers(0, 999))
+
+
+def three_blobs(n=150, d=2):
+    """Rows and their true labels."""
+    labels = np.arange(n) % 3
+    centers = np.resize([[0, 0], [20, 3], [6, 20]], (3, 2)).repeat(-(-d // 2), axis=1)[:, :d]
+    return centers[labels] + np.random.default_rng(0).normal(size=(n, d)), labels
+
+
+@cache
+def patches():
+    from sklearn.datasets import load_sample_image
+
+    grey = load_sample_image("china.jpg").mean(axis=2)
+    windows = np.lib.stride_tricks.sliding_window_view(grey, (4, 6))[::3, ::3]
+    return windows.reshape(-1, 24)
+
+
+def canonical(labels):
+    """Labels renumbered in order of first appearance, so that equal partitions are equal."""
+    numbers = {-1: -1}
+    return [numbers.setdefault(label, len(numbers) - 1) for label in np.asarray(labels).tolist()]
+
+
+def assert_identical(a, b):
+    if is_dataclass(a):
+        a, b = ({field.name: getattr(x, field.name) for field in fields(x)} for x in (a, b))
+    np.testing.assert_equal(a, b)

@@ -1,0 +1,34 @@
+"""Every example in the README, the manual and the docstrings runs and prints what it shows."""
+
+import doctest
+import re
+from pathlib import Path
+
+import pytest
+
+import peakcore as pc
+
+ROOT = Path(__file__).parent.parent
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
+
+
+def run_examples(text, name):
+    test = doctest.DocTestParser().get_doctest(text, {}, name, None, 0)
+    assert not doctest.DocTestRunner(optionflags=doctest.NORMALIZE_WHITESPACE).run(test).failed
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_page(page, monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    text, names = page.read_text(encoding="utf-8"), {}
+    for code in re.findall(r"```python\n(.*?)```", text, re.S):
+        exec(code, names)
+    run_examples("\n".join(re.findall(r"```pycon\n(.*?)```", text, re.S)), page.name)
+    for target in re.findall(r"\]\(((?!http)[^)#]+)", text):
+        assert (page.parent / target).exists()
+
+
+@pytest.mark.parametrize("name", pc.__all__)
+def test_docstring(name):
+    assert getattr(pc, name).__doc__
+    run_examples(getattr(pc, name).__doc__, name)

@@ -1,0 +1,68 @@
+"""A row of the scoreboard, and how it is measured."""
+
+import time
+import tracemalloc
+from collections.abc import Callable
+from dataclasses import dataclass
+from importlib import import_module
+from typing import Any
+
+import joblib
+
+from asv_benchmarks.benchmarks.datasets import Absent
+
+N_THREADS = joblib.cpu_count()
+
+
+@dataclass(frozen=True)
+class Race:
+    """Our call and the peer's. `compare` raises if their answers differ, or sums them up."""
+
+    ours: Callable[[], Any]
+    peer: Callable[[], Any]
+    peer_name: str
+    compare: Callable[[Any, Any], str]
+
+
+@dataclass(frozen=True)
+class Row:
+    """Rows of one `group` share a geometric mean. Only `quick` ones run without --full."""
+
+    group: str
+    case: str
+    prepare: Callable[[], Race]
+    quick: bool = False
+
+
+def peer(module: str) -> Any:
+    try:
+        return import_module(module)
+    except ImportError:
+        raise Absent(f"{module} is not installed") from None
+
+
+def agree(condition: bool, summary: str = "same") -> str:
+    if not condition:
+        raise AssertionError(f"the answers differ ({summary})")
+    return summary
+
+
+def best_time(call: Callable[[], Any]) -> tuple[float, Any]:
+    """The fastest of as many runs as fit in half a second, and two at least if they are short."""
+    time.sleep(0.2)  # The other side's idle threads spin for a while.
+    times: list[float] = []
+    while sum(times) < 0.5 or (len(times) < 2 and sum(times) < 3):
+        start = time.perf_counter()
+        answer = call()
+        times.append(time.perf_counter() - start)
+    return min(times), answer
+
+
+def extra_megabytes(call: Callable[[], Any]) -> float:
+    """NumPy owns all of peakcore's buffers, so tracemalloc sees them."""
+    tracemalloc.start()
+    try:
+        call()
+        return tracemalloc.get_traced_memory()[1] / 1e6
+    finally:
+        tracemalloc.stop()

@@ -39,8 +39,9 @@ cdef class Cloud(Sites):
         self.n_leaves = self.tree.first_leaf + 1
         self.edges = np.append(self.tree.start[self.tree.first_leaf:], self.n)
         self.panels = pack(points, self.order, team)
-        packed_weights = np.zeros(round_up(self.n, GRAIN))
-        weights.take(self.order, out=packed_weights[:self.n], mode="clip")
+        # One column packs to a plain array.
+        packed_weights = pack(weights[:, None], self.order, team)
+        packed_weights[self.n:] = 0
         self.packed_weights = packed_weights
 
     cdef double gap(self, Py_ssize_t leaf, const double* point) noexcept nogil:

@@ -49,7 +49,7 @@ cdef class Gridding:
 
     def relative_error(self, n_points):
         """An allowance for rounding, in the points' positions and in the long sums."""
-        return 32 * ROUNDOFF * (n_points ** 0.5 + sum(self.shape))
+        return 4 * ROUNDOFF * (n_points ** 0.5 + 4 * self.spacing * sum(self.shape) + 16 * self.d)
 
     def cost(self, n_points):
         """Rough nanoseconds to deposit and read back this many points."""
@@ -63,12 +63,10 @@ cdef class Gridding:
         """`points` must be sorted by their first column."""
         cdef Exchange job = Exchange(self, np.zeros(self.shape), points, weights)
         # Slabs that are a stencil wide, every other one at a time, share no nodes.
-        slabs = ((points[:, 0] - self.origin[0]) * self.per_unit[0]).searchsorted(
-            np.arange(0, self.shape[0] + 2 * self.order, self.order))
-        for parity in range(2):
-            job.starts, job.stops = slabs[parity:len(slabs) - 1:2], slabs[parity + 1::2]
-            job.team = team
-            team.run(job, job.stops.shape[0], len(points) * self.point_cost() / 2)
+        job.team = team
+        for job.parity in range(2):
+            team.run(job, ceil_div(self.shape[0], 2 * self.order),
+                     len(points) * self.point_cost() / 2)
         values, spare = job.values, np.empty_like(job.values)
         for size in self.shape:
             self.convolve(values.reshape(size, -1), spare.reshape(-1, size), team)
@@ -88,18 +86,18 @@ cdef class Gridding:
 
 
 cdef class Exchange(Job):
-    """Deposits slabs of points if `starts` is set, and interpolates blocks of them if not."""
+    """Deposits slabs of points if `parity` is set, and interpolates blocks of them if not."""
     cdef Mesh mesh
     cdef Team team
     cdef object values
     cdef const double[:, ::1] points
     cdef double* amounts
     cdef Py_ssize_t[4] strides
-    cdef const Py_ssize_t[:] starts, stops
+    cdef int parity
 
     def __init__(self, Gridding plan, values, points, amounts):
         self.values, self.points, self.amounts = values, points, <double*>address(amounts)
-        self.starts = None
+        self.parity = -1
         for axis in range(plan.d):
             self.strides[axis] = prod(plan.shape[axis + 1:])
         self.mesh = Mesh(<double*>address(values), <double*>address(plan.origin),
@@ -108,14 +106,26 @@ cdef class Exchange(Job):
 
     cdef void block(self, Py_ssize_t index, char* scratch) noexcept nogil:
         cdef Py_ssize_t start = index * POINTS_A_BLOCK
-        if self.starts is None:
+        if self.parity < 0:
             kernels.interpolate(&self.mesh, &self.points[start, 0], self.amounts + start,
                                 min(POINTS_A_BLOCK, self.points.shape[0] - start))
             return
-        for start from self.starts[index] <= start < self.stops[index] by POINTS_A_BLOCK:
+        cdef Py_ssize_t slab = 2 * index + self.parity, stop = self.slab_start(slab + 1)
+        for start from self.slab_start(slab) <= start < stop by POINTS_A_BLOCK:
             if not self.team.stopped():
                 kernels.deposit(&self.mesh, &self.points[start, 0], self.amounts + start,
-                                min(POINTS_A_BLOCK, self.stops[index] - start))
+                                min(POINTS_A_BLOCK, stop - start))
+
+    cdef Py_ssize_t slab_start(self, Py_ssize_t slab) noexcept nogil:
+        cdef Py_ssize_t middle, low = 0, high = self.points.shape[0]
+        while low < high:
+            middle = (low + high) // 2
+            if ((self.points[middle, 0] - self.mesh.origin[0]) * self.mesh.per_unit[0]
+                    < slab * self.mesh.order):
+                low = middle + 1
+            else:
+                high = middle
+        return low
 
 
 cdef class Convolution(Job):

@@ -2,7 +2,7 @@
 
 Potentials only fall and eligibility is only lost, so a stale or loose value is still an upper
 bound. A leaf is revised when it might hold the leader, and a site is picked once its potential is
-exact and no bound is above it.
+exact and no bound leaves room for another winner.
 """
 
 import numpy as np
@@ -27,8 +27,11 @@ cdef class Picker:
     cdef Sites sites
     cdef Team team
     cdef double accept, reject, rate, reach, first_height, widest_tie
+    # The highest exact value seen among eligible sites since the last centre.
+    cdef double known
     cdef Py_ssize_t limit, first_leaf
-    # For each site. A site that can no longer be picked has a bound of -inf.
+    # For each site. A site that can no longer be picked has a bound of -inf. `nearest` is
+    # D² - 1 to the nearest centre, and at most 0, so that untouched memory needs no filling.
     cdef double[::1] bounds, cuts, nearest
     cdef unsigned char[::1] looseness
     # For each node: its highest value, and the least rank of any site that may tie with that.
@@ -58,8 +61,8 @@ cdef class Picker:
         self.rate = bell_rate() / rules.squash ** 2
         # Beyond this D², a centre cuts off under 2⁻⁶⁰ of its height and bars no site.
         self.reach = max(1.0, 60 / self.rate)
-        self.bounds, self.widest_tie = bounds, TIE * bounds.max()
-        self.cuts, self.nearest = np.zeros(padded), np.full(padded, INFINITY)
+        self.bounds, self.widest_tie, self.known = bounds, 2 * TIE * bounds.max(), -INFINITY
+        self.cuts, self.nearest = np.zeros(padded), np.zeros(padded)
         self.looseness = np.full(sites.n, looseness, np.uint8)
         self.tops = np.full(2 * sites.n_leaves - 1, INFINITY)
         self.least_ranks = np.zeros(2 * sites.n_leaves - 1, np.intp)
@@ -106,7 +109,12 @@ cdef class Picker:
         self.floor = -INFINITY
         with nogil:
             self.gather(0)
-        return np.sort(self.leaders[:self.n_leaders])
+        leaders = np.asarray(self.leaders[:self.n_leaders])
+        # The site that blocks may be the first of many ties, and not among the highest.
+        if self.n_leaders == count and looseness == self.looseness[self.found] > 0:
+            leaders[0] = leaders[0] if self.found in leaders else self.found
+        leaders.sort()
+        return leaders
 
     def tighten(self, const Py_ssize_t[::1] sites, const double[:] bounds, int looseness):
         """Replace the bounds of some sites, given in order."""
@@ -117,6 +125,8 @@ cdef class Picker:
                 leaf += 1
             if i + 1 == sites.shape[0] or sites[i + 1] >= self.sites.edges[leaf + 1]:
                 self.rescan(leaf)
+        for i in range(sites.shape[0] if looseness == 0 else 0):
+            self.known = max(self.known, self.value(sites[i]))
 
     cdef inline double value(self, Py_ssize_t site) noexcept nogil:
         return self.bounds[site] - self.cuts[site]
@@ -127,12 +137,21 @@ cdef class Picker:
         self.find_top(0)
         if self.floor == -INFINITY:
             return False
-        self.found = self.sites.edges[self.found_leaf]
-        while self.value(self.found) < self.floor:
-            self.found += 1
-        if not self.looseness[self.found]:
-            self.floor -= TIE * (self.first_height if self.count else self.floor)
+        cdef double top = self.floor
+        cdef Py_ssize_t leader = self.sites.edges[self.found_leaf]
+        while self.value(leader) < top:
+            leader += 1
+        self.found = leader
+        if not self.looseness[leader]:
+            self.known = top
+        # The highest potential lies between `known` and `top`. If the first site that may tie with
+        # it certainly does, its exact value is not needed: a plateau costs no more than a peak.
+        cdef double tie = TIE * (self.first_height if self.count else self.known)
+        if self.known >= top - tie:
+            self.floor = self.known - tie
             self.find_first_tie(0)
+            if not self.looseness[self.found] and self.value(self.found) < top - tie:
+                self.found = leader
         return True
 
     cdef void find_top(self, Py_ssize_t node) noexcept nogil:
@@ -207,6 +226,7 @@ cdef class Picker:
                    &self.centers[self.count, 0])
         self.bounds[self.found] = -INFINITY
         self.count += 1
+        self.known = -INFINITY
 
     cdef void revise(self, Py_ssize_t leaf) noexcept nogil:
         """Carve out the centres that this leaf has not seen."""
@@ -252,7 +272,7 @@ cdef class Picker:
             for site in range(start, stop):
                 q = (bounds[site] - cuts[site]) / first
                 bounds[site] = bounds[site] if (q > accept) | (
-                    (q > reject) & (nearest[site] >= (1 - q) * (1 - q))) else -INFINITY
+                    (q > reject) & (nearest[site] >= q * (q - 2))) else -INFINITY
         for site in range(start, stop):
             top = max(top, bounds[site] - cuts[site])
         for site in range(start, stop):

@@ -12,8 +12,9 @@ import numpy as np
 from peakcore._base.arguments import Floats, Indices
 from peakcore._base.team import Team
 from peakcore._peaks.cloud import Cloud
-from peakcore._peaks.paths import Pilot, mesh_bounds
+from peakcore._peaks.paths import Bounds
 from peakcore._peaks.picking import Picking, Picks, Rules, pick
+from peakcore._peaks.pilot import Pilot
 from peakcore._peaks.tiles import Tiles
 
 LEAST_DEPTH, MOST_DEPTH = 11, 15
@@ -31,10 +32,12 @@ def pick_from_estimates(
         depth = _resolving_depth(cloud, team)
     depth = min(LEAST_DEPTH, cloud.n.bit_length() - 1) if depth is None else depth
     # The exact method is used wherever it is as cheap.
-    start, tiles = None, Tiles(cloud, single=True)
+    start: Bounds | None = None
+    tiles = Tiles(cloud, single=True)
     if cloud.n > 3 * (2**depth + SUMS_TO_SHARE):
-        start = mesh_bounds(Pilot(cloud, tiles, team), team)
-        if start is None and tiles.within(0.2, team):
+        if (bounds := Pilot(cloud, tiles, team).upper_bounds()) is not None:
+            start = bounds, [cloud.potentials]
+        elif tiles.within(0.2, team):
             estimates = _hopeful_estimates(cloud, depth, team)
             picking = Picking(cloud, estimates, [tiles.at, cloud.potentials], rules, team)
             summed = _pick_on_a_budget(picking)

@@ -68,7 +68,7 @@ def survey(
     present = present_rows(weights)
     clipped = data.values
     if bounds is None:
-        lo, hi = extent(clipped, present)
+        lo, hi = extent(clipped, present, team)
     else:
         lo, hi = _read_bounds(bounds, data, team)
         clipped = np.clip(clipped, lo, hi)

@@ -45,13 +45,13 @@ cdef struct Kernels:
     void (*squares)(const double* rows, Py_ssize_t n_rows, const double* panels,
                     Py_ssize_t n_packed, Py_ssize_t d, const double* scale, double* out,
                     Py_ssize_t stride) noexcept nogil
-    # Where squares[j] < least[j], lower least[j] and set owners[j] to `owner`.
+    # Where values[j] < least[j], lower least[j] and set owners[j] to `owner`.
     void (*keep_least)(const double* values, Py_ssize_t count, double owner, double* least,
                        double* owners) noexcept nogil
     # Replace each value v by weight * 2^(-rate * v), and return their sum.
     double (*bell)(double* values, const double* weights, Py_ssize_t count,
                    double rate) noexcept nogil
-    # cuts += height * 2^(-rate * squares), and nearest = min(nearest, squares).
+    # cuts += height * 2^(-rate * squares), and nearest = min(nearest, squares - 1).
     void (*carve)(const double* squares, Py_ssize_t count, double rate, double height,
                   double* cuts, double* nearest) noexcept nogil
     # out += Σ terms[j] * (packed[j] - point)

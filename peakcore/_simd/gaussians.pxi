@@ -18,7 +18,7 @@ cdef void carve(const double* squares, Py_ssize_t count, double rate, double hei
     cdef Py_ssize_t j
     for j from 0 <= j < count by F64_LANES:
         store(cuts + j, load(cuts + j) + exp2[vf64](load(squares + j) * -rate) * height)
-        store(nearest + j, vmin(load(nearest + j), load(squares + j)))
+        store(nearest + j, vmin(load(nearest + j), load(squares + j) - 1))
 
 
 cdef void pull(const double* point, const double* panels, const double* terms, Py_ssize_t count,

@@ -18,6 +18,7 @@ cdef class Tree(Job):
     cdef bint by_paper
     cdef double[::1] keys, spare
 
+    cdef void merge_boxes(self) noexcept
     cdef void grow(self, Py_ssize_t node, Py_ssize_t level) noexcept nogil
     cdef Py_ssize_t paper_column(self, Py_ssize_t node, Py_ssize_t level) noexcept nogil
     cdef Py_ssize_t widest_column(self, Py_ssize_t node) noexcept nogil

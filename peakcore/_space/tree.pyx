@@ -5,13 +5,16 @@ import numpy as np
 from libc.stdint cimport uint64_t
 from libc.string cimport memcpy
 
-from peakcore._base.rows cimport Rows, ceil_div, rows_of, value
+from peakcore._base.rows cimport Rows, address, ceil_div, rows_of, value
 from peakcore._base.team cimport Job, Team
 from peakcore._simd.dispatch cimport kernels
 
-# From this level down, one block builds a whole subtree while its rows are in cache.
 cdef enum:
+    # From this level down, one block builds a whole subtree while its rows are in cache.
     SUBTREE_LEVEL = 6
+    # A search tree judges a node's widths by this many rows, and merges exact boxes upwards.
+    SAMPLE = 96
+    GUIDES = 64
 
 
 cdef double select(const double* keys, Py_ssize_t count, Py_ssize_t rank, double* spare,
@@ -21,12 +24,21 @@ cdef double select(const double* keys, Py_ssize_t count, Py_ssize_t rank, double
     cdef Py_ssize_t i, below, above, kept
     cdef double pivot, key
     cdef double[3] sample
+    cdef double[GUIDES] guides
+    cdef int guided = 1
     n_less[0] = 0
     while True:
         for i in range(3):
             state = state * 6364136223846793005ULL + 1442695040888963407ULL
             sample[i] = keys[(state >> 24) % <uint64_t>count]
         pivot = max(min(sample[0], sample[1]), min(max(sample[0], sample[1]), sample[2]))
+        if count > 16 * GUIDES:
+            # A pivot just past the rank, towards the longer side, leaves the least to search.
+            for i in range(GUIDES):
+                guides[i] = keys[i * (count // GUIDES)]
+            i = rank * GUIDES // count + (2 if 2 * rank < count else -2)
+            pivot = select(guides, GUIDES, i, guides, &below) if guided else pivot
+            guided = (guided + 1) % 4  # Every fourth pivot is random, whatever the order of keys.
         below = above = kept = 0
         for i in range(count):
             below += keys[i] < pivot
@@ -70,12 +82,21 @@ cdef class Tree(Job):
             team.run(self, 1 << level,
                      n * (3 + 0.3 * self.d) * (1 if level < SUBTREE_LEVEL else depth + 1 - level))
         self.keys = self.spare = self.team = None
+        if not self.by_paper:
+            self.merge_boxes()
+
+    cdef void merge_boxes(self) noexcept:
+        cdef Py_ssize_t node, j
+        for node in range(self.first_leaf - 1, -1, -1):
+            for j in range(self.d):
+                self.lo[node, j] = min(self.lo[2 * node + 1, j], self.lo[2 * node + 2, j])
+                self.hi[node, j] = max(self.hi[2 * node + 1, j], self.hi[2 * node + 2, j])
 
     cdef void block(self, Py_ssize_t index, char* scratch) noexcept nogil:
         self.grow((1 << self.level) - 1 + index, self.level)
 
     cdef void grow(self, Py_ssize_t node, Py_ssize_t level) noexcept nogil:
-        if level < self.depth or not self.by_paper:
+        if (level < self.depth) == self.by_paper:
             kernels.box(&self.X, &self.order[self.start[node]], self.stop[node] - self.start[node],
                         &self.lo[node, 0], &self.hi[node, 0])
         if level == self.depth:
@@ -112,6 +133,11 @@ cdef class Tree(Job):
     cdef Py_ssize_t widest_column(self, Py_ssize_t node) noexcept nogil:
         cdef Py_ssize_t j, best = 0
         cdef double width, widest = -1
+        cdef Py_ssize_t[SAMPLE] sample
+        cdef Py_ssize_t start = self.start[node], count = self.stop[node] - start
+        for j in range(SAMPLE):
+            sample[j] = self.order[start + (2 * j + 1) * count // (2 * SAMPLE)]
+        kernels.box(&self.X, sample, SAMPLE, &self.lo[node, 0], &self.hi[node, 0])
         for j in range(self.d):
             width = (self.hi[node, j] - self.lo[node, j]) * self.scale[j]
             if width > widest:
@@ -148,12 +174,25 @@ def search_tree(X, scale, Py_ssize_t grain, Team team):
     return Tree(X, np.arange(len(X)), depth, scale, grain, team)
 
 
-def extent(X, rows):
+cdef class Measuring(Job):
+    cdef Rows X
+    cdef const Py_ssize_t* rows
+    cdef Py_ssize_t count, step
+    cdef double[:, :, ::1] boxes
+
+    cdef void block(self, Py_ssize_t index, char* scratch) noexcept nogil:
+        cdef Py_ssize_t i, start = index * self.step, count = min(self.step, self.count - start)
+        cdef Py_ssize_t* rows = <Py_ssize_t*>scratch
+        for i in range(count):
+            rows[i] = start + i if self.rows == NULL else self.rows[start + i]
+        kernels.box(&self.X, rows, count, &self.boxes[0, index, 0], &self.boxes[1, index, 0])
+
+
+def extent(X, rows, Team team):
     """The least and the greatest value of each column, among `rows` (None for all)."""
-    cdef Rows matrix = rows_of(X)
-    cdef const Py_ssize_t[::1] listed = np.arange(len(X)) if rows is None else rows
-    bounds = np.empty((2, matrix.d))
-    cdef double[:, ::1] out = bounds
-    with nogil:
-        kernels.box(&matrix, &listed[0], listed.shape[0], &out[0, 0], &out[1, 0])
-    return bounds
+    cdef Measuring job = Measuring()
+    job.X, job.rows, job.step = rows_of(X), <const Py_ssize_t*>address(rows), 4096
+    job.count, job.scratch_bytes = len(X if rows is None else rows), job.step * sizeof(Py_ssize_t)
+    job.boxes = boxes = np.empty((2, ceil_div(job.count, job.step), job.X.d))
+    team.run(job, job.boxes.shape[1], 0.5 * job.count * job.X.d)
+    return boxes[0].min(axis=0), boxes[1].max(axis=0)

@@ -52,6 +52,15 @@ def test_naive_centres_on_the_paths_for_many_rows(kind, d, radius):
     assert_naive(sample(kind, 5000, d), radius)
 
 
+@pytest.mark.parametrize("wild", [1e3, 1e6, 1e9])
+def test_naive_centres_when_a_wild_row_makes_the_others_tie(wild):
+    assert_naive(np.vstack([sample("clustered", 7000, 2), [[wild, wild]]]), 0.3)
+
+
+def test_naive_centres_on_a_plateau():
+    assert_naive(np.indices((80, 80)).reshape(2, -1).T.astype(float), 0.1)
+
+
 def test_naive_centres_on_real_patches(level):
     assert_naive(patches()[::12], 0.3)
 

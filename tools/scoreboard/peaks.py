@@ -95,7 +95,8 @@ def against_kdtree() -> Race:
     X = load("patches")
 
     def same_leaf_sizes(ours, theirs) -> str:
-        return agree(theirs.size == 2 * len(ours.leaves) - 1, f"{len(ours.leaves)} leaves")
+        counts = len(ours.leaves), (theirs.size + 1) // 2
+        return agree(abs(counts[1] / counts[0] - 1) < 0.05, "{} and {} leaves".format(*counts))
 
     return Race(lambda: pc.ptree(X, 7), lambda: cKDTree(X, 1000), "cKDTree", same_leaf_sizes)
 

@@ -15,7 +15,8 @@ python.extension_module('cyutility', cyutility, subdir: 'peakcore/_base', kwargs
 compiled = {
   '_base': ['order', 'rows', 'team'],
   '_simd': ['dispatch'],
-  '_space': ['panels', 'projection', 'search', 'tree'],
+  '_space': ['directions', 'panels', 'projection', 'screen', 'search', 'tree'],
+  '_partition': ['lloyd', 'seeding'],
   '_peaks': ['cloud', 'gridding', 'memberships', 'nodes', 'picker', 'tiles'],
 }
 foreach folder, names : compiled

@@ -37,12 +37,18 @@ def peaks(function, **fixed):
     return Method(fit, scales_by_range=True)
 
 
+def counted(function, draws=False, **fixed):
+    return Method(lambda X, k, unit, **options: function(X, k, **fixed, **options), draws=draws)
+
+
 METHODS = {
     "subtractive": peaks(pc.subtractive),
     "polished": peaks(pc.subtractive, polish=True),
     "quick_mountain": peaks(pc.quick_mountain),
     "as_printed": peaks(pc.quick_mountain, refine=False),
     "mountain": peaks(pc.mountain),
+    "kmeans": counted(pc.kmeans, draws=True),
+    "kmeans_from_peaks": counted(pc.kmeans, init="peaks", polish=True),
 }
 
 
@@ -63,6 +69,8 @@ def test_blobs_and_predict(level, method):
     assert result.predict(X[4:5]) == result.labels[4]
     with pytest.raises(ValueError, match="3 columns, but 2"):
         result.predict(np.ones((2, 3)))
+    with pytest.raises(ValueError, match="row 1, column 0"):
+        result.predict([[0, 0], [np.nan, 0]])
 
 
 @every()

@@ -70,3 +70,12 @@ def enough_rows(n_clusters: int, n_distinct: int) -> None:
             f"n_clusters is {n_clusters}, but X has only {n_distinct} distinct rows"
             " (of positive weight)"
         )
+
+
+def generator(random_state: object) -> "np.random.Generator":
+    if isinstance(random_state, np.random.Generator):
+        return random_state
+    if isinstance(random_state, np.random.RandomState):
+        return np.random.default_rng(random_state.randint(2**31 - 1, size=4))
+    seed = None if random_state is None else whole_number("random_state", random_state, 0)
+    return np.random.default_rng(seed)

@@ -38,25 +38,32 @@ class Data:
     shifts: Shifts
 
 
-def read(X: object, team: Team, name: str = "X") -> Data:
+def read(X: object, team: Team, name: str = "X", shift: bool = True) -> Data:
+    """`shift` is for methods that depend on differences alone."""
     parts, names = _parts(X, name)
     shifts = None
-    if any(part.dtype.kind in "iuO" and part.itemsize == 8 for part in parts):
-        shifts = tuple(shift for part in parts for shift in _shifts(part))
+    if shift and any(part.dtype.kind in "iuO" and part.itemsize == 8 for part in parts):
+        shifts = tuple(each for part in parts for each in _shifts(part))
         shifts = shifts if any(shifts) else None
-    return Data(_convert(parts, shifts, names, name, team), names, shifts)
+    return Data(require_finite(_convert(parts, shifts), names, name, team), names, shifts)
 
 
 def read_like(
     X: object, n_columns: int, names: Names, shifts: Shifts, team: Team, name: str = "X"
 ) -> Matrix:
     """Read more rows of data that `read` has seen."""
+    return require_finite(*unchecked_like(X, n_columns, names, shifts, name), name, team)
+
+
+def unchecked_like(
+    X: object, n_columns: int, names: Names, shifts: Shifts, name: str = "X"
+) -> tuple[Matrix, Names]:
     parts, names = _parts(X, name, names)
     found = sum(part.shape[1] for part in parts)
     if found != n_columns:
         hint = "; write a single row as [row]" if found == 1 else ""
         raise ValueError(f"{name} has {found} columns, but {n_columns} are expected{hint}")
-    return _convert(parts, shifts, names, name, team)
+    return _convert(parts, shifts), names
 
 
 def unshifted(values: Floats, shifts: Shifts) -> Floats:
@@ -67,7 +74,7 @@ def read_weights(sample_weight: object, n_rows: int, team: Team) -> Floats | Non
     if sample_weight is None:
         return None
     parts, names = _parts(sample_weight, "sample_weight")
-    matrix = _convert(parts, None, names, "sample_weight", team)
+    matrix = require_finite(_convert(parts, None), names, "sample_weight", team)
     if matrix.shape != (n_rows, 1):
         raise ValueError(
             f"sample_weight must hold one value for each of the {n_rows} rows,"
@@ -163,9 +170,7 @@ def minus(column: NDArray[Any], shift: int) -> Floats:
     return column.astype(np.float64) - high * 2.0**32 - low
 
 
-def _convert(
-    parts: list[NDArray[Any]], shifts: Shifts, names: Names, name: str, team: Team
-) -> Matrix:
+def _convert(parts: list[NDArray[Any]], shifts: Shifts) -> Matrix:
     single = shifts is None and all(np.can_cast(part.dtype, np.float32) for part in parts)
     dtype = np.float32 if single else np.float64
     if shifts is not None:
@@ -175,12 +180,13 @@ def _convert(
         parts = [part.astype(dtype, copy=False) for part in parts]
     whole = parts[0] if len(parts) == 1 else np.vstack([part.T for part in parts]).T
     values: Matrix = np.ascontiguousarray(whole, dtype)
-    if not values.flags.aligned:
-        values = values.copy()
+    return values if values.flags.aligned else values.copy()
+
+
+def require_finite(values: Matrix, names: Names, name: str, team: Team) -> Matrix:
     if not all_within(values, LARGEST, team):
-        row, column = np.argwhere(
-            ~(np.abs(values) <= (np.finfo(dtype).max if single else LARGEST))
-        )[0]
+        limit = min(LARGEST, float(np.finfo(values.dtype).max))
+        row, column = np.argwhere(~(np.abs(values) <= limit))[0]
         cell = values[row, column]
         what = "a missing value (NaN)" if np.isnan(cell) else "infinity"
         if np.isfinite(cell):

@@ -119,3 +119,14 @@ def sort_rows(X, rows, Team team):
         n_buckets = job.split(0, n, &job.column, job.edges)
     team.run(job, n_buckets, 25.0 * n)
     return order, is_first.view(bool)
+
+
+def count_distinct(X, rows, Py_ssize_t enough, Team team):
+    """How many of `rows` (None for all) differ, or any number from `enough` up."""
+    cdef Py_ssize_t n = len(X if rows is None else rows), step = max(1, n // (2 * enough + 16))
+    while True:
+        some = np.arange(0, n, step) if rows is None else rows[::step]
+        count = int(np.count_nonzero(sort_rows(X, some, team)[1]))
+        if count >= enough or step == 1:
+            return count
+        step = max(1, step // 8)

@@ -5,11 +5,12 @@ cdef class Job:
 
 
 cdef class Team:
-    cdef object n_threads, progress, error, scratch
+    cdef readonly object n_threads
+    cdef object progress, error, scratch
     cdef void* job
     cdef char* scratch_start
     cdef unsigned long caller
-    cdef Py_ssize_t n_blocks, unclaimed, finished, size, scratch_stride, n_slots, closed
+    cdef Py_ssize_t n_blocks, n_claims, unclaimed, finished, size, scratch_stride, n_slots, closed
     cdef Py_ssize_t present[256]
     cdef double spent, next_poll, reached, goal, share
 

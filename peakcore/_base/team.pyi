@@ -6,6 +6,7 @@ from peakcore._base.progress import Progress
 _T = TypeVar("_T")
 
 class Team:
+    n_threads: int | None
     def __init__(
         self, n_threads: int | None = None, progress: Progress = False, name: str = ""
     ) -> None: ...

@@ -40,6 +40,7 @@ cdef extern from * nogil:
 # All times are in nanoseconds.
 cdef double WORTH_SHARING = 5e3  # of work for each thread in one run
 cdef double WORTH_A_THREAD = 1.5e5  # of work in the call so far, for each thread started
+cdef double WORTH_A_CLAIM = 2e4
 cdef double PATIENCE = 2e6
 cdef double POLL_INTERVAL = 5e7
 
@@ -119,21 +120,22 @@ cdef class Team:
             with gil:
                 self.prepare(job.scratch_bytes, wanted)
 
+        # Short blocks are claimed several at a time, or the counter would be the bottleneck.
+        self.n_claims = min(n_blocks, max(8 * wanted, <Py_ssize_t>(cost / WORTH_A_CLAIM)))
         self.job, self.n_blocks, self.finished = <void*>job, n_blocks, 0
         cdef double start = self.reached, gain = max(0.0, min(self.share * cost, self.goal - start))
-        if wanted == 1:
+        if cost < WORTH_SHARING:
             for i in range(n_blocks):
-                if self.stopped():
-                    break
                 job.block(i, self.scratch_start)
-                self.reached = start + gain * (i + 1) / n_blocks
         else:
-            store(&self.unclaimed, n_blocks, ORDERED)
-            while load(&self.finished, ORDERED) < n_blocks:
+            store(&self.unclaimed, self.n_claims, ORDERED)
+            while load(&self.finished, ORDERED) < self.n_claims:
                 if not self.work(0):
                     sched_yield()
-                self.reached = start + gain * load(&self.finished, ORDERED) / n_blocks
+                self.reached = start + gain * load(&self.finished, ORDERED) / self.n_claims
                 self.stopped()
+        self.reached = start + gain
+        self.stopped()
         if self.error is not None:
             with gil:
                 self.check()
@@ -171,14 +173,15 @@ cdef class Team:
             store(&self.present[slot], False, ORDERED)
 
     cdef bint work(self, Py_ssize_t slot) noexcept nogil:
-        """Run one block, if any is left. The job cannot change while a claimed block is open."""
-        cdef Py_ssize_t left = load(&self.unclaimed, ORDERED)
+        """Run one claim, if any is left. The job cannot change while a claim is open."""
+        cdef Py_ssize_t index, left = load(&self.unclaimed, ORDERED)
         while left and not replace(&self.unclaimed, &left, left - 1, False, ORDERED, ORDERED):
             pass
         if left:
-            if self.error is None:
-                (<Job>self.job).block(self.n_blocks - left,
-                                      self.scratch_start + slot * self.scratch_stride)
+            for index in range((self.n_claims - left) * self.n_blocks // self.n_claims,
+                               (self.n_claims - left + 1) * self.n_blocks // self.n_claims):
+                if self.error is None:
+                    (<Job>self.job).block(index, self.scratch_start + slot * self.scratch_stride)
             add(&self.finished, 1, ORDERED)
         return left > 0
 

@@ -35,9 +35,10 @@ class Pilot:
         self.targets = at = cloud.points if targets is None else targets
         self.d = int(self.varies.sum())
         self.potentials = cloud.potentials(at[len(at) // 32 :: -(-len(at) // 16)].copy(), team)
-        # A ball of 6σ holds about this many times a bell's weight, and leaves reach beyond it.
-        d = min(self.d, MOST_COLUMNS)
-        share = 18 ** (d / 2) / math.gamma(d / 2 + 1) * self.potentials.mean() / cloud.total_weight
+        # The tiles reach about 4σ for bounds and 7σ for sums, and their leaves reach beyond that.
+        d, reach = min(self.d, MOST_COLUMNS), 4 if tiles.single else 7
+        bells_in_reach = (reach**2 / 2) ** (d / 2) / math.gamma(d / 2 + 1)
+        share = bells_in_reach * self.potentials.mean() / cloud.total_weight
         neighbours = min(cloud.n, share * cloud.n + 128 * 3**d)
         self.tile_cost = len(at) * neighbours * tiles.pair_cost() / 2
         self.exact_cost = len(at) * min(cloud.n, 2 * neighbours) * cloud.pair_cost()

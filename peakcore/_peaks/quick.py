@@ -6,14 +6,16 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from peakcore._base.arguments import Floats, Indices, enough_rows, flag
+from peakcore._base.distinct import merge_equal
 from peakcore._base.progress import Progress
+from peakcore._base.rows import gather
 from peakcore._base.team import Team
 from peakcore._peaks.cloud import Cloud
 from peakcore._peaks.picking import Picks, Rules, checked_rules, pick
 from peakcore._peaks.ptree import checked_depth, grow
 from peakcore._peaks.refined import pick_from_estimates
 from peakcore._peaks.result import Peaks, finish
-from peakcore._peaks.scaling import Landscape, Radius, merge_equal, survey
+from peakcore._peaks.scaling import Landscape, Radius, survey
 
 ROWS_A_LEAF = 1000
 # Larger leaves take the whole team in turn, so that Ctrl-C need not wait for one.
@@ -80,8 +82,8 @@ def _as_printed(land: Landscape, depth: int | None, rules: Rules, team: Team) ->
 
     def cluster(rows: Indices, weights: Floats | None, rules: Rules, team: Team) -> Picks:
         is_first = np.append(True, np.diff(ranks[rows]) > 0)
-        rows, points, merged = merge_equal(land.clipped, rows, is_first, weights, team)
-        picks = pick(Cloud(points, merged, land.scale, team), rules, team)
+        rows, merged = merge_equal(rows, is_first, weights)
+        picks = pick(Cloud(gather(land.clipped, rows, team), merged, land.scale, team), rules, team)
         return picks._replace(rows=rows[picks.rows])
 
     in_leaf = replace(rules, n_clusters=None)

@@ -10,6 +10,7 @@ import math
 import numpy as np
 
 from peakcore._base.arguments import Floats, Indices
+from peakcore._base.distinct import even_sample
 from peakcore._base.team import Team
 from peakcore._peaks.cloud import Cloud
 from peakcore._peaks.paths import Bounds
@@ -21,7 +22,6 @@ LEAST_DEPTH, MOST_DEPTH = 11, 15
 LEAVES_UNDER_THE_PEAK = 50
 # Rows summed against all others: each centre may use its own, and a third of what is left to share.
 SUMS_A_CENTRE, SUMS_TO_SHARE = 128, 4096
-GOLDEN_RATIO = (1 + math.sqrt(5)) / 2
 
 
 def pick_from_estimates(
@@ -47,12 +47,9 @@ def pick_from_estimates(
 
 
 def _leaf_sample(cloud: Cloud, depth: int, team: Team) -> tuple[Indices, Cloud]:
-    """One point of each leaf, with the leaf's weight. Its place varies, to avoid any period."""
-    leaves, unit = np.arange(2**depth), cloud.total_weight / 2**depth
-    marks = (leaves + (leaves * GOLDEN_RATIO + 0.5) % 1) * unit
-    sites = cloud.weights[cloud.order].cumsum()[:-1].searchsorted(marks)
-    rows, counts = np.unique(cloud.order[sites], return_counts=True)
-    return rows, Cloud(cloud.points[rows], counts * unit, cloud.scale, team)
+    sites, weights = even_sample(cloud.weights[cloud.order], 2**depth)
+    rows = cloud.order[sites]
+    return rows, Cloud(cloud.points[rows], weights, cloud.scale, team)
 
 
 def _resolving_depth(cloud: Cloud, team: Team) -> int:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from peakcore._base.arguments import Floats, Indices, Matrix
+from peakcore._base.arguments import Floats, Indices
 from peakcore._base.inputs import Shifts, read_like, unshifted
 from peakcore._base.resources import require_memory
 from peakcore._base.results import result
@@ -13,7 +13,8 @@ from peakcore._peaks.cloud import Cloud
 from peakcore._peaks.memberships import memberships
 from peakcore._peaks.picking import Picks, Rules, fill_up
 from peakcore._peaks.scaling import Landscape
-from peakcore._space.search import nearest_rows
+from peakcore._space.predicting import nearest_centers
+from peakcore._space.search import nearest_labels
 
 
 @result
@@ -51,17 +52,16 @@ class Peaks:
     def predict(self, X: object, *, n_threads: int | None = None) -> Indices:
         """Label each row with its nearest centre, measured in radii."""
         with Team(n_threads) as team:
-            return nearest_rows(self._read(X, team), self._shifted_centers, self._scale, team)[0]
+            return nearest_centers(
+                X, self._shifted_centers, self._scale, self._names, self._shifts, team
+            )
 
     def memberships(self, X: object, *, n_threads: int | None = None) -> Floats:
         """The (n, k) heights of the centres' bells at each row, scaled to sum to 1."""
         with Team(n_threads) as team:
-            rows = self._read(X, team)
+            rows = read_like(X, len(self._scale), self._names, self._shifts, team)
             require_memory(8 * len(rows) * len(self.centers), "memberships", "predict would fit")
             return memberships(rows, self._shifted_centers, self._scale, team)
-
-    def _read(self, X: object, team: Team) -> Matrix:
-        return read_like(X, len(self._scale), self._names, self._shifts, team)
 
 
 def finish(
@@ -86,7 +86,7 @@ def finish(
         centers=unshifted(picks.centers, land.data.shifts),
         indices=None if rows is None else rows[picks.rows],
         heights=picks.heights,
-        labels=nearest_rows(land.data.values, picks.centers, land.scale, team)[0],
+        labels=nearest_labels(land.data.values, picks.centers, land.scale, team),
         radius=land.radius,
         sigma=land.sigma,
         candidates=candidates,

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from peakcore._base.arguments import Floats, Indices, Mask, Matrix, per_column
+from peakcore._base.distinct import merge_equal
 from peakcore._base.inputs import Data, present_rows, read, read_like, read_weights, unshifted
 from peakcore._base.order import sort_rows
 from peakcore._base.rows import gather
@@ -36,27 +37,10 @@ class Landscape:
     sigma: Floats
     scale: Floats  # D is the length of (x - y) * scale; 0 for a constant column
 
-    def distinct(self, team: Team) -> tuple[Indices, Floats, Floats]:
-        """The first of each set of equal rows, its values and the set's weight."""
-        return merge_equal(self.clipped, self.rows, self.is_first, self.weights, team)
-
     def cloud(self, team: Team) -> tuple[Indices, Cloud]:
-        rows, points, weights = self.distinct(team)
-        return rows, Cloud(points, weights, self.scale, team)
-
-
-def merge_equal(
-    X: Matrix,
-    rows: Indices,
-    is_first: Mask,
-    weights: Floats | None,
-    team: Team,
-) -> tuple[Indices, Floats, Floats]:
-    merged = np.ones(len(rows)) if weights is None else weights[rows]
-    if not is_first.all():
-        starts = np.flatnonzero(is_first)
-        rows, merged = rows[starts], np.add.reduceat(merged, starts)
-    return rows, gather(X, rows, team), merged
+        """The distinct rows, and their cloud."""
+        rows, weights = merge_equal(self.rows, self.is_first, self.weights)
+        return rows, Cloud(gather(self.clipped, rows, team), weights, self.scale, team)
 
 
 def survey(
@@ -83,7 +67,7 @@ def survey(
         radii = sigmas * RADIUS_IN_SIGMAS / span
     else:
         raise ValueError("give radius or sigma, not both: each sets the width of the bells")
-    if radii.min() < 1e-100 or sigmas.min() < 1e-300:
+    if radii[varies].min(initial=1) < 1e-100 or sigmas.min() < 1e-300:
         raise ValueError("radius is too small: the limit is 1e-100, and a sigma of 1e-300")
     scale = varies / (sigmas * RADIUS_IN_SIGMAS)
     rows, is_first = sort_rows(clipped, present, team)

@@ -1,10 +1,5 @@
 # Bounding boxes.
 
-ctypedef fused real:
-    float
-    double
-
-
 cdef inline void box_of(const real* data, Py_ssize_t d, const Py_ssize_t* rows, Py_ssize_t count,
                         double* lo, double* hi) noexcept nogil:
     cdef Py_ssize_t i, j

@@ -60,4 +60,4 @@ cdef void keep_least(const double* values, Py_ssize_t count, double owner, doubl
     for j from 0 <= j < count by F64_LANES:
         new, old = load(values + j), load(least + j)
         store(owners + j, if_less(new, old, filled(owner), load(owners + j)))
-        store(least + j, vmin(new, old))
+        store(least + j, vmin(new, old))  # A NaN leaves both as they were.

@@ -34,7 +34,15 @@ cdef struct Mesh:
     const double* denominators  # reciprocals, of the Lagrange basis
     int d, order
 
+# The two least of some values, and where the least is.
+cdef struct Least:
+    float first, second
+    int index
+
 cdef struct Kernels:
+    # Pack `count` rows, listed or else counted from `start`; the last is repeated up to `padded`.
+    void (*pack)(const Rows* X, const Py_ssize_t* rows, Py_ssize_t start, Py_ssize_t count,
+                 Py_ssize_t padded, double* panels) noexcept nogil
     # The bounding box of some rows.
     void (*box)(const Rows* X, const Py_ssize_t* rows, Py_ssize_t count, double* lo,
                 double* hi) noexcept nogil
@@ -67,5 +75,26 @@ cdef struct Kernels:
                     Py_ssize_t count) noexcept nogil
     void (*interpolate)(const Mesh* mesh, const double* points, double* out,
                         Py_ssize_t count) noexcept nogil
+    # z[i] = (X[start + rows[i]] - origin) * scale in float32, and its squared length.
+    void (*narrow)(const Rows* X, Py_ssize_t start, const int* rows, int count,
+                   const double* origin, const double* scale, float* z, float* norms) noexcept nogil
+    # out[i] = X[start + rows[i]] in float64, while the next of the `known` rows are prefetched.
+    void (*widen)(const Rows* X, Py_ssize_t start, const int* rows, int count, int known,
+                  double* out) noexcept nogil
+    # For each listed row of z, the least offsets[j] + z · packed[j] over `width` packed rows.
+    void (*two_least)(const float* z, const int* rows, int count, Py_ssize_t d,
+                      const float* panels, const float* offsets, Py_ssize_t width,
+                      Least* out) noexcept nogil
+    # Lower each bound by `drift`, rounding down, and keep the minimum. GRAIN divides the count.
+    void (*loosen)(float* bounds, float drift, float* least, int count) noexcept nogil
+    # List the places where `lower` is not above `upper`, and return their number.
+    int (*overlaps)(const float* lower, const float* upper, int count, int* out) noexcept nogil
+    # The squared distance from a row to a point, summed in whatever order is fastest.
+    double (*square_to)(const Rows* X, Py_ssize_t row, const double* point) noexcept nogil
+    # Add weight * (X[row], 1) to d + 1 sums, each followed d + 1 later by its rounding error.
+    void (*tally)(const Rows* X, Py_ssize_t row, double weight, double* sums) noexcept nogil
+    # gains[j] += weights[i] * max(0, current[i] - values[i, j]); bit j of bits[i] marks a gain.
+    void (*gain)(const double* values, int count, int width, const double* current,
+                 const double* weights, double* gains, unsigned* bits) noexcept nogil
 
 cdef Kernels* kernels

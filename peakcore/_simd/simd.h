@@ -47,6 +47,14 @@ typedef uint64_t vu64 VECTOR;
 #define v_lane(p, i) v_scalars(p)[i]
 #define v_offset(p, i) ((__typeof__(p))(v_scalars(p) + (i)))
 
+typedef float half_vf32 __attribute__((vector_size(VECTOR_BYTES / 2), aligned(1)));
+#define v_store_narrowed(p, a) (*(half_vf32*)(p) = __builtin_convertvector(a, half_vf32))
+#if defined(X86) && VECTOR_BYTES > 16 /* GCC 12 would convert each half on its own. */
+#define v_widened(p) ((vf64)X86(cvtps_pd)(*(const half_vf32*)(p)))
+#else
+#define v_widened(p) __builtin_convertvector(*(const half_vf32*)(p), vf64)
+#endif
+
 #define v_abs(a) ((TYPE(a))(BITS(a) << 1 >> 1))
 /* a times 2^n, for the integer n held in the low bits of `n`. */
 #define v_add_exponent(a, n) ((TYPE(a))(BITS(a) + (BITS(n) << EITHER(a, 23, 52))))
@@ -86,13 +94,20 @@ typedef uint64_t vu64 VECTOR;
     ({ unsigned m_ = 0; for (int i_ = 0; i_ < LANES(a); i_++) { m_ |= !((a)[i_] > (b)[i_]) << i_; } m_; })
 #endif
 
-/* Lane i of the result is lane i ^ step of `a`: one round of a reduction across lanes. */
+/* Lane i_ of the result is lane `from` of a and b laid end to end. */
 #if defined(__clang__)
-#define v_swap(a, step) EACH_LANE(a, (a)[i_ ^ (step)])
+#define SHUFFLE(a, b, from) EACH_LANE(a, ((from) < LANES(a) ? (a) : (b))[(from) % LANES(a)])
 #else
-#define v_swap(a, step) ({ __auto_type s_ = BITS(a); \
-    for (int i_ = 0; i_ < LANES(a); i_++) { s_[i_] = i_ ^ (step); } __builtin_shuffle(a, s_); })
+static const uint32_t COUNT32[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+static const uint64_t COUNT64[] = {0, 1, 2, 3, 4, 5, 6, 7};
+#define SHUFFLE(a, b, from) ({ \
+    __auto_type i_ = EITHER(a, *(const vu32*)COUNT32, *(const vu64*)COUNT64); \
+    __builtin_shuffle(a, b, from); })
 #endif
+/* One round of a reduction across lanes, and one of a transposition. */
+#define v_swap(a, step) SHUFFLE(a, a, i_ ^ (step))
+#define v_interleave(a, b, step, odd) \
+    SHUFFLE(a, b, (i_ & ~(step)) + ((odd) ? (step) : 0) + (i_ & (step)) * (LANES(a) / (step)))
 
 /* 0 for the baseline, 1 for AVX2 with FMA, 2 for AVX-512 F, DQ, BW and VL. */
 static inline int best_level(void) {

@@ -18,9 +18,13 @@ cdef extern from "simd.h" nogil:
     vf64 if_less "v_if_less"(vf64 a, vf64 b, vf64 then, vf64 otherwise)
     vf64 if_equal "v_if_equal"(vf64 a, vf64 b, vf64 then, vf64 otherwise)
     vf64 add_exponent "v_add_exponent"(vf64 a, vf64 n)
+    vf64 widened "v_widened"(const float* values)
+    void store_narrowed "v_store_narrowed"(float* values, vf64 x)
     vf64 swap "v_swap"(vf64 a, int step)
+    vf64 interleave "v_interleave"(vf64 a, vf64 b, int step, bint odd)
     unsigned not_above "v_not_above"(vf64 a, vf64 b)
-    int lowest_bit "__builtin_ctz"(unsigned bits)
+    int lowest_bit "__builtin_ctzll"(unsigned long long bits)
+    void prefetch "__builtin_prefetch"(const void* address)
 
 cdef extern from * nogil:
     enum:
@@ -30,6 +34,10 @@ cdef extern from * nogil:
         # A tile of TALL rows by WIDE vectors stays in registers.
         TALL "(VECTOR_BYTES == 64 ? 4 : 6)"
         WIDE "(VECTOR_BYTES == 64 ? 4 : 2)"
+
+ctypedef fused real:
+    float
+    double
 
 ctypedef fused vec:
     vf32
@@ -99,6 +107,13 @@ cdef inline vf64 load(const double* values) noexcept nogil:
 
 cdef inline void store(double* values, vf64 x) noexcept nogil:
     (<vf64*>values)[0] = x
+
+
+cdef inline vf64 load_real(const real* values) noexcept nogil:
+    if real is float:
+        return widened(values)
+    else:
+        return load(values)
 
 
 cdef inline vf64 filled(double x) noexcept nogil:

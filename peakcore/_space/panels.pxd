@@ -1,9 +1,4 @@
-from peakcore._base.rows cimport Rows
 from peakcore._simd.dispatch cimport F64_LINE
-
-# Pack `count` rows, listed or else counted from `start`; the last one is repeated up to `padded`.
-cdef void pack_rows(const Rows* X, const Py_ssize_t* rows, Py_ssize_t start, Py_ssize_t count,
-                    Py_ssize_t padded, double* panels) noexcept nogil
 
 
 cdef inline Py_ssize_t packed_at(size_t row, Py_ssize_t d, size_t line) noexcept nogil:

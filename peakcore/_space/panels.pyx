@@ -2,26 +2,11 @@
 
 import numpy as np
 
-from peakcore._base.rows cimport Rows, address, ceil_div, round_up, rows_of, value
+from peakcore._base.rows cimport Rows, address, ceil_div, round_up, rows_of
 from peakcore._base.team cimport Job, Team
-from peakcore._simd.dispatch cimport F64_LINE, GRAIN, MAX_LEAF
+from peakcore._simd.dispatch cimport GRAIN, MAX_LEAF, kernels
 
 from peakcore._base.rows import aligned
-
-
-cdef void pack_rows(const Rows* X, const Py_ssize_t* rows, Py_ssize_t start, Py_ssize_t count,
-                    Py_ssize_t padded, double* panels) noexcept nogil:
-    cdef Rows local = X[0]
-    cdef Py_ssize_t line[F64_LINE]
-    cdef Py_ssize_t first, i, j
-    for first from 0 <= first < padded by F64_LINE:
-        for i in range(F64_LINE):
-            line[i] = start + min(first + i, count - 1)
-            if rows != NULL:
-                line[i] = rows[line[i]]
-        for j in range(local.d):
-            for i in range(F64_LINE):
-                panels[first * local.d + j * F64_LINE + i] = value(&local, line[i], j)
 
 
 cdef class Packing(Job):
@@ -32,8 +17,8 @@ cdef class Packing(Job):
 
     cdef void block(self, Py_ssize_t index, char* scratch) noexcept nogil:
         cdef Py_ssize_t start = index * MAX_LEAF, count = min(self.count - start, MAX_LEAF)
-        pack_rows(&self.X, self.rows, start, count, round_up(count, GRAIN),
-                  self.panels + start * self.X.d)
+        kernels.pack(&self.X, self.rows, start, count, round_up(count, GRAIN),
+                     self.panels + start * self.X.d)
 
 
 def pack(X, rows, Team team):

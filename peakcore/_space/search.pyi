@@ -1,6 +1,15 @@
+from collections.abc import Callable
+
 from peakcore._base.arguments import Floats, Indices, Matrix
 from peakcore._base.team import Team
 
 def nearest_rows(
     X: Matrix, Y: Floats, scale: Floats | None, team: Team
 ) -> tuple[Indices, Floats]: ...
+def nearest_labels(
+    X: Matrix,
+    Y: Floats,
+    scale: Floats | None,
+    team: Team,
+    check: Callable[[], object] | None = None,
+) -> Indices: ...

@@ -3,11 +3,12 @@
 import numpy as np
 
 from libc.math cimport INFINITY
+from libc.string cimport memcpy
 
-from peakcore._base.rows cimport Rows, address, ceil_div, copy_row, round_up, rows_of
+from peakcore._base.rows cimport Rows, address, ceil_div, copy_row, round_up, rows_of, value
 from peakcore._base.team cimport Job, Team
-from peakcore._simd.dispatch cimport F64_LINE, MAX_LEAF, kernels
-from peakcore._space.panels cimport pack_rows
+from peakcore._simd.dispatch cimport F32_LINE, F64_LINE, MAX_LEAF, kernels
+from peakcore._space.screen cimport MOST_ROWS, Block, Screen
 from peakcore._space.tree cimport Tree
 
 from peakcore._space.panels import pack
@@ -24,7 +25,8 @@ cdef class Search(Job):
     cdef const double* scale
     cdef Py_ssize_t step
     cdef Py_ssize_t[::1] nearest
-    cdef double[::1] squares
+    cdef double* squares
+    cdef bint suspicious
 
 
 cdef class Scan(Search):
@@ -35,7 +37,7 @@ cdef class Scan(Search):
         cdef double[BATCH * MAX_LEAF] found
         cdef Py_ssize_t start = index * self.step, count = min(self.step, self.X.n - start)
         cdef Py_ssize_t i, first, batch, padded = round_up(count, F64_LINE)
-        pack_rows(&self.X, NULL, start, count, padded, <double*>scratch)
+        kernels.pack(&self.X, NULL, start, count, padded, <double*>scratch)
         for i in range(padded):
             least[i], owners[i] = INFINITY, 0
         for first from 0 <= first < self.Y.shape[0] by BATCH:
@@ -47,7 +49,12 @@ cdef class Scan(Search):
             if first % 4096 == 4096 - BATCH and self.team.stopped():
                 return
         for i in range(count):
-            self.nearest[start + i], self.squares[start + i] = <Py_ssize_t>owners[i], least[i]
+            self.nearest[start + i] = <int>owners[i]
+        for i in range(count):
+            if not least[i] < 1e300:
+                self.suspicious = True
+        if self.squares != NULL:
+            memcpy(self.squares + start, least, count * sizeof(double))
 
 
 cdef class Descent(Search):
@@ -57,10 +64,15 @@ cdef class Descent(Search):
 
     cdef void block(self, Py_ssize_t index, char* scratch) noexcept nogil:
         cdef Py_ssize_t row
+        cdef double least
         for row in range(index * self.step, min((index + 1) * self.step, self.X.n)):
             copy_row(&self.X, row, <double*>scratch)
-            self.nearest[row], self.squares[row] = 0, INFINITY
-            self.visit(0, <double*>scratch, &self.nearest[row], &self.squares[row])
+            self.nearest[row], least = 0, INFINITY
+            self.visit(0, <double*>scratch, &self.nearest[row], &least)
+            if not least < 1e300:
+                self.suspicious = True
+            if self.squares != NULL:
+                self.squares[row] = least
 
     cdef void visit(self, Py_ssize_t node, const double* point, Py_ssize_t* nearest,
                     double* least) noexcept nogil:
@@ -83,23 +95,86 @@ cdef class Descent(Search):
                     nearest[0], least[0] = row, found[i]
 
 
-def nearest_rows(X, Y, scale, Team team):
-    """For each row of X, the nearest row of float64 Y and its squared distance."""
+cdef class Screening(Search):
+    """Shortlists by float32 dot products."""
+    cdef Screen screen
+
+    cdef void block(self, Py_ssize_t index, char* scratch) noexcept nogil:
+        cdef int[MOST_ROWS] rows
+        cdef float[MOST_ROWS] upper
+        cdef Py_ssize_t i, start = index * self.step, count = min(self.step, self.X.n - start)
+        cdef Block block = Block(start, self.step, &self.nearest[start], &upper[0],
+                                 <float*>(scratch + self.screen.scratch_bytes))
+        for i in range(MOST_ROWS):
+            rows[i] = i
+        self.screen.assign(&self.X, &block, rows, count, True, scratch)
+        for i in range(count):
+            if not upper[i] < 1e13:
+                self.suspicious = True
+        if self.squares != NULL:
+            for i from start <= i < start + count by 4:
+                self.measure(i, start + count - 1)
+
+    cdef inline void measure(self, Py_ssize_t first, Py_ssize_t last) noexcept nogil:
+        """Four rows at a time, since each sum must run in column order."""
+        cdef double[4] total = [0, 0, 0, 0]
+        cdef const double* centers[4]
+        cdef Rows X = self.X
+        cdef Py_ssize_t i, j
+        cdef double step
+        for i in range(4):
+            centers[i] = &self.Y[self.nearest[min(first + i, last)], 0]
+        for j in range(X.d):
+            for i in range(4):
+                step = value(&X, min(first + i, last), j) - centers[i][j]
+                if self.scale != NULL:
+                    step *= self.scale[j]
+                total[i] += step * step
+        for i in range(4):
+            self.squares[min(first + i, last)] = total[i]
+
+
+cdef search(X, Y, scale, squares, check, Team team):
     cdef Py_ssize_t n = len(X), k = len(Y), d = Y.shape[1]
     cdef Search job
     cdef Descent descent
-    cdef double cost = 2 + d + 0.05 * k * (d + 1)
-    if d < 12 and min(k, n) > 256 << d:
+    cdef Screening screening
+    cdef double cost = 1 + 0.2 * d + 0.04 * k * (d + 1)
+    cdef double screen_cost = 12 + 0.15 * d + 0.009 * round_up(k, F32_LINE) * (d + 3)
+    if d < 12 and min(k, n) > 512 << d:
         job = descent = Descent()
         descent.tree = search_tree(Y, np.ones(d) if scale is None else scale, F64_LINE, team)
         descent.panels = pack(Y, descent.tree.order, team)
-        cost = 40 << d
+        job.step, job.scratch_bytes, cost = MAX_LEAF, d * sizeof(double), 40 << d
+    elif d < 100_000 and n * (cost - screen_cost) > 30e3 + 4 * k * d:
+        job = screening = Screening()
+        # A group of centres fills about a quarter of a megabyte.
+        width = min(round_up(k, F32_LINE if k <= 48 else 64), round_up(ceil_div(1 << 16, d), 64))
+        screening.screen = screen = Screen(Y, scale, np.arange(k), width)
+        job.step, cost = screen.block_size, screen_cost
+        job.scratch_bytes = screen.scratch_bytes + 4 * job.step * screen.n_groups
     else:
         job = Scan()
-    nearest, squares = np.empty(n, np.intp), np.empty(n)
+        job.step = min(MAX_LEAF, round_up(ceil_div(2048, d), 32))
+        job.scratch_bytes = min(job.step, round_up(n, F64_LINE)) * d * sizeof(double)
     job.X, job.Y, job.scale, job.team = rows_of(X), Y, <const double*>address(scale), team
-    job.nearest, job.squares = nearest, squares
-    job.step = min(MAX_LEAF, round_up(ceil_div(2048, d), 32))
-    job.scratch_bytes = job.step * d * sizeof(double)
+    nearest = np.empty(n, np.intp)
+    job.nearest, job.squares = nearest, <double*>address(squares)
     team.run(job, ceil_div(n, job.step), n * cost)
-    return nearest, squares
+    if job.suspicious and check is not None:
+        check()
+    return nearest
+
+
+def nearest_labels(X, Y, scale, Team team, check=None):
+    """For each row of X, the nearest row of float64 Y.
+
+    X need not have been checked, which saves a pass: `check` is called if a row may not be finite.
+    """
+    return search(X, Y, scale, None, check, team)
+
+
+def nearest_rows(X, Y, scale, Team team):
+    """The same, and the squared distances to them."""
+    squares = np.empty(len(X))
+    return search(X, Y, scale, squares, None, team), squares

@@ -1,0 +1,37 @@
+"""Equal rows as one weighted row, and samples that draw no random numbers."""
+
+import math
+
+import numpy as np
+
+from peakcore._base.arguments import Floats, Indices, Mask, Matrix
+from peakcore._base.inputs import present_rows
+from peakcore._base.order import sort_rows
+from peakcore._base.team import Team
+
+GOLDEN_RATIO = (1 + math.sqrt(5)) / 2
+
+
+def merge_equal(rows: Indices, is_first: Mask, weights: Floats | None) -> tuple[Indices, Floats]:
+    """From sorted rows, the first of each run of equal ones and the run's weight."""
+    merged = np.ones(len(rows)) if weights is None else weights[rows]
+    if is_first.all():
+        return rows, merged
+    starts = np.flatnonzero(is_first)
+    return rows[starts], np.add.reduceat(merged, starts)
+
+
+def distinct_rows(X: Matrix, weights: Floats | None, team: Team) -> tuple[Indices, Floats]:
+    """The distinct rows of positive weight in lexicographic order, and their weights."""
+    return merge_equal(*sort_rows(X, present_rows(weights), team), weights)
+
+
+def even_sample(weights: Floats, count: int) -> tuple[Indices, Floats]:
+    """One place from each of `count` runs of equal weight, and the weight that it stands for.
+
+    Where it lies in its run varies, so that no period in the data can bias the sample.
+    """
+    ends, runs = weights.cumsum(), np.arange(count)
+    marks = (runs + (runs * GOLDEN_RATIO + 0.5) % 1) * (ends[-1] / count)
+    places, repeats = np.unique(ends[:-1].searchsorted(marks), return_counts=True)
+    return places, repeats * (ends[-1] / count)

@@ -1,0 +1,136 @@
+"""k-means."""
+
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from peakcore._base.arguments import (
+    Floats,
+    Seed,
+    enough_rows,
+    flag,
+    generator,
+    one_of,
+    real_number,
+    whole_number,
+)
+from peakcore._base.inputs import Data, present_rows, read, read_like, read_weights, unshifted
+from peakcore._base.order import count_distinct
+from peakcore._base.progress import Progress
+from peakcore._base.rows import gather
+from peakcore._base.team import Team
+from peakcore._partition.centroids import Centroids
+from peakcore._partition.iteration import Fit, Problem
+from peakcore._partition.peak_start import peak_centers
+from peakcore._partition.polishing import polished
+from peakcore._partition.seeding import plus_plus
+from peakcore._space.directions import unit_rows
+
+
+def kmeans(
+    X: object,
+    n_clusters: int,
+    *,
+    init: str | ArrayLike = "k-means++",
+    n_init: int = 1,
+    max_iter: int = 300,
+    tol: float = 1e-4,
+    polish: bool = False,
+    spherical: bool = False,
+    random_state: Seed = 0,
+    sample_weight: ArrayLike | None = None,
+    n_threads: int | None = None,
+    progress: Progress = None,
+) -> Centroids:
+    """Partition the rows around `n_clusters` means, by Lloyd's iteration.
+
+    Parameters
+    ----------
+    X : array or table of numbers, (n, d)
+    n_clusters : int
+    init : "k-means++", "peaks", "random" or (n_clusters, d) array
+        "peaks" starts from peaks of density, and draws no random numbers.
+    n_init : int
+        Keep the best of this many random starts.
+    max_iter : int
+    tol : float
+        Stop once the centres' summed squared movement is at most this share of the columns' mean
+        variance, and under 0.5 % of the weight changes cluster.
+    polish : bool
+        Escape local optima by moving the least useful centres to where the error is largest.
+    spherical : bool
+        Cluster directions: rows and centres are scaled to unit length.
+    random_state : int, Generator, RandomState or None
+    sample_weight, n_threads, progress
+        As in `subtractive`.
+
+    Examples
+    --------
+    >>> import peakcore as pc
+    >>> pc.kmeans([2, 4, 10, 12, 3, 20, 30, 11, 25], 2, init=[2, 4]).centers.tolist()
+    [[7.0], [25.0]]
+    """
+    k, polish = whole_number("n_clusters", n_clusters), flag("polish", polish)
+    spherical = flag("spherical", spherical)
+    max_iter, tol = whole_number("max_iter", max_iter), real_number("tol", tol)
+    with Team(n_threads, progress, "kmeans") as team:
+        data = read(X, team, shift=not spherical)
+        weights = read_weights(sample_weight, len(data.values), team)
+        values = unit_rows(data.values, team, "X", weights) if spherical else data.values
+        enough_rows(k, count_distinct(values, present_rows(weights), k, team))
+        problem = Problem(values, weights, spherical, max_iter, tol, team)
+        fit = best_fit(problem, data, k, init, n_init, random_state, 0.3 if polish else 1)
+        if polish:
+            team.expect(1, values.size * (80 + k))
+            fit = polished(problem, fit)
+        return centroids(fit, data, spherical)
+
+
+def best_fit(
+    problem: Problem, data: Data, k: int, init: object, n_init: int, seed: Seed, goal: float = 1
+) -> Fit:
+    """The best of the starts. They take the progress up to `goal`."""
+    n_init, start = whole_number("n_init", n_init), _starter(problem, data, k, init, seed)
+    if not isinstance(init, str) or init == "peaks":
+        n_init = 1
+    best = None
+    for attempt in range(n_init):
+        problem.team.expect(goal * (attempt + 1) / n_init, problem.X.size * (20 + 0.3 * k))
+        fit = problem.solve(start())
+        if best is None or fit.beats(best):
+            best = fit
+    assert best is not None
+    return best
+
+
+def centroids(fit: Fit, data: Data, spherical: bool) -> Centroids:
+    return Centroids(
+        centers=unshifted(fit.centers, data.shifts),
+        labels=fit.labels,
+        inertia=fit.inertia,
+        n_iter=fit.n_iter,
+        converged=fit.converged,
+        _names=data.names,
+        _shifts=data.shifts,
+        _shifted_centers=fit.centers,
+        _spherical=spherical,
+    )
+
+
+def _starter(
+    problem: Problem, data: Data, k: int, init: object, seed: Seed
+) -> Callable[[], Floats]:
+    X, weights, team, rng = problem.X, problem.weights, problem.team, generator(seed)
+    if isinstance(init, str):
+        shares = None if weights is None or init != "random" else weights / weights.sum()
+        starters: dict[str, Callable[[], Floats]] = {
+            "k-means++": lambda: plus_plus(X, weights, k, rng, team),
+            "peaks": lambda: peak_centers(problem, k),
+            "random": lambda: gather(X, rng.choice(len(X), k, replace=False, p=shares), team),
+        }
+        return starters[one_of("init", init, starters)]
+    given = read_like(init, X.shape[1], data.names, data.shifts, team, "init")
+    if len(given) != k:
+        raise ValueError(f"init has {len(given)} centres, but n_clusters is {k}")
+    return lambda: unit_rows(given, team, "init") if problem.spherical else given.astype(np.float64)

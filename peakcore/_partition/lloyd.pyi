@@ -1,0 +1,20 @@
+from peakcore._base.arguments import Floats, Indices, Matrix
+from peakcore._base.team import Team
+
+class Lloyd:
+    centers: Floats
+    labels: Indices
+    means: Floats
+    sizes: Floats
+    def __init__(self, X: Matrix, weights: Floats | None, centers: Floats, team: Team) -> None: ...
+    def assign(self) -> float: ...
+    def move_to(self, centers: Floats) -> float: ...
+
+def inertia(
+    X: Matrix,
+    weights: Floats | None,
+    centers: Floats,
+    labels: Indices | None,
+    team: Team,
+    squares: Floats | None = None,
+) -> float: ...

@@ -1,0 +1,72 @@
+"""Escapes local optima by breathing (after Fritzke, 2020): add centres where the error is largest,
+let all settle, and merge as many of the least useful again."""
+
+from heapq import heappop, heappush
+
+import numpy as np
+
+from peakcore._base.arguments import Floats
+from peakcore._base.inputs import present_rows
+from peakcore._base.order import count_distinct, sort_rows
+from peakcore._partition.iteration import Fit, Problem
+from peakcore._space.search import nearest_rows
+
+HASTE = 10
+WORTHWHILE = 2e-4
+
+
+def polished(problem: Problem, fit: Fit) -> Fit:
+    k = len(fit.centers)
+    depth = min(k, max(5, k // 8))
+    spare = count_distinct(problem.X, present_rows(problem.weights), k + depth, problem.team) - k
+    depth, best = min(depth, spare) if k > 1 else 0, fit
+    while depth and best.inertia > 0:
+        inhaled = problem.solve(_with_splits(problem, best, depth), 3 * HASTE)
+        exhaled = problem.solve(_with_merges(problem, inhaled, k), HASTE)
+        if exhaled.inertia > best.inertia * (1 - WORTHWHILE):
+            depth = depth * 4 // 5
+        if exhaled.beats(best):
+            best = exhaled
+    return fit if best is fit else problem.solve(best.centers)
+
+
+def _with_splits(problem: Problem, fit: Fit, count: int) -> Floats:
+    """Add a centre a short way from each costliest one, towards its farthest row."""
+    squares = problem.squares(fit.centers, fit.labels)
+    costs = squares if problem.weights is None else squares * problem.weights
+    errors = np.bincount(fit.labels, costs, len(fit.centers))
+    added = []
+    # Rounded, so that clusters of equal error rank alike in any order of the rows.
+    for cluster in np.argsort(-(errors / errors.max()).round(9), kind="stable")[:count]:
+        rows = np.flatnonzero((fit.labels == cluster) & (costs > 0))
+        if len(rows):
+            farthest = sort_rows(
+                problem.X, rows[squares[rows] == squares[rows].max()], problem.team
+            )
+            center = fit.centers[cluster]
+            added.append(center + 0.01 * (problem.X[farthest[0][0]] - center))
+    return np.vstack([fit.centers, *added])
+
+
+def _with_merges(problem: Problem, fit: Fit, k: int) -> Floats:
+    """Merge the pairs that cost least to join, until k centres are left."""
+    centers, sizes = fit.centers.copy(), fit.sizes + 1e-300
+    alive = np.ones(len(centers), bool)
+
+    def cheapest_join(a: int) -> tuple[float, int]:
+        squares = nearest_rows(centers, centers[a, None], None, problem.team)[1]
+        costs = np.where(alive, squares / (1 / sizes + 1 / sizes[a]), np.inf)
+        costs[a] = np.inf
+        return costs.min(), int(costs.argmin())
+
+    # A merge never makes another join cheaper than the cheaper of the two it replaces.
+    queue = sorted((cheapest_join(a)[0], a) for a in range(len(centers)))
+    while alive.sum() > k:
+        if not alive[a := heappop(queue)[1]]:
+            continue
+        cost, b = cheapest_join(a)
+        if cost <= queue[0][0]:
+            sizes[a], alive[b] = sizes[a] + sizes[b], False
+            centers[a] += (centers[b] - centers[a]) * (sizes[b] / sizes[a])
+        heappush(queue, (cost, a))
+    return centers[alive]

@@ -2,6 +2,7 @@
 
 from peakcore._partition.centroids import Centroids
 from peakcore._partition.kmeans import kmeans
+from peakcore._partition.kmedoids import Medoids, kmedoids
 from peakcore._peaks.mountain import mountain
 from peakcore._peaks.ptree import Ptree, ptree
 from peakcore._peaks.quick import quick_mountain
@@ -9,19 +10,29 @@ from peakcore._peaks.result import Peaks
 from peakcore._peaks.subtractive import potentials, subtractive
 from peakcore._simd.config import show_config
 from peakcore._simd.dispatch import simd_level
+from peakcore._space.dissimilarities import distances, nearest, silhouette, standardize
+from peakcore._space.metrics import Gower, Minkowski
 
 __version__ = "0.1.0"
 
 __all__ = [
     "Centroids",
+    "Gower",
+    "Medoids",
+    "Minkowski",
     "Peaks",
     "Ptree",
+    "distances",
     "kmeans",
+    "kmedoids",
     "mountain",
+    "nearest",
     "potentials",
     "ptree",
     "quick_mountain",
     "show_config",
+    "silhouette",
     "simd_level",
+    "standardize",
     "subtractive",
 ]

@@ -15,8 +15,8 @@ python.extension_module('cyutility', cyutility, subdir: 'peakcore/_base', kwargs
 compiled = {
   '_base': ['order', 'rows', 'team'],
   '_simd': ['dispatch'],
-  '_space': ['directions', 'panels', 'projection', 'screen', 'search', 'tree'],
-  '_partition': ['lloyd', 'seeding'],
+  '_space': ['directions', 'panels', 'projection', 'pairwise', 'screen', 'search', 'silhouettes', 'space', 'symmetry', 'tree'],
+  '_partition': ['lloyd', 'seeding', 'swaps'],
   '_peaks': ['cloud', 'gridding', 'memberships', 'nodes', 'picker', 'tiles'],
 }
 foreach folder, names : compiled

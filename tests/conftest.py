@@ -1,9 +1,12 @@
 import os
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import HealthCheck, settings
 
+import peakcore as pc
 from peakcore._simd import dispatch
 
 settings.register_profile(
@@ -36,3 +39,11 @@ def data_file():
         return folder / name
 
     return find
+
+
+@pytest.fixture
+def flower(data_file):
+    """R's flower table, the metric of its known answers, and R's condensed dissimilarities."""
+    kinds = ["asymmetric", "symmetric", "asymmetric", "nominal", "ordinal", "ordinal", None, None]
+    table = pd.read_csv(data_file("mixed/flower.csv"))
+    return table, pc.Gower(kinds), np.loadtxt(data_file("mixed/flower_daisy.txt"))

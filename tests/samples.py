@@ -6,6 +6,8 @@ from functools import cache
 import numpy as np
 from hypothesis import strategies as st
 
+import peakcore as pc
+
 KINDS = ("clustered", "uniform", "heavy", "lattice")
 
 
@@ -51,3 +53,16 @@ def assert_identical(a, b):
     if is_dataclass(a):
         a, b = ({field.name: getattr(x, field.name) for field in fields(x)} for x in (a, b))
     np.testing.assert_equal(a, b)
+
+
+METRICS = ("euclidean", "sqeuclidean", "manhattan", "chebyshev", "cosine", "hamming", "jaccard")
+METRICS += ("haversine", "gower", pc.Minkowski(3), pc.Minkowski(0.5))
+
+
+def suited(X, metric):
+    """X, changed so that the metric takes it and finds some structure in it."""
+    if metric == "haversine":
+        return np.column_stack([np.sin(X[:, 0] / 7), np.sin(X[:, -1] / 5) * 3])
+    if metric in ("hamming", "jaccard"):
+        return X.round() % 3
+    return X + 0.25

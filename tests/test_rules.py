@@ -24,7 +24,6 @@ class Method:
     fit: Callable
     takes_count: bool = True
     draws: bool = False
-    scales_by_range: bool = False
 
     def __call__(self, X, k=3, unit=1, **options):
         return self.fit(X, k, unit, **options)
@@ -34,7 +33,7 @@ def peaks(function, **fixed):
     def fit(X, k, unit, **options):
         return function(X, 0.5, n_clusters=k, **fixed, **options)
 
-    return Method(fit, scales_by_range=True)
+    return Method(fit)
 
 
 def counted(function, draws=False, **fixed):
@@ -49,6 +48,9 @@ METHODS = {
     "mountain": peaks(pc.mountain),
     "kmeans": counted(pc.kmeans, draws=True),
     "kmeans_from_peaks": counted(pc.kmeans, init="peaks", polish=True),
+    "kmedoids": counted(pc.kmedoids, draws=True),
+    "pam": counted(pc.kmedoids, method="pam", metric="manhattan"),
+    "clara_gower": counted(pc.kmedoids, draws=True, method="clara", metric="gower"),
 }
 
 
@@ -70,7 +72,7 @@ def test_blobs_and_predict(level, method):
     with pytest.raises(ValueError, match="3 columns, but 2"):
         result.predict(np.ones((2, 3)))
     with pytest.raises(ValueError, match="row 1, column 0"):
-        result.predict([[0, 0], [np.nan, 0]])
+        result.predict([[0, 0], [np.inf, 0]])
 
 
 @every()
@@ -167,7 +169,7 @@ def test_tables_match_columns_by_name(method, table):
 @every()
 def test_bad_input(method):
     with pytest.raises(ValueError, match="row 1, column 0"):
-        method([[1, 2], [np.nan, 3], [4, 5]], 1)
+        method([[1, 2], [np.inf, 3], [4, 5]], 1)
     with pytest.raises(ValueError, match="sample_weight"):
         method(X, sample_weight=-np.ones(len(X)))
     with pytest.raises(ValueError, match="n_threads"):
@@ -193,7 +195,7 @@ def test_progress_rises_to_its_total(method):
     assert reports[-1][0] == reports[-1][1]
 
 
-MANY = sample("clustered", 6000, 3)
+MANY = sample("clustered", 3500, 3)
 
 
 @every()

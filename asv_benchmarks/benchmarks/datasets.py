@@ -65,6 +65,18 @@ def blobs(n_rows: int, n_columns: int, n_blobs: int = 20) -> np.ndarray:
     return X
 
 
+def mixed_table(n_rows: int):
+    """A pandas table of twelve columns: numbers, text, flags and gaps."""
+    import pandas as pd
+
+    rng, X = np.random.default_rng(0), blobs(n_rows, 12, 5)
+    table = pd.DataFrame({f"x{j}": X[:, j] for j in range(7)})
+    table["x0"] = table["x0"].mask(rng.random(n_rows) < 0.05)
+    for j in range(7, 11):
+        table[f"kind{j}"] = np.array(list("abcdefg"))[(X[:, j] // 3 % 7).astype(int)]
+    return table.assign(flag=X[:, 11] > 0)
+
+
 def _fashion784() -> np.ndarray:
     if not FASHION.exists():
         raise Absent("Debian's dataset-fashion-mnist is not installed")

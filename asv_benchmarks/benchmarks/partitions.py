@@ -1,8 +1,8 @@
-"""k-means."""
+"""k-means and k-medoids."""
 
 import peakcore as pc
 
-from .datasets import load
+from .datasets import image_patches, load, mixed_table
 from .peaks import Timed
 
 
@@ -28,3 +28,18 @@ class KMeans(Timed):
 
     def peakmem_default(self, data, dtype, k):
         pc.kmeans(self.X, k)
+
+
+class KMedoids(Timed):
+    params = (["numbers", "mixed"], ["fasterpam", "pam", "clara"], [10, 100])
+    param_names = ("data", "method", "k")
+
+    def setup(self, data, method, k):
+        n_rows = {"fasterpam": 10_000, "pam": 2000, "clara": 200_000}[method]
+        self.X = mixed_table(n_rows) if data == "mixed" else image_patches(n_rows=n_rows)
+
+    def time_fit(self, data, method, k):
+        pc.kmedoids(self.X, k, method=method)
+
+    def peakmem_fit(self, data, method, k):
+        pc.kmedoids(self.X, k, method=method)

@@ -59,11 +59,19 @@ def unchecked_like(
     X: object, n_columns: int, names: Names, shifts: Shifts, name: str = "X"
 ) -> tuple[Matrix, Names]:
     parts, names = _parts(X, name, names)
-    found = sum(part.shape[1] for part in parts)
-    if found != n_columns:
-        hint = "; write a single row as [row]" if found == 1 else ""
-        raise ValueError(f"{name} has {found} columns, but {n_columns} are expected{hint}")
+    require_width(name, sum(part.shape[1] for part in parts), n_columns)
     return _convert(parts, shifts), names
+
+
+def unchecked(X: object) -> tuple[Matrix, Names]:
+    parts, names = _parts(X, "X")
+    return _convert(parts, None), names
+
+
+def require_width(name: str, found: int, expected: int) -> None:
+    if found != expected:
+        hint = "; write a single row as [row]" if found == 1 else ""
+        raise ValueError(f"{name} has {found} columns, but {expected} are expected{hint}")
 
 
 def unshifted(values: Floats, shifts: Shifts) -> Floats:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 if TYPE_CHECKING:
-    import narwhals as nw
+    import narwhals.stable.v2 as nw
 
 Table: TypeAlias = "nw.DataFrame[Any]"
 # A table's column names, or None for an array.
@@ -18,14 +18,27 @@ Names: TypeAlias = tuple[Hashable, ...] | None
 
 def as_table(X: object) -> "Table | None":
     """X as a narwhals frame, or None if it is no table. A series counts as an array."""
-    if isinstance(X, np.ndarray | list | tuple):
+    if isinstance(X, np.ndarray | list | tuple | None):
         return None
-    import narwhals as nw
+    import narwhals.stable.v2 as nw
 
     table = nw.from_native(X, pass_through=True)
     if isinstance(table, nw.LazyFrame):
         raise TypeError("a lazy table has no rows yet; collect or compute it first")
     return table if isinstance(table, nw.DataFrame) else None
+
+
+def is_mixed(X: object) -> bool:
+    """Whether X is a table with a column that is not numbers."""
+    if (table := as_table(X)) is None:
+        return False
+    others = (column for column, dtype in table.schema.items() if not dtype.is_numeric())
+    cells = (table.get_column(column).drop_nulls() for column in others)
+    return any(len(series) and not _is_plain_numbers(series) for series in cells)
+
+
+def _is_plain_numbers(series: "nw.Series[Any]") -> bool:
+    return holds_numbers(series) and not isinstance(series[0], bool | np.bool_)
 
 
 def column_label(names: Names, column: int) -> str:
@@ -44,11 +57,13 @@ def in_fitted_order(table: Table, fitted: Names, name: str) -> Table:
 
 def numeric_parts(table: Table, name: str) -> list[NDArray[Any]]:
     """The columns as 2-D arrays, missing values as NaN."""
-    import narwhals as nw
+    import narwhals.stable.v2 as nw
 
     schema = table.schema
     for column, dtype in schema.items():
-        if not (dtype.is_numeric() or dtype == nw.Boolean or holds_numbers(table, column)):
+        if not (
+            dtype.is_numeric() or dtype == nw.Boolean or holds_numbers(table.get_column(column))
+        ):
             _refuse(table.get_column(column), name)
     dtypes = set(schema.values())
     # Converting a mix of types together would round large integers.
@@ -58,7 +73,7 @@ def numeric_parts(table: Table, name: str) -> list[NDArray[Any]]:
 
 
 def numbers(series: "nw.Series[Any]") -> NDArray[Any]:
-    import narwhals as nw
+    import narwhals.stable.v2 as nw
 
     values = series.to_numpy()
     if values.dtype.kind in "biuf" or series.dtype == nw.Object:
@@ -66,11 +81,10 @@ def numbers(series: "nw.Series[Any]") -> NDArray[Any]:
     return series.cast(nw.Float64).to_numpy()
 
 
-def holds_numbers(table: Table, column: str) -> bool:
+def holds_numbers(series: "nw.Series[Any]") -> bool:
     """Whether this is a column of Python objects that are all numbers, as pandas allows."""
-    import narwhals as nw
+    import narwhals.stable.v2 as nw
 
-    series = table.get_column(column)
     return series.dtype == nw.Object and all_numbers(series.to_list())
 
 

@@ -1,56 +1,142 @@
 # Distances by direct differences, in float64: the ones that decide.
 
-cdef inline void difference_tile(const double* rows, const vf64* panels, Py_ssize_t first,
-                                 Py_ssize_t d, const double* scale, double* out,
-                                 Py_ssize_t stride, int tall, int wide) noexcept nogil:
-    cdef vf64 total[4][WIDE]
+# What a shared absence adds to Gower's denominator: enough to tell it from a gap, and no more.
+cdef double TRACE = 1e-300
+
+
+cdef inline void add_column(int combine, const Measure* m, const double* scale, Py_ssize_t k,
+                            vf64 x, vf64 y, vf64* total, vf64* divisor) noexcept nogil:
+    cdef vf64 step = x - y, weight
+    if combine == SQUARES:
+        if scale != NULL:
+            step = step * scale[k]
+        total[0] = total[0] + step * step
+    elif combine == ABSOLUTE:
+        total[0] = total[0] + vabs(step)
+    elif combine == MAXIMUM:
+        total[0] = vmax(total[0], vabs(step))
+    elif combine == POWER:
+        total[0] = total[0] + power(vabs(step), m.p)
+    elif combine == MISMATCH:
+        total[0] = if_equal(x, y, total[0], total[0] + 1)
+    elif combine == JACCARD:
+        total[0], divisor[0] = total[0] + vabs(step), divisor[0] + vmax(x, y)
+    else:
+        # Gaps are NaN. Categories are whole numbers, so the cap at 1 compares them too.
+        weight = if_equal(step, step, vabs(filled(scale[k])), filled(0))
+        total[0] = total[0] + vmin(vabs(step), filled(1)) * weight
+        if scale[k] < 0:
+            weight = if_equal(x + y, filled(0), filled(TRACE), weight)
+        divisor[0] = divisor[0] + weight
+
+
+cdef inline void difference_tile(int combine, const Measure* m, const double* scale,
+                                 const double* rows, const vf64* panels, Py_ssize_t first,
+                                 double* out, Py_ssize_t stride, int tall, int wide) noexcept nogil:
+    cdef vf64[4][WIDE] total, divisor
     cdef const vf64* columns[WIDE]
-    cdef vf64 step
-    cdef Py_ssize_t k
+    cdef vf64 x, y
+    cdef Py_ssize_t k, d = m.d
     cdef int r, v
     for v in range(wide):
         columns[v] = panel_vector(panels, first + v, d)
         for r in range(tall):
-            total[r][v] = filled(0)
+            total[r][v], divisor[r][v] = filled(0), filled(0)
     for k in range(d):
         for r in range(tall):
             for v in range(wide):
-                step = filled(rows[r * d + k]) - columns[v][k * PER_LINE]
-                if scale != NULL:
-                    step = step * scale[k]
-                total[r][v] = total[r][v] + step * step
+                add_column(combine, m, scale, k, filled(rows[r * d + k]), columns[v][k * PER_LINE],
+                           &total[r][v], &divisor[r][v])
     for r in range(tall):
         for v in range(wide):
-            store(out + r * stride + (first + v) * F64_LANES, total[r][v])
+            x, y = total[r][v], divisor[r][v]
+            if combine == JACCARD:
+                x = x / vmax(y, filled(1))
+            elif combine == GOWER:
+                x = if_less(y, filled((d - 0.5) * TRACE), filled(NAN), x / y)
+            store(out + r * stride + (first + v) * F64_LANES, x)
 
 
-cdef inline void difference_strip(const double* rows, Py_ssize_t n_rows, const vf64* panels,
-                                  Py_ssize_t first, Py_ssize_t d, const double* scale,
-                                  double* out, Py_ssize_t stride, int wide) noexcept nogil:
-    cdef Py_ssize_t i, whole = n_rows - n_rows % 4
-    for i in range(0, whole, 4):
-        difference_tile(rows + i * d, panels, first, d, scale, out + i * stride, stride, 4, wide)
+cdef inline void difference_strip(int combine, const Measure* m, const double* scale,
+                                  const double* rows, Py_ssize_t n_rows, const vf64* panels,
+                                  Py_ssize_t first, double* out, Py_ssize_t stride,
+                                  int wide) noexcept nogil:
+    # Metrics with more to hold in registers take fewer rows at a time.
+    cdef int tall = 1 if combine == POWER else 2 if combine >= JACCARD else 4
+    cdef Py_ssize_t i, whole = n_rows - n_rows % tall
+    for i from 0 <= i < whole by tall:
+        difference_tile(combine, m, scale, rows + i * m.d, panels, first, out + i * stride, stride,
+                        tall, wide)
     for i in range(whole, n_rows):
-        difference_tile(rows + i * d, panels, first, d, scale, out + i * stride, stride, 1, wide)
+        difference_tile(combine, m, scale, rows + i * m.d, panels, first, out + i * stride, stride,
+                        1, wide)
 
 
-cdef inline void differences(const double* rows, Py_ssize_t n_rows, const double* panels,
-                             Py_ssize_t n_packed, Py_ssize_t d, const double* scale, double* out,
-                             Py_ssize_t stride) noexcept nogil:
+cdef inline void differences(int combine, const Measure* m, const double* scale, const double* rows,
+                             Py_ssize_t n_rows, const double* panels, Py_ssize_t n_packed,
+                             double* out, Py_ssize_t stride) noexcept nogil:
     cdef Py_ssize_t v, n_vectors = n_packed // F64_LANES, whole = n_vectors - n_vectors % WIDE
     for v from 0 <= v < whole by WIDE:
-        difference_strip(rows, n_rows, <const vf64*>panels, v, d, scale, out, stride, WIDE)
+        difference_strip(combine, m, scale, rows, n_rows, <vf64*>panels, v, out, stride, WIDE)
     for v in range(whole, n_vectors):
-        difference_strip(rows, n_rows, <const vf64*>panels, v, d, scale, out, stride, 1)
+        difference_strip(combine, m, scale, rows, n_rows, <vf64*>panels, v, out, stride, 1)
 
 
 cdef void squares(const double* rows, Py_ssize_t n_rows, const double* panels,
                   Py_ssize_t n_packed, Py_ssize_t d, const double* scale, double* out,
                   Py_ssize_t stride) noexcept nogil:
+    cdef Measure m
+    m.d = d
     if scale == NULL:
-        differences(rows, n_rows, panels, n_packed, d, NULL, out, stride)
+        differences(SQUARES, &m, NULL, rows, n_rows, panels, n_packed, out, stride)
     else:
-        differences(rows, n_rows, panels, n_packed, d, scale, out, stride)
+        differences(SQUARES, &m, scale, rows, n_rows, panels, n_packed, out, stride)
+
+
+cdef void distances(const Measure* measure, const double* rows, Py_ssize_t n_rows,
+                    const double* panels, Py_ssize_t n_packed, double* out,
+                    Py_ssize_t stride) noexcept nogil:
+    cdef Measure m = measure[0]
+    cdef Py_ssize_t i
+    if m.combine == SQUARES:
+        squares(rows, n_rows, panels, n_packed, m.d, m.scale, out, stride)
+    elif m.combine == ABSOLUTE:
+        differences(ABSOLUTE, &m, NULL, rows, n_rows, panels, n_packed, out, stride)
+    elif m.combine == MAXIMUM:
+        differences(MAXIMUM, &m, NULL, rows, n_rows, panels, n_packed, out, stride)
+    elif m.combine == POWER:
+        differences(POWER, &m, NULL, rows, n_rows, panels, n_packed, out, stride)
+    elif m.combine == MISMATCH:
+        differences(MISMATCH, &m, NULL, rows, n_rows, panels, n_packed, out, stride)
+    elif m.combine == JACCARD:
+        differences(JACCARD, &m, NULL, rows, n_rows, panels, n_packed, out, stride)
+    elif m.combine == GOWER:
+        differences(GOWER, &m, m.scale, rows, n_rows, panels, n_packed, out, stride)
+    elif m.matrix.single:
+        look_up(<const float*>m.matrix.data, &m, rows, n_rows, panels, n_packed, out, stride)
+    else:
+        look_up(<const double*>m.matrix.data, &m, rows, n_rows, panels, n_packed, out, stride)
+    for i in range(n_rows if m.finish else 0):
+        finish(&m, out + i * stride, n_packed)
+
+
+cdef void finish(const Measure* measure, double* values, Py_ssize_t count) noexcept nogil:
+    cdef Measure m = measure[0]
+    cdef Py_ssize_t j
+    cdef vf64 x
+    for j from 0 <= j < count by F64_LANES:
+        x = load(values + j)
+        if m.finish == SQUARE_ROOT:
+            x = vsqrt(x)
+        elif m.finish == HALF:
+            x = x * 0.5
+        elif m.finish == ARC:
+            x = arcsine(vmin(vsqrt(x) * 0.5, filled(1))) * 2
+        elif m.finish == ROOT:
+            x = power(x, 1 / m.p)
+        elif m.finish == MEAN:
+            x = x / filled(m.d)
+        store(values + j, x)
 
 
 cdef void keep_least(const double* values, Py_ssize_t count, double owner, double* least,

@@ -34,10 +34,31 @@ cdef struct Mesh:
     const double* denominators  # reciprocals, of the Lagrange basis
     int d, order
 
+# How a metric combines the columns. For a stored matrix, a row's one column is its number.
+cpdef enum Combine:
+    SQUARES, ABSOLUTE, MAXIMUM, POWER, MISMATCH, JACCARD, GOWER, SQUARE_MATRIX, CONDENSED
+
+# What it then does with the total.
+cpdef enum Finish:
+    NOTHING, SQUARE_ROOT, HALF, ARC, ROOT, MEAN
+
+cdef struct Measure:
+    Combine combine
+    Finish finish
+    Py_ssize_t d
+    double p
+    const double* scale  # or NULL; Gower's weights, negated for asymmetric columns
+    Rows matrix  # if condensed, its n is that of the square matrix
+
 # The two least of some values, and where the least is.
 cdef struct Least:
     float first, second
     int index
+
+# A row's two nearest medoids.
+cdef struct Served:
+    double first, second, weight
+    int medoid, runner_up
 
 cdef struct Kernels:
     # Pack `count` rows, listed or else counted from `start`; the last is repeated up to `padded`.
@@ -53,6 +74,24 @@ cdef struct Kernels:
     void (*squares)(const double* rows, Py_ssize_t n_rows, const double* panels,
                     Py_ssize_t n_packed, Py_ssize_t d, const double* scale, double* out,
                     Py_ssize_t stride) noexcept nogil
+    # out[i * stride + j] is the distance from rows[i] to packed[j], in any metric.
+    void (*distances)(const Measure* measure, const double* rows, Py_ssize_t n_rows,
+                      const double* panels, Py_ssize_t n_packed, double* out,
+                      Py_ssize_t stride) noexcept nogil
+    # The last step of that alone, in place.
+    void (*finish)(const Measure* measure, double* values, Py_ssize_t count) noexcept nogil
+    # out[i * width + j] = max(0, norms[i] + offsets[j] + z[i] · packed[j]), or its root. Sets bit i
+    # of the result if cancellation cost that row over 8 bits. GRAIN divides the width.
+    unsigned (*dot_distances)(const void* z, const void* norms, int count, Py_ssize_t d,
+                              const void* panels, const void* offsets, Py_ssize_t width,
+                              bint single, bint root, double* out) noexcept nogil
+    # Compare a part of a square matrix of 8 rows or more with its mirror image. Updates the largest
+    # difference (NaN if a value is not finite), the least value and the greatest.
+    void (*mirror)(const Rows* D, Py_ssize_t top, Py_ssize_t bottom, Py_ssize_t left,
+                   Py_ssize_t right, double* found) noexcept nogil
+    # What each of `width` candidates would save these rows, and cost them if their medoid left.
+    void (*swap_costs)(const double* distances, const int* rows, int count, Py_ssize_t width,
+                       const Served* served, double* saved, double* lost) noexcept nogil
     # Where values[j] < least[j], lower least[j] and set owners[j] to `owner`.
     void (*keep_least)(const double* values, Py_ssize_t count, double owner, double* least,
                        double* owners) noexcept nogil
@@ -78,6 +117,10 @@ cdef struct Kernels:
     # z[i] = (X[start + rows[i]] - origin) * scale in float32, and its squared length.
     void (*narrow)(const Rows* X, Py_ssize_t start, const int* rows, int count,
                    const double* origin, const double* scale, float* z, float* norms) noexcept nogil
+    # The same from and to float64.
+    void (*center)(const Rows* X, Py_ssize_t start, const int* rows, int count,
+                   const double* origin, const double* scale, double* z,
+                   double* norms) noexcept nogil
     # out[i] = X[start + rows[i]] in float64, while the next of the `known` rows are prefetched.
     void (*widen)(const Rows* X, Py_ssize_t start, const int* rows, int count, int known,
                   double* out) noexcept nogil

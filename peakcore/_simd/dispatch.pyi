@@ -1,6 +1,27 @@
+from enum import IntEnum
+
 LEVELS: tuple[str, ...]
 SUPPORTED: tuple[str, ...]
 BUILT_WITH: str
 
 def use(level: str) -> None: ...
 def simd_level() -> str: ...
+
+class Combine(IntEnum):
+    SQUARES = 0
+    ABSOLUTE = 1
+    MAXIMUM = 2
+    POWER = 3
+    MISMATCH = 4
+    JACCARD = 5
+    GOWER = 6
+    SQUARE_MATRIX = 7
+    CONDENSED = 8
+
+class Finish(IntEnum):
+    NOTHING = 0
+    SQUARE_ROOT = 1
+    HALF = 2
+    ARC = 3
+    ROOT = 4
+    MEAN = 5

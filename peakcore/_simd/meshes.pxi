@@ -1,7 +1,5 @@
 # Lagrange interpolation between points and a mesh of up to four dimensions, of order 8 or 16.
 
-cdef double[16] NODES = [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15]
-
 # A mesh of fewer dimensions has leading axes of one node, of share 1.
 cdef struct Stencil:
     double shares[4][16]
@@ -32,7 +30,7 @@ cdef inline double* place_stencil(const Mesh* mesh, const double* point, Stencil
         # The point lies between the two middle nodes, where the error is least.
         position = position - first + (order // 2 - 1)
         for v from 0 <= v < order by F64_LANES:
-            nodes, share = load(&NODES[v]), load(mesh.denominators + v)
+            nodes, share = load(&COUNTING[v]), load(mesh.denominators + v)
             for other in range(order):
                 share = if_equal(nodes, filled(other), share, share * (position - other))
             store(&stencil.shares[4 - mesh.d + axis][v], share)

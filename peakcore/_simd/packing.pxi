@@ -11,6 +11,12 @@ cdef inline void transpose_blocks(vf64* square, int size) noexcept nogil:
         square[i + size] = interleave(upper, square[i + size], size, True)
 
 
+cdef inline void transpose(vf64* square) noexcept nogil:
+    transpose_blocks(square, 1)
+    transpose_blocks(square, 2)
+    transpose_blocks(square, 4)
+
+
 cdef inline void pack_from(const real* data, Py_ssize_t d, const Py_ssize_t* rows, Py_ssize_t start,
                            Py_ssize_t count, Py_ssize_t padded, double* panels) noexcept nogil:
     cdef const real* sources[F64_LANES]
@@ -33,9 +39,7 @@ cdef inline void pack_from(const real* data, Py_ssize_t d, const Py_ssize_t* row
             for i in range(F64_LANES):
                 prefetch(sources[i] + column + 2 * F64_LANES * d)
                 square[i] = load_real(sources[i] + column)
-            transpose_blocks(square, 1)
-            transpose_blocks(square, 2)
-            transpose_blocks(square, 4)
+            transpose(square)
             for i in range(F64_LANES):
                 out[(column + i) * PER_LINE] = square[i]
 

@@ -48,3 +48,53 @@ cdef void multiply(Strided a, Strided b, Py_ssize_t m, Py_ssize_t depth, Py_ssiz
         multiply_strip(a, b, m, depth, j * WIDE * F64_LANES, out, stride, WIDE)
     for j from whole <= j < n by F64_LANES:
         multiply_strip(a, b, m, depth, j, out, stride, 1)
+
+
+cdef inline unsigned dot_distances_in(const vec* z, const vec* norms, int count, Py_ssize_t d,
+                                      const vec* panels, const vec* offsets, Py_ssize_t width,
+                                      bint root, double* out) noexcept nogil:
+    cdef vec total[TALL * WIDE]
+    cdef const vec* rows[TALL]
+    cdef const vec* columns[WIDE]
+    cdef vec x, size
+    cdef double* target
+    cdef unsigned cancelled = 0
+    cdef Py_ssize_t first
+    cdef int i, r, v, row
+    for first from 0 <= first < width // lanes(z) by WIDE:
+        for v in range(WIDE):
+            columns[v] = panel_vector(panels, first + v, d)
+        for i from 0 <= i < count by TALL:
+            for r in range(TALL):
+                rows[r] = <const vec*>offset(z, min(i + r, count - 1) * d)
+                for v in range(WIDE):
+                    total[r * WIDE + v] = splat(z[0], 0)
+            dot_tile(rows, 1, columns, PER_LINE * lanes(z), d, total, TALL, WIDE)
+            for r in range(TALL):
+                row = min(i + r, count - 1)
+                for v in range(WIDE):
+                    size = spread(norms, row)
+                    size = size + offsets[first + v]
+                    x = total[r * WIDE + v] + size
+                    if vec is vf64:
+                        cancelled |= <unsigned>(not_above(x * 256, size) != 0) << row
+                    x = vmax(x, splat(x, 0))
+                    if root:
+                        x = vsqrt(x)
+                    target = out + row * width + (first + v) * lanes(z)
+                    if vec is vf64:
+                        store(target, x)
+                    else:
+                        store(target, widened(<float*>&x))
+                        store(target + F64_LANES, widened(<float*>&x + F64_LANES))
+    return cancelled
+
+
+cdef unsigned dot_distances(const void* z, const void* norms, int count, Py_ssize_t d,
+                            const void* panels, const void* offsets, Py_ssize_t width, bint single,
+                            bint root, double* out) noexcept nogil:
+    if single:
+        return dot_distances_in(<vf32*>z, <vf32*>norms, count, d, <vf32*>panels, <vf32*>offsets,
+                                width, root, out)
+    return dot_distances_in(<vf64*>z, <vf64*>norms, count, d, <vf64*>panels, <vf64*>offsets, width,
+                            root, out)

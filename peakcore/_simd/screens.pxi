@@ -1,8 +1,13 @@
 # Nearest rows by float32 dot products, and the bounds that spare most of them.
 
-cdef inline void narrow_from(const real* data, Py_ssize_t d, const int* rows, int count,
-                             const double* origin, const double* scale, float* z,
-                             float* norms) noexcept nogil:
+ctypedef fused stored:
+    float
+    double
+
+
+cdef inline void center_from(const real* data, Py_ssize_t d, const int* rows, int count,
+                             const double* origin, const double* scale, stored* z,
+                             stored* norms) noexcept nogil:
     cdef Py_ssize_t j, whole = d - d % F64_LANES, ahead = 1 + 128 // d
     cdef const real* row
     cdef const real* coming
@@ -15,7 +20,10 @@ cdef inline void narrow_from(const real* data, Py_ssize_t d, const int* rows, in
         for j from 0 <= j < whole by F64_LANES:
             prefetch(coming + j)
             x = (load_real(row + j) - load(origin + j)) * load(scale + j)
-            store_narrowed(z + i * d + j, x)
+            if stored is float:
+                store_narrowed(z + i * d + j, x)
+            else:
+                store(z + i * d + j, x)
             total = fma(x, x, total)
         for j in range(whole, d):
             rest = (row[j] - origin[j]) * scale[j]
@@ -27,9 +35,14 @@ cdef inline void narrow_from(const real* data, Py_ssize_t d, const int* rows, in
 cdef void narrow(const Rows* X, Py_ssize_t start, const int* rows, int count,
                  const double* origin, const double* scale, float* z, float* norms) noexcept nogil:
     if X.single:
-        narrow_from(<const float*>X.data + start * X.d, X.d, rows, count, origin, scale, z, norms)
+        center_from(<const float*>X.data + start * X.d, X.d, rows, count, origin, scale, z, norms)
     else:
-        narrow_from(<const double*>X.data + start * X.d, X.d, rows, count, origin, scale, z, norms)
+        center_from(<const double*>X.data + start * X.d, X.d, rows, count, origin, scale, z, norms)
+
+
+cdef void center(const Rows* X, Py_ssize_t start, const int* rows, int count, const double* origin,
+                 const double* scale, double* z, double* norms) noexcept nogil:
+    center_from(<const double*>X.data + start * X.d, X.d, rows, count, origin, scale, z, norms)
 
 
 cdef inline Least least_of_lanes(vf32 first, vf32 second, vf32 vectors) noexcept nogil:

@@ -58,6 +58,8 @@ typedef float half_vf32 __attribute__((vector_size(VECTOR_BYTES / 2), aligned(1)
 #define v_abs(a) ((TYPE(a))(BITS(a) << 1 >> 1))
 /* a times 2^n, for the integer n held in the low bits of `n`. */
 #define v_add_exponent(a, n) ((TYPE(a))(BITS(a) + (BITS(n) << EITHER(a, 23, 52))))
+/* The unbiased exponent of a positive double, by way of the bits of 2^52. */
+#define v_exponent(a) ((vf64)(BITS(a) >> 52 | 0x4330000000000000) - (0x1p52 + 1023))
 #define CHOOSE(test, x, y) \
     ({ __auto_type m_ = (__typeof__(BITS(x)))(test); (TYPE(x))((m_ & BITS(x)) | (~m_ & BITS(y))); })
 #define v_if_less(a, b, x, y) CHOOSE((a) < (b), x, y)

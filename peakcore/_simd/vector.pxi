@@ -18,6 +18,7 @@ cdef extern from "simd.h" nogil:
     vf64 if_less "v_if_less"(vf64 a, vf64 b, vf64 then, vf64 otherwise)
     vf64 if_equal "v_if_equal"(vf64 a, vf64 b, vf64 then, vf64 otherwise)
     vf64 add_exponent "v_add_exponent"(vf64 a, vf64 n)
+    vf64 exponent "v_exponent"(vf64 a)
     vf64 widened "v_widened"(const float* values)
     void store_narrowed "v_store_narrowed"(float* values, vf64 x)
     vf64 swap "v_swap"(vf64 a, int step)
@@ -34,6 +35,8 @@ cdef extern from * nogil:
         # A tile of TALL rows by WIDE vectors stays in registers.
         TALL "(VECTOR_BYTES == 64 ? 4 : 6)"
         WIDE "(VECTOR_BYTES == 64 ? 4 : 2)"
+
+cdef double[16] COUNTING = [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15]
 
 ctypedef fused real:
     float
@@ -70,35 +73,6 @@ cdef inline vec lane_min(vec x) noexcept nogil:
             other = swap(x, 1 << step)
             x = vmin(x, other)
     return x
-
-
-cdef inline vec exp2(vec x) noexcept nogil:
-    """2^x, within EXP2_ERROR in float32 and 3e-16 in float64; 0 below the normal range."""
-    cdef vec magic, whole, f, p
-    # Adding the magic number rounds x to an integer, left in the low bits.
-    magic = splat(x, 12582912.0 if vec is vf32 else 6755399441055744.0)
-    x = vmax(x, splat(x, -127 if vec is vf32 else -1023))
-    whole = x + magic
-    f = x - (whole - magic)
-    if vec is vf32:
-        p = splat(x, 0.009656710288544356)
-        p = fma(p, f, splat(x, 0.055838282946219855))
-        p = fma(p, f, splat(x, 0.24022530097412242))
-        p = fma(p, f, splat(x, 0.6931367338836215))
-    else:
-        p = splat(x, 4.4549605981865186e-10)
-        p = fma(p, f, splat(x, 7.072585949269223e-09))
-        p = fma(p, f, splat(x, 1.0178062445845774e-07))
-        p = fma(p, f, splat(x, 1.321544258792169e-06))
-        p = fma(p, f, splat(x, 1.525273382983612e-05))
-        p = fma(p, f, splat(x, 0.0001540353044173605))
-        p = fma(p, f, splat(x, 0.0013333558146416936))
-        p = fma(p, f, splat(x, 0.009618129107606888))
-        p = fma(p, f, splat(x, 0.0555041086648216))
-        p = fma(p, f, splat(x, 0.24022650695910097))
-        p = fma(p, f, splat(x, 0.6931471805599453))
-    p = fma(p, f, splat(x, 1))
-    return add_exponent(p, whole)
 
 
 cdef inline vf64 load(const double* values) noexcept nogil:

@@ -2,6 +2,7 @@ from collections.abc import Callable
 
 from peakcore._base.arguments import Floats, Indices, Matrix
 from peakcore._base.team import Team
+from peakcore._space.space import Space
 
 def nearest_rows(
     X: Matrix, Y: Floats, scale: Floats | None, team: Team
@@ -13,3 +14,4 @@ def nearest_labels(
     team: Team,
     check: Callable[[], object] | None = None,
 ) -> Indices: ...
+def nearest_in(X: Matrix, space: Space, team: Team) -> tuple[Indices, Floats]: ...

@@ -1,4 +1,4 @@
-"""Each row's nearest among other rows, by scaled Euclidean distance; the first wins a tie."""
+"""Each row's nearest among other rows; the first wins a tie."""
 
 import numpy as np
 
@@ -7,8 +7,11 @@ from libc.string cimport memcpy
 
 from peakcore._base.rows cimport Rows, address, ceil_div, copy_row, round_up, rows_of, value
 from peakcore._base.team cimport Job, Team
-from peakcore._simd.dispatch cimport F32_LINE, F64_LINE, MAX_LEAF, kernels
+from peakcore._simd.dispatch cimport (
+    F32_LINE, F64_LINE, MAX_LEAF, NOTHING, SQUARES, Measure, kernels,
+)
 from peakcore._space.screen cimport MOST_ROWS, Block, Screen
+from peakcore._space.space cimport Space
 from peakcore._space.tree cimport Tree
 
 from peakcore._space.panels import pack
@@ -22,7 +25,7 @@ cdef class Search(Job):
     cdef Rows X
     cdef Team team
     cdef const double[:, ::1] Y
-    cdef const double* scale
+    cdef Measure measure
     cdef Py_ssize_t step
     cdef Py_ssize_t[::1] nearest
     cdef double* squares
@@ -42,8 +45,8 @@ cdef class Scan(Search):
             least[i], owners[i] = INFINITY, 0
         for first from 0 <= first < self.Y.shape[0] by BATCH:
             batch = min(BATCH, self.Y.shape[0] - first)
-            kernels.squares(&self.Y[first, 0], batch, <double*>scratch, padded, self.X.d,
-                            self.scale, found, padded)
+            kernels.distances(&self.measure, &self.Y[first, 0], batch, <double*>scratch, padded,
+                              found, padded)
             for i in range(batch):
                 kernels.keep_least(found + i * padded, padded, first + i, least, owners)
             if first % 4096 == 4096 - BATCH and self.team.stopped():
@@ -87,7 +90,7 @@ cdef class Descent(Search):
                 self.visit(2 * node + 2 - near, point, nearest, least)
             return
         kernels.squares(point, 1, &self.panels[start * self.X.d], round_up(count, F64_LINE),
-                        self.X.d, self.scale, found, 0)
+                        self.X.d, self.measure.scale, found, 0)
         for i in range(count):
             if found[i] <= least[0]:
                 row = self.tree.order[start + i]
@@ -113,9 +116,9 @@ cdef class Screening(Search):
                 self.suspicious = True
         if self.squares != NULL:
             for i from start <= i < start + count by 4:
-                self.measure(i, start + count - 1)
+                self.remeasure(i, start + count - 1)
 
-    cdef inline void measure(self, Py_ssize_t first, Py_ssize_t last) noexcept nogil:
+    cdef inline void remeasure(self, Py_ssize_t first, Py_ssize_t last) noexcept nogil:
         """Four rows at a time, since each sum must run in column order."""
         cdef double[4] total = [0, 0, 0, 0]
         cdef const double* centers[4]
@@ -127,26 +130,27 @@ cdef class Screening(Search):
         for j in range(X.d):
             for i in range(4):
                 step = value(&X, min(first + i, last), j) - centers[i][j]
-                if self.scale != NULL:
-                    step *= self.scale[j]
+                if self.measure.scale != NULL:
+                    step *= self.measure.scale[j]
                 total[i] += step * step
         for i in range(4):
             self.squares[min(first + i, last)] = total[i]
 
 
-cdef search(X, Y, scale, squares, check, Team team):
+cdef search(X, Y, Measure measure, scale, squares, check, Team team):
     cdef Py_ssize_t n = len(X), k = len(Y), d = Y.shape[1]
     cdef Search job
     cdef Descent descent
     cdef Screening screening
     cdef double cost = 1 + 0.2 * d + 0.04 * k * (d + 1)
     cdef double screen_cost = 12 + 0.15 * d + 0.009 * round_up(k, F32_LINE) * (d + 3)
-    if d < 12 and min(k, n) > 512 << d:
+    cdef bint euclidean = measure.combine == SQUARES
+    if euclidean and d < 12 and min(k, n) > 512 << d:
         job = descent = Descent()
         descent.tree = search_tree(Y, np.ones(d) if scale is None else scale, F64_LINE, team)
         descent.panels = pack(Y, descent.tree.order, team)
         job.step, job.scratch_bytes, cost = MAX_LEAF, d * sizeof(double), 40 << d
-    elif d < 100_000 and n * (cost - screen_cost) > 30e3 + 4 * k * d:
+    elif euclidean and d < 100_000 and n * (cost - screen_cost) > 30e3 + 4 * k * d:
         job = screening = Screening()
         # A group of centres fills about a quarter of a megabyte.
         width = min(round_up(k, F32_LINE if k <= 48 else 64), round_up(ceil_div(1 << 16, d), 64))
@@ -157,7 +161,7 @@ cdef search(X, Y, scale, squares, check, Team team):
         job = Scan()
         job.step = min(MAX_LEAF, round_up(ceil_div(2048, d), 32))
         job.scratch_bytes = min(job.step, round_up(n, F64_LINE)) * d * sizeof(double)
-    job.X, job.Y, job.scale, job.team = rows_of(X), Y, <const double*>address(scale), team
+    job.X, job.Y, job.measure, job.team = rows_of(X), Y, measure, team
     nearest = np.empty(n, np.intp)
     job.nearest, job.squares = nearest, <double*>address(squares)
     team.run(job, ceil_div(n, job.step), n * cost)
@@ -166,15 +170,28 @@ cdef search(X, Y, scale, squares, check, Team team):
     return nearest
 
 
+cdef Measure squares_of(Y, scale) except *:
+    return Measure(SQUARES, NOTHING, Y.shape[1], 0, <const double*>address(scale), rows_of(Y))
+
+
 def nearest_labels(X, Y, scale, Team team, check=None):
-    """For each row of X, the nearest row of float64 Y.
+    """For each row of X, the nearest row of float64 Y, by scaled Euclidean distance.
 
     X need not have been checked, which saves a pass: `check` is called if a row may not be finite.
     """
-    return search(X, Y, scale, None, check, team)
+    return search(X, Y, squares_of(Y, scale), scale, None, check, team)
 
 
 def nearest_rows(X, Y, scale, Team team):
     """The same, and the squared distances to them."""
     squares = np.empty(len(X))
-    return search(X, Y, scale, squares, None, team), squares
+    return search(X, Y, squares_of(Y, scale), scale, squares, None, team), squares
+
+
+def nearest_in(X, Space space, Team team):
+    """For each encoded row of X, the nearest row of the space and the distance to it."""
+    cdef Measure unfinished = space.measure
+    unfinished.finish = NOTHING
+    found = np.zeros(round_up(len(X), F64_LINE))
+    nearest = search(X, space.points, unfinished, None, found, None, team)
+    return nearest, space.finished(found)[:len(X)]

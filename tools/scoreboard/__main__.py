@@ -7,10 +7,10 @@ from statistics import geometric_mean
 
 import peakcore as pc
 from asv_benchmarks.benchmarks.datasets import Absent
-from tools.scoreboard import kmeans, peaks
+from tools.scoreboard import distances, kmeans, kmedoids, peaks
 from tools.scoreboard.rows import best_time, extra_megabytes
 
-FAMILIES = (peaks, kmeans)
+FAMILIES = (peaks, kmeans, distances, kmedoids)
 
 
 def main() -> int:

@@ -1,0 +1,6 @@
+from peakcore._base.arguments import Floats
+from peakcore._base.team import Team
+from peakcore._space.space import Space
+
+def pairwise(X: Floats, space: Space, condensed: bool, team: Team) -> Floats: ...
+def stored(space: Space, team: Team) -> Space: ...

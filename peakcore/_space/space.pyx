@@ -1,0 +1,149 @@
+"""The one source of distances: rows against rows, in any metric, computed or stored."""
+
+from libc.math cimport frexp, ldexp
+
+from peakcore._base.rows cimport address, round_up, rows_of
+from peakcore._simd.dispatch cimport (
+    ARC, CONDENSED, F32_LINE, F64_LINE, GOWER, GRAIN, HALF, POWER, SQUARE_MATRIX, SQUARE_ROOT,
+    SQUARES, Combine, Finish, kernels,
+)
+from peakcore._space.panels cimport packed_at, unpack_row
+
+from peakcore._base.rows import gather
+
+cdef int[STRIP] COUNTING = range(STRIP)
+
+
+cdef class Space:
+    """Encoded float64 `points`, and how to measure between them. With a `matrix`, they are numbers
+    of its rows; `p` is then the number of its rows."""
+
+    def __init__(self, points, Combine combine, Finish finish, bint triangular, double p=0,
+                 scale=None, matrix=None):
+        self.points, self.scale, self.matrix, self.triangular = points, scale, matrix, triangular
+        self.X = rows_of(points)
+        self.n = self.X.n
+        self.measure = Measure(combine, finish, self.X.d, p, <const double*>address(scale), self.X)
+        if matrix is not None:
+            self.measure.matrix = rows_of(matrix)
+            self.measure.matrix.n = <Py_ssize_t>p
+
+    def on(self, points):
+        """The same metric, on other encoded points."""
+        return Space(points, self.measure.combine, self.measure.finish, self.triangular,
+                     self.measure.p, self.scale, self.matrix)
+
+    def take(self, rows, team):
+        return self.on(gather(self.points, rows, team))
+
+    def finished(self, double[::1] totals):
+        """Turn totals over the columns into distances, in place. 8 divides their number."""
+        kernels.finish(&self.measure, &totals[0], totals.shape[0])
+        return totals.base
+
+    @property
+    def exact_cost(self):
+        return self.pair_cost(EXACT)
+
+    @property
+    def rough_cost(self):
+        return self.pair_cost(ROUGH)
+
+    cdef bint has_dots(self) noexcept nogil:
+        return self.measure.combine == SQUARES and self.measure.finish != ARC and self.X.d >= 5
+
+    cdef double pair_cost(self, Precision precision) noexcept nogil:
+        """Rough nanoseconds for one distance."""
+        cdef Combine combine = self.measure.combine
+        if precision != EXACT and self.has_dots():
+            return (self.X.d + 20) * (0.01 if precision == ROUGH else 0.02)
+        return (0.3 + (combine == CONDENSED) + (combine != SQUARE_MATRIX) * self.X.d * (
+            1 if combine == POWER else 0.1 if combine == GOWER else 0.04))
+
+    cdef Py_ssize_t probe_bytes(self, Py_ssize_t count) noexcept nogil:
+        cdef Py_ssize_t width = round_up(count, GRAIN), d = self.X.d
+        return round_up(8 * (width * (STRIP + 2 * d + 1) + (STRIP + 2) * d), 64)
+
+    cdef Probe probe(self, const Py_ssize_t* rows, Py_ssize_t start, Py_ssize_t count,
+                     Precision precision, char* scratch) noexcept nogil:
+        cdef Probe probe
+        cdef Py_ssize_t i, j, d = self.X.d
+        cdef double z, norm, widest = 0
+        cdef int exponent
+        probe.precision = precision if self.has_dots() and count > 24 else EXACT
+        probe.count = count
+        probe.width = round_up(count, F64_LINE if probe.precision == EXACT else GRAIN)
+        probe.out = <double*>scratch
+        probe.panels = probe.out + STRIP * probe.width
+        probe.centred = probe.panels + probe.width * d
+        probe.offsets = <double*>probe.centred + probe.width * d
+        probe.rows = <double*>probe.offsets + probe.width
+        probe.origin = probe.rows + STRIP * d
+        probe.factors = probe.origin + d
+        kernels.pack(&self.X, rows, start, count, probe.width, probe.panels)
+        if probe.precision == EXACT:
+            return probe
+
+        # Centring on one of the probe's rows keeps dot products precise around it.
+        unpack_row(probe.panels, count // 2, d, probe.origin)
+        for i in range(probe.width // F64_LINE):
+            for j in range(d * F64_LINE):
+                z = probe.panels[i * d * F64_LINE + j] - probe.origin[j >> 3]
+                widest = max(widest, z, -z)
+        frexp(widest, &exponent)
+        if precision == ROUGH and not -40 < exponent < 40:
+            probe.precision = CLOSE if widest else EXACT
+        for j in range(d):
+            probe.factors[j] = 1
+        for i in range(probe.width):
+            norm = 0
+            for j in range(d):
+                z = probe.panels[packed_at(i, d, F64_LINE) + j * F64_LINE] - probe.origin[j]
+                norm += z * z
+                if probe.precision == ROUGH:
+                    (<float*>probe.centred)[packed_at(i, d, F32_LINE) + j * F32_LINE] = -2 * z
+                else:
+                    (<double*>probe.centred)[packed_at(i, d, F64_LINE) + j * F64_LINE] = -2 * z
+            if probe.precision == ROUGH:
+                (<float*>probe.offsets)[i] = norm * shrink(d) - 1e-36
+            else:
+                (<double*>probe.offsets)[i] = norm
+        return probe
+
+    cdef void strip(self, const Probe* probe, const int* rows, Py_ssize_t start,
+                    int count) noexcept nogil:
+        cdef double[STRIP] norms
+        cdef float* short_norms = <float*>&norms[0]
+        cdef Py_ssize_t i, d = self.X.d
+        cdef unsigned redo = 0
+        if probe.precision == EXACT:
+            if rows != NULL:
+                kernels.widen(&self.X, start, rows, count, count, probe.rows)
+            kernels.distances(&self.measure, self.row(start) if rows == NULL else probe.rows, count,
+                              probe.panels, probe.width, probe.out, probe.width)
+            return
+        if rows == NULL:
+            rows = COUNTING
+        if probe.precision == CLOSE:
+            kernels.center(&self.X, start, rows, count, probe.origin, probe.factors, probe.rows,
+                           norms)
+        else:
+            kernels.narrow(&self.X, start, rows, count, probe.origin, probe.factors,
+                           <float*>probe.rows, short_norms)
+            for i in range(count):
+                redo |= <unsigned>(not short_norms[i] < 1e36) << i
+                short_norms[i] *= shrink(d)
+        redo |= kernels.dot_distances(
+            probe.rows, norms, count, d, probe.centred, probe.offsets, probe.width,
+            probe.precision == ROUGH, self.measure.finish == SQUARE_ROOT, probe.out)
+        if self.measure.finish == HALF:
+            kernels.finish(&self.measure, probe.out, count * probe.width)
+        for i in range(count if redo else 0):
+            if redo >> i & 1:
+                kernels.distances(&self.measure, self.row(start + rows[i]), 1, probe.panels,
+                                  probe.width, probe.out + i * probe.width, 0)
+
+
+cdef inline float shrink(Py_ssize_t d) noexcept nogil:
+    """Norms times this make a float32 distance a lower bound, its square root included."""
+    return max(0.0, 1 - (d + 16) * ldexp(1, -24))

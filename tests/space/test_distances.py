@@ -1,0 +1,145 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose, assert_array_equal
+from samples import METRICS, sample, samples, suited
+from scipy.spatial.distance import cdist, pdist, squareform
+from sklearn.metrics import silhouette_samples
+from sklearn.metrics.pairwise import haversine_distances
+
+import peakcore as pc
+
+NUMERIC = [metric for metric in METRICS if metric != "gower"]
+
+
+def peer(X, Y, metric):
+    if isinstance(metric, pc.Minkowski):
+        return cdist(X, Y, "minkowski", p=metric.p)
+    if metric == "jaccard":
+        return cdist(X != 0, Y != 0, metric)
+    return (
+        haversine_distances(X, Y)
+        if metric == "haversine"
+        else cdist(X, Y, metric.replace("manhattan", "cityblock"))
+    )
+
+
+@pytest.mark.parametrize("metric", [*NUMERIC, pc.Minkowski(np.inf), pc.Minkowski(1)], ids=str)
+@given(X=samples(300, 30, least_rows=2))
+def test_peers_agree(level, metric, X):
+    X = suited(X, metric)
+    Y = X[::-2][:40]
+    found = pc.distances(X, Y, metric=metric)
+    assert_allclose(found, peer(X, Y, metric), rtol=1e-12, atol=2e-15)
+    rows, least = pc.nearest(X, Y, metric=metric)
+    assert_array_equal(least, found.min(axis=1))
+    assert_array_equal(found[np.arange(len(X)), rows], least)
+
+
+@pytest.mark.parametrize("metric", METRICS, ids=str)
+def test_forms_of_the_matrix_and_equal_rows(level, metric):
+    X = suited(sample("heavy", 300, 5), metric)
+    X[200:] = X[7]
+    square = pc.distances(X, metric=metric)
+    assert not square[200:, 200:].any()
+    condensed = pc.distances(X, metric=metric, condensed=True)
+    assert_array_equal(condensed, squareform(square))
+    assert_array_equal(pc.distances(condensed, metric="precomputed"), square)
+    assert_array_equal(pc.distances(square, metric="precomputed", condensed=True), condensed)
+
+
+def test_more_columns_than_one_block():
+    X = sample("uniform", 4200, 2)
+    assert_array_equal(pc.distances(X, condensed=True), pdist(X))
+
+
+def test_integers_and_far_values_are_exact():
+    assert pc.distances(np.uint8([[0]]), np.uint8([[255]])) == 255
+    assert pc.distances([[17 * 10**17], [17 * 10**17 + 3]], condensed=True) == 3
+    assert pc.distances([[1.7e9], [1.7e9 + 1], [-1e18]], condensed=True)[0] == 1
+    assert pc.distances([[0, 0]], [[0, np.pi]], metric="haversine") == np.pi
+
+
+@pytest.mark.parametrize("metric", METRICS, ids=str)
+@given(X=samples(200, 20, least_rows=12), k=st.integers(2, 9))
+def test_silhouette(level, metric, X, k):
+    X, labels = suited(X, metric), np.arange(len(X)) % k
+    D = pc.distances(X, metric=metric)
+    expected = silhouette_samples(D, labels, metric="precomputed")
+    assert_allclose(pc.silhouette(X, labels, metric=metric), expected, atol=1e-12)
+    assert_allclose(pc.silhouette(D, labels, metric="precomputed"), expected, atol=1e-12)
+
+
+def test_silhouette_of_tight_clusters_far_apart():
+    X, labels = sample("uniform", 1200, 9), np.arange(1200) % 6
+    X += labels[:, None] % 2 * 1e9
+    expected = silhouette_samples(cdist(X, X), labels, metric="precomputed")
+    assert_allclose(pc.silhouette(X, labels), expected, atol=1e-12)
+
+
+def test_silhouette_labels():
+    X = [[0], [1], [5], [99]]
+    assert_array_equal(pc.silhouette(X, [7, 7, 3, -1]), [0.8, 0.75, 0, np.nan])
+    assert_array_equal(pc.silhouette(X[:3], ["b", "b", "a"]), [0.8, 0.75, 0])
+    for labels, message in [
+        ([0, 0, 0, -1], "two clusters"),
+        ([0, 1], "4 rows"),
+        ([0, 1, np.nan, 1], "row 2"),
+    ]:
+        with pytest.raises(ValueError, match=message):
+            pc.silhouette(X, labels)
+
+
+def test_standardize():
+    X = np.column_stack([1.7e9 + np.array([0, 1, 5.0]), np.full(3, 0.1)])
+    steps = np.array([[-2, 0], [-1, 0], [3, 0]])
+    assert_allclose(pc.standardize(X), steps / np.sqrt(14 / 3))
+    assert_allclose(pc.standardize(X, "meanabs"), steps / 2)
+    assert_allclose(pc.standardize(X, "range"), [[0, 0], [0.2, 0], [1, 0]])
+    with pytest.raises(ValueError, match="method"):
+        pc.standardize(X, "robust")
+
+
+D = squareform(np.arange(1.0, 46))
+
+
+def changed(row, column, value):
+    copy = D.copy()
+    copy[row, column] = value
+    return copy
+
+
+@pytest.mark.parametrize(
+    ("X", "metric", "message"),
+    [
+        (D, None, "looks like a matrix of distances"),
+        (changed(1, 0, 1 + 1e-12), None, "looks like a matrix of distances"),
+        ([1, 2, 3], None, "reshape.*precomputed"),
+        (changed(9, 2, 0.5), "precomputed", "symmetric.*row 2, column 9"),
+        (-D, "precomputed", "negative.*row 0, column 1"),
+        ([1, -1, 1], "precomputed", "negative"),
+        (changed(3, 3, 1), "precomputed", "diagonal.*row 3"),
+        (changed(9, 1, np.nan), "precomputed", "row 9, column 1"),
+        (changed(9, 1, np.inf), "precomputed", "row 9, column 1"),
+        (D[:3], "precomputed", "square or condensed"),
+        ([1, 2], "precomputed", "condensed matrix has"),
+        ([[0, 0, 0]], "haversine", "2 columns"),
+        ([[0, 0], [48.9, 2.3]], "haversine", "latitude of 48.9 in row 1.*radians"),
+        ([[1, 1], [0, 0]], "cosine", "zeros in row 1"),
+        (D, "taxi", "metric must be one of"),
+    ],
+)
+def test_mistakes_are_refused(level, X, metric, message):
+    with pytest.raises(ValueError, match=message):
+        pc.distances(X, metric=metric)
+
+
+def test_square_data_and_rounding_errors_are_accepted():
+    assert pc.distances(D, metric="euclidean").shape == pc.distances(D + 1).shape
+    assert pc.distances(changed(4, 4, -1e-12), metric="precomputed").min() == 0
+
+
+def test_a_matrix_too_large_is_refused_at_once():
+    with pytest.raises(MemoryError, match=r"72,000,000,000,000 bytes.*nearest"):
+        pc.distances(np.zeros((3_000_000, 1)))

@@ -12,6 +12,8 @@ from peakcore._simd.config import show_config
 from peakcore._simd.dispatch import simd_level
 from peakcore._space.dissimilarities import distances, nearest, silhouette, standardize
 from peakcore._space.metrics import Gower, Minkowski
+from peakcore._summary.describe import describe
+from peakcore._summary.summary import Summary
 
 __version__ = "0.1.0"
 
@@ -22,6 +24,8 @@ __all__ = [
     "Minkowski",
     "Peaks",
     "Ptree",
+    "Summary",
+    "describe",
     "distances",
     "kmeans",
     "kmedoids",

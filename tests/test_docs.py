@@ -4,7 +4,9 @@ import doctest
 import re
 from pathlib import Path
 
+import matplotlib
 import pytest
+from matplotlib import pyplot
 
 import peakcore as pc
 
@@ -19,11 +21,13 @@ def run_examples(text, name):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_page(page, monkeypatch, tmp_path):
+    matplotlib.use("agg")
     monkeypatch.chdir(tmp_path)
     text, names = page.read_text(encoding="utf-8"), {}
     for code in re.findall(r"```python\n(.*?)```", text, re.S):
         exec(code, names)
     run_examples("\n".join(re.findall(r"```pycon\n(.*?)```", text, re.S)), page.name)
+    pyplot.close("all")
     for target in re.findall(r"\]\(((?!http)[^)#]+)", text):
         assert (page.parent / target).exists()
 

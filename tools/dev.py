@@ -84,8 +84,20 @@ def asv(arguments: list[str]) -> None:
     run("asv", *arguments, cwd=ROOT / "asv_benchmarks")
 
 
+def sklearn(arguments: list[str]) -> None:
+    """Run scikit-learn's own tests against the estimators."""
+    prepare("test")
+    run("python", "tools/sklearn_suite.py", *arguments)
+
+
+def wheels(arguments: list[str]) -> None:
+    """Build, audit and test the sdist and the Linux wheel: wheels [python ...]."""
+    prepare("wheels")
+    run("python", "tools/wheels.py", *arguments)
+
+
 def main() -> None:
-    tasks = {task.__name__: task for task in (demo, test, lint, bench, asv)}
+    tasks = {task.__name__: task for task in (demo, test, lint, bench, asv, sklearn, wheels)}
     parser = argparse.ArgumentParser(
         description=__doc__,
         epilog="\n".join(f"{name:10}{task.__doc__}" for name, task in tasks.items()),

@@ -64,12 +64,20 @@ def per_column(name: str, value: object, n_columns: int) -> Floats:
     return np.full(n_columns, values, dtype=np.float64)
 
 
+class TooFewRows(ValueError):
+    """Fewer distinct rows than clusters."""
+
+    n_distinct: int
+
+
 def enough_rows(n_clusters: int, n_distinct: int) -> None:
     if n_distinct < n_clusters:
-        raise ValueError(
+        error = TooFewRows(
             f"n_clusters is {n_clusters}, but X has only {n_distinct} distinct rows"
             " (of positive weight)"
         )
+        error.n_distinct = n_distinct
+        raise error
 
 
 def generator(random_state: object) -> "np.random.Generator":

@@ -69,7 +69,7 @@ def numeric_parts(table: Table, name: str) -> list[NDArray[Any]]:
     # Converting a mix of types together would round large integers.
     if len(dtypes) == 1 and (whole := table.to_numpy()).dtype.kind in "biuf":
         return [whole]
-    return [numbers(series)[:, None] for series in table.iter_columns()]
+    return [numbers(series)[:, None] for series in map(table.get_column, table.columns)]
 
 
 def numbers(series: "nw.Series[Any]") -> NDArray[Any]:

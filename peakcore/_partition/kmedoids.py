@@ -18,7 +18,13 @@ from peakcore._base.progress import Progress
 from peakcore._base.results import result
 from peakcore._base.team import Team
 from peakcore._partition.medoid_search import Search, clara, fasterpam, pam
-from peakcore._space.encoding import Layout, encode, nearest_comparable, nearest_fitted
+from peakcore._space.encoding import (
+    Layout,
+    distances_fitted,
+    encode,
+    nearest_comparable,
+    nearest_fitted,
+)
 from peakcore._space.metrics import Metric
 
 METHODS = {"fasterpam": fasterpam, "pam": pam, "clara": clara}
@@ -56,6 +62,11 @@ class Medoids:
         distances to all training rows."""
         with Team(n_threads) as team:
             return nearest_fitted(X, self.metric, self._layout, self._points, team)[0]
+
+    def distances(self, X: object, *, n_threads: int | None = None) -> Floats:
+        """The (n, k) dissimilarities from each row to each medoid, on the fitted scales."""
+        with Team(n_threads) as team:
+            return distances_fitted(X, self.metric, self._layout, self._points, team)
 
 
 def kmedoids(

@@ -21,7 +21,7 @@ BYTES_A_NODE = 42
 
 def mountain(
     X: object,
-    radius: Radius = None,
+    radius: Radius = "auto",
     *,
     grid: ArrayLike | None = None,
     sigma: ArrayLike | None = None,

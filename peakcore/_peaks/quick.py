@@ -24,7 +24,7 @@ MOST_ROWS_FOR_A_THREAD = 4096
 
 def quick_mountain(
     X: object,
-    radius: Radius = None,
+    radius: Radius = "auto",
     *,
     depth: int | None = None,
     refine: bool = True,

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,7 +16,7 @@ from peakcore._base.team import Team
 from peakcore._peaks.cloud import Cloud
 from peakcore._space.tree import extent
 
-Radius: TypeAlias = ArrayLike | None
+Radius: TypeAlias = ArrayLike | Literal["auto"]
 
 DEFAULT_RADIUS = 0.5
 RADIUS_IN_SIGMAS = math.sqrt(8)
@@ -57,12 +57,13 @@ def survey(
         lo, hi = _read_bounds(bounds, data, team)
         clipped = np.clip(clipped, lo, hi)
 
+    automatic = isinstance(radius, str) and radius == "auto"
     varies = hi > lo
     span = np.where(varies, hi - lo, 2e-4 * (1 + np.abs(unshifted(lo, data.shifts))))
     if sigma is None:
-        radii = per_column("radius", DEFAULT_RADIUS if radius is None else radius, n_columns)
+        radii = per_column("radius", DEFAULT_RADIUS if automatic else radius, n_columns)
         sigmas = radii * span / RADIUS_IN_SIGMAS
-    elif radius is None:
+    elif automatic:
         sigmas = per_column("sigma", sigma, n_columns)
         radii = sigmas * RADIUS_IN_SIGMAS / span
     else:

@@ -16,7 +16,7 @@ from peakcore._peaks.scaling import Radius, survey
 
 def subtractive(
     X: object,
-    radius: Radius = None,
+    radius: Radius = "auto",
     *,
     sigma: ArrayLike | None = None,
     n_clusters: int | None = None,
@@ -72,7 +72,7 @@ def subtractive(
 
 def potentials(
     X: object,
-    radius: Radius = None,
+    radius: Radius = "auto",
     *,
     sigma: ArrayLike | None = None,
     bounds: ArrayLike | None = None,

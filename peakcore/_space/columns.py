@@ -59,7 +59,9 @@ def read_columns(X: object, name: str, fitted: Names = None) -> tuple[list[Colum
     if (table := as_table(X)) is not None:
         table = in_fitted_order(table, fitted, name)
         require_cells(name, *table.shape)
-        return [_from_series(series) for series in table.iter_columns()], tuple(table.columns)
+        return [_from_series(series) for series in map(table.get_column, table.columns)], tuple(
+            table.columns
+        )
     array = as_matrix(X, name)
     require_cells(name, *array.shape)
     if array.dtype.kind in "cV":

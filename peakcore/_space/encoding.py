@@ -10,6 +10,7 @@ from peakcore._base.arguments import Floats, Indices, Mask, Matrix, one_of
 from peakcore._base.distinct import merge_equal
 from peakcore._base.inputs import Shifts, present_rows, read, read_like, read_weights, require_width
 from peakcore._base.order import sort_rows
+from peakcore._base.resources import require_memory
 from peakcore._base.tables import Names, as_table, is_mixed
 from peakcore._base.team import Team
 from peakcore._simd.dispatch import Combine, Finish
@@ -164,11 +165,21 @@ def nearest_fitted(
     X: object, metric: Metric, layout: Layout, points: Floats, team: Team
 ) -> tuple[Indices, Floats]:
     """For each new row, the nearest of some fitted points and the distance to it."""
+    if metric == "precomputed":
+        found = distances_fitted(X, metric, layout, points, team)
+        return found.argmin(axis=1), found.min(axis=1)
+    rows = encode_like(X, metric, layout, team)
+    return nearest_comparable(rows, space_of(points, metric, layout), team)
+
+
+def distances_fitted(
+    X: object, metric: Metric, layout: Layout, points: Floats, team: Team
+) -> Floats:
     rows = encode_like(X, metric, layout, team)
     if metric == "precomputed":
-        found = require_nonnegative(rows)[:, points[:, 0].astype(np.intp)].clip(0)
-        return found.argmin(axis=1), found.min(axis=1).astype(np.float64)
-    return nearest_comparable(rows, space_of(points, metric, layout), team)
+        return require_nonnegative(rows)[:, points[:, 0].astype(np.intp)].clip(0).astype(np.float64)
+    require_memory(8 * len(rows) * len(points), "the matrix", "predict needs none")
+    return pairwise(rows.astype(float, copy=False), space_of(points, metric, layout), False, team)
 
 
 def nearest_comparable(rows: Matrix, space: Space, team: Team) -> tuple[Indices, Floats]:

@@ -66,3 +66,11 @@ def extra_megabytes(call: Callable[[], Any]) -> float:
         return tracemalloc.get_traced_memory()[1] / 1e6
     finally:
         tracemalloc.stop()
+
+
+def measure(row: Row) -> tuple[float, float, float, str]:
+    """Our seconds, the peer's, our extra megabytes, and how the answers compare."""
+    race = row.prepare()
+    (ours, our_answer), (theirs, their_answer) = best_time(race.ours), best_time(race.peer)
+    verdict = race.compare(our_answer, their_answer)
+    return ours, theirs, extra_megabytes(race.ours), f"{race.peer_name}: {verdict}"

@@ -1,0 +1,27 @@
+"""scikit-learn estimators, thin over the functions."""
+
+from peakcore._base.extras import require_extra
+
+require_extra(__name__, "sklearn", "sklearn")
+
+from peakcore.estimators._kmeans import KMeans
+from peakcore.estimators._kmedoids import KMedoids
+from peakcore.estimators._peaks import (
+    MountainClustering,
+    QuickMountainClustering,
+    SubtractiveClustering,
+)
+from peakcore.estimators._sugeno import SugenoRegressor
+
+__all__ = [
+    "KMeans",
+    "KMedoids",
+    "MountainClustering",
+    "QuickMountainClustering",
+    "SubtractiveClustering",
+    "SugenoRegressor",
+]
+
+# Pickles then name this module, wherever the source lives.
+for _name in __all__:
+    globals()[_name].__module__ = __name__

@@ -1,0 +1,139 @@
+"""Estimators for k-means."""
+
+import warnings
+from dataclasses import replace
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.utils import Tags, check_array, check_random_state
+
+from peakcore._base.arguments import Floats, Indices, Matrix, TooFewRows, one_of, whole_number
+from peakcore._base.inputs import read, read_weights
+from peakcore._base.team import Team
+from peakcore._partition.centroids import Centroids
+from peakcore._partition.kmeans import kmeans
+from peakcore._partition.lloyd import inertia
+from peakcore._space.dissimilarities import distances
+from peakcore._space.predicting import nearest_centers
+from peakcore.estimators._common import FLOATS, Clusterer, enough_samples, warn_of_few_rows
+
+
+class CentroidClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Clusterer):
+    """What follows from a set of centres."""
+
+    def _keep(self, fit: Centroids, dtype: Any) -> Self:
+        self._centers, self.cluster_centers_ = fit.centers, fit.centers.astype(dtype)
+        self.labels_, self.inertia_ = fit.labels.astype(np.int32), fit.inertia
+        self.n_iter_, self._n_features_out = fit.n_iter, len(fit.centers)
+        return self
+
+    def _exact_centers(self) -> Floats:
+        """The unrounded centres, unless the user has replaced them."""
+        shown = np.asarray(self.cluster_centers_)
+        kept = getattr(self, "_centers", shown)
+        rounded = shown.dtype == np.float32 and np.array_equal(kept.astype(np.float32), shown)
+        return np.ascontiguousarray(kept if rounded else shown, np.float64)
+
+    def predict(self, X: Any) -> Indices:
+        X = self._read(X, False, FLOATS)
+        with Team(self.n_threads) as team:
+            return nearest_centers(X, self._exact_centers(), None, None, None, team).astype(
+                np.int32
+            )
+
+    def transform(self, X: Any) -> Matrix:
+        """The distance from each row to each centre."""
+        X = self._read(X, False, FLOATS)
+        found = distances(
+            X, self.cluster_centers_, metric="euclidean", n_threads=self.n_threads, progress=False
+        )
+        return found.astype(X.dtype, copy=False)
+
+    def score(self, X: Any, y: object = None, sample_weight: Any = None) -> float:
+        """Minus the inertia of X."""
+        X = self._read(X, False, FLOATS)
+        with Team(self.n_threads) as team:
+            rows, centers = read(X, team).values, self._exact_centers()
+            weights = read_weights(weights_for(sample_weight, X), len(X), team)
+            labels = nearest_centers(rows, centers, None, None, None, team)
+            return -inertia(rows, weights, centers, labels, team)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags
+
+
+def weights_for(sample_weight: Any, X: Matrix) -> Any:
+    """scikit-learn also takes one number for all rows."""
+    return np.full(len(X), sample_weight) if np.isscalar(sample_weight) else sample_weight
+
+
+class KMeans(CentroidClusterer):
+    """scikit-learn's KMeans, with its parameters, attributes and methods.
+
+    `init` may also be "peaks", and `polish` is that of `peakcore.kmeans`. `copy_x` and `algorithm`
+    change nothing.
+    """
+
+    def __init__(
+        self, n_clusters: int = 8, *, init: Any = "k-means++", n_init: Any = "auto",
+        max_iter: int = 300, tol: float = 1e-4, verbose: int = 0, random_state: Any = None,
+        copy_x: bool = True, algorithm: str = "lloyd", polish: bool = False,
+        n_threads: int | None = None,
+    ) -> None:  # fmt: skip
+        self.n_clusters, self.init, self.n_init, self.max_iter = n_clusters, init, n_init, max_iter
+        self.tol, self.verbose, self.random_state, self.copy_x = tol, verbose, random_state, copy_x
+        self.algorithm, self.polish, self.n_threads = algorithm, polish, n_threads
+
+    def fit(self, X: Any, y: object = None, sample_weight: Any = None) -> Self:
+        X = self._read(X, True, FLOATS)
+        one_of("algorithm", self.algorithm, ("lloyd", "elkan"))
+        enough_samples(len(X), self.n_clusters)
+        options = self._options("copy_x", "algorithm", "init", "n_init")
+        options["sample_weight"] = weights_for(sample_weight, X)
+        if self.random_state is None:  # scikit-learn then follows np.random.seed.
+            options["random_state"] = check_random_state(None)
+        try:
+            fit = min(
+                (
+                    kmeans(X, init=init, n_init=n_init, **options)
+                    for init, n_init in self._starts(X)
+                ),
+                key=lambda fit: fit.inertia,
+            )
+        except TooFewRows as error:
+            options["n_clusters"] = warn_of_few_rows(error, self.n_clusters)
+            fit = kmeans(X, **options)
+            fit = replace(fit, centers=np.resize(fit.centers, (self.n_clusters, X.shape[1])))
+        return self._keep(fit, X.dtype)
+
+    def _starts(self, X: Matrix) -> list[tuple[Any, int]]:
+        drawn = callable(self.init) or (isinstance(self.init, str) and self.init == "random")
+        auto = isinstance(self.n_init, str) and self.n_init == "auto"
+        n_init = self._n_init = (
+            (10 if drawn else 1) if auto else whole_number("n_init", self.n_init)
+        )
+        if isinstance(self.init, str):
+            return [(self.init, n_init)]
+        if callable(self.init):
+            state = check_random_state(self.random_state)
+            given = [self.init(X, self.n_clusters, random_state=state) for _ in range(n_init)]
+            return [(self._checked_centers(centers, X), 1) for centers in given]
+        if n_init > 1:
+            message = "Explicit initial center position passed: performing only one init"
+            warnings.warn(message, RuntimeWarning, stacklevel=3)
+        self._n_init = 1
+        return [(self._checked_centers(self.init, X), 1)]
+
+    def _checked_centers(self, centers: Any, X: Matrix) -> Matrix:
+        centers = check_array(centers, dtype=X.dtype, input_name="init")
+        wanted = {"clusters": self.n_clusters, "features of the data": X.shape[1]}
+        for found, (what, count) in zip(centers.shape, wanted.items(), strict=True):
+            if found != count:
+                raise ValueError(
+                    f"The shape of the initial centers {centers.shape} does not match the number of"
+                    f" {what} {count}."
+                )
+        return centers

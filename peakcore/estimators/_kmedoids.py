@@ -1,0 +1,78 @@
+"""The estimator for k-medoids."""
+
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.utils import _safe_indexing, check_random_state
+
+from peakcore._base.arguments import Floats, Indices, TooFewRows, one_of
+from peakcore._partition.kmedoids import METHODS, kmedoids
+from peakcore._space.dissimilarities import nearest
+from peakcore.estimators._common import MetricClusterer, enough_samples, warn_of_few_rows
+
+
+class KMedoids(ClassNamePrefixFeaturesOutMixin, TransformerMixin, MetricClusterer):
+    """scikit-learn-extra's KMedoids, with its parameters, attributes and methods.
+
+    `method="alternate"` runs FasterPAM, whose result alternation could not improve either, and
+    "heuristic" and "random" start as k-medoids++ does. `method` may also be "fasterpam" or "clara",
+    and `metric` any of `peakcore.distances`. `result_` is the `Medoids`.
+    """
+
+    def __init__(
+        self, n_clusters: int = 8, metric: Any = "euclidean", method: str = "alternate",
+        init: Any = "heuristic", max_iter: int = 300, random_state: Any = None, *,
+        n_init: int = 1, verbose: int = 0, n_threads: int | None = None,
+    ) -> None:  # fmt: skip
+        self.n_clusters, self.metric, self.method, self.init = n_clusters, metric, method, init
+        self.max_iter, self.random_state, self.n_init = max_iter, random_state, n_init
+        self.verbose, self.n_threads = verbose, n_threads
+
+    def fit(self, X: Any, y: object = None, sample_weight: Any = None) -> Self:
+        X = self._read(X, True)
+        enough_samples(len(X), self.n_clusters)
+        method = one_of("method", self.method, ("alternate", *METHODS))
+        options = self._options("init")
+        options.update(metric=self._metric(), sample_weight=sample_weight)
+        options["method"] = "fasterpam" if method == "alternate" else method
+        fixed = (
+            isinstance(self.init, str) and self.init == "heuristic" and self.random_state is None
+        )
+        options["random_state"] = 0 if fixed else check_random_state(self.random_state)
+        try:
+            fit = kmedoids(X, init=self._start(X, options), **options)
+        except TooFewRows as error:
+            options["n_clusters"] = warn_of_few_rows(error, self.n_clusters)
+            fit = kmedoids(X, **options)
+        self.result_, self.labels_, self.inertia_ = fit, fit.labels, fit.cost
+        self.n_iter_, self._n_features_out = fit.n_iter, self.n_clusters
+        self.medoid_indices_ = indices = np.resize(fit.indices, self.n_clusters)
+        self.cluster_centers_ = None
+        if self.metric != "precomputed":
+            rows = X.take(indices) if hasattr(X, "num_rows") else _safe_indexing(X, indices)
+            self.cluster_centers_ = rows
+        return self
+
+    def _start(self, X: Any, options: dict[str, Any]) -> Indices | None:
+        if not isinstance(self.init, str):
+            return nearest(self.init, X, metric=options["metric"], **self._running())[0]
+        init = one_of("init", self.init, ("heuristic", "k-medoids++", "build", "random"))
+        if init == "heuristic" or (init, options["method"]) == ("build", "pam"):
+            return None
+        if init != "build" and options["method"] != "pam":
+            return None
+        unswapped = options.copy()
+        unswapped.update(method="pam" if init == "build" else "fasterpam", max_iter=0)
+        return kmedoids(X, **unswapped).indices
+
+    def predict(self, X: Any) -> Indices:
+        X = self._read(X, False)
+        return self.result_.predict(X, n_threads=self.n_threads)
+
+    def transform(self, X: Any) -> Floats:
+        """The dissimilarity from each row to each medoid."""
+        X = self._read(X, False)
+        found = self.result_.distances(X, n_threads=self.n_threads)
+        k = len(self.medoid_indices_)
+        return found if found.shape[1] == k else found[:, np.arange(k) % found.shape[1]]

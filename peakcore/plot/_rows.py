@@ -1,0 +1,93 @@
+"""The rows, coloured by cluster."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from peakcore._base.arguments import Floats, Indices, Matrix
+from peakcore._base.inputs import read
+from peakcore._base.labels import read_labels
+from peakcore._base.tables import is_mixed
+from peakcore._base.team import Team
+from peakcore._space.encoding import encode
+from peakcore._space.metrics import Metric
+from peakcore._space.pairwise import pairwise
+from peakcore._space.projection import project
+from peakcore.plot._style import axes, colours, column_titles, label_axes, legend
+
+MOST_MARKERS = 20_000
+PIXELS = 400
+LANDMARKS = 24
+
+
+def clusters(
+    X: object, labels: Any, *, metric: Metric | None = None, ax: Axes | None = None
+) -> Axes:
+    """Draw the rows in the colours of their `labels`, or of a result's, with its centres.
+
+    More than two columns are projected on their principal plane. Mixed tables, and any data with a
+    `metric`, are placed by their distances to a few of the rows. Many rows become an image.
+    """
+    with Team() as team:
+        if metric is None and not is_mixed(X):
+            data = read(X, team, shift=False)
+            rows, centers = data.values, getattr(labels, "centers", getattr(labels, "means", None))
+            titles = column_titles(data.names, rows.shape[1])
+        else:
+            space, centers = encode(X, metric, team).space, None
+            landmarks = space.take(np.arange(LANDMARKS) * space.n // LANDMARKS, team)
+            rows = np.nan_to_num(pairwise(space.points, landmarks, False, team), nan=1)
+        names, codes = read_labels(getattr(labels, "labels", labels), len(rows))
+        if rows.shape[1] > 2:
+            rows, centers = _on_principal_plane(rows, centers, team)
+            titles = ["first principal axis", "second principal axis"]
+    if rows.shape[1] == 1:
+        rows, centers, titles = np.column_stack([rows, codes]), None, [*titles, "cluster"]
+    if centers is None and getattr(labels, "indices", None) is not None:
+        centers = rows[labels.indices]
+
+    ax = axes(ax)
+    draw_rows(ax, rows, codes)
+    if centers is not None:
+        mark_centers(ax, centers)
+    label_axes(ax, titles)
+    legend(ax, names.tolist(), bool((codes < 0).any()))
+    return ax
+
+
+def _on_principal_plane(rows: Matrix, centers: Floats | None, team: Team) -> tuple[Floats, Any]:
+    sample = rows[:: len(rows) // 2000 + 1].astype(np.float64)
+    origin, ones = sample.mean(axis=0), np.ones(rows.shape[1])
+    plane = np.zeros((rows.shape[1], 2))
+    plane[:, : len(sample)] = np.linalg.svd(sample - origin, full_matrices=False)[2][:2].T
+    flat = project(rows, origin, ones, plane, team)[0]
+    return flat, None if centers is None else (centers - origin) @ plane
+
+
+def mark_centers(ax: Any, centers: Floats) -> None:
+    ax.scatter(*centers.T, marker="X", s=60, color="black", edgecolors="white", zorder=4)
+
+
+def draw_rows(ax: Axes, points: Matrix, codes: Indices) -> None:
+    if len(points) <= MOST_MARKERS:
+        size = float(np.clip(12_000 / len(points), 2, 25))
+        ax.scatter(points[:, 0], points[:, 1], s=size, color=colours(codes), linewidths=0)
+        return
+    pixels = np.zeros(len(points), np.intp)
+    edges: list[float] = []
+    for column in (points[:, 1], points[:, 0]):
+        low, high = float(column.min()), float(column.max())
+        high = high if high > low else low + 1
+        pixels = pixels * PIXELS + ((column - low) * ((PIXELS - 0.5) / (high - low))).astype(
+            np.intp
+        )
+        edges = [low, high, *edges]
+    counts = np.bincount(pixels, minlength=PIXELS**2)
+    # Each pixel has the mean colour of its rows, and is more opaque the more it holds.
+    image = [np.bincount(pixels, shade, PIXELS**2) / counts.clip(1) for shade in colours(codes).T]
+    image.append((counts > 0) * (0.45 + 0.55 * np.log1p(counts) / np.log1p(counts.max())))
+    picture = np.column_stack(image).clip(0, 1).reshape(PIXELS, PIXELS, 4)
+    ax.imshow(
+        picture, origin="lower", extent=(edges[0], edges[1], edges[2], edges[3]), aspect="auto"
+    )

@@ -1,0 +1,56 @@
+"""Build the sdist and the manylinux wheel, audit the wheel and test it outside the checkout.
+
+Each argument is a Python to test on. The first gets the oldest supported NumPy.
+"""
+
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+import tomllib
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+DIST = ROOT / "dist"
+
+
+def run(*command: object, cwd: Path = ROOT) -> None:
+    subprocess.run(list(map(str, command)), cwd=cwd, check=True)
+
+
+def build() -> Path:
+    shutil.rmtree(DIST, ignore_errors=True)
+    run(sys.executable, "-m", "build", "--outdir", DIST)
+    [plain] = DIST.glob("*.whl")
+    run(sys.executable, "-m", "auditwheel", "repair", "--strip", "--wheel-dir", DIST, plain)
+    plain.unlink()
+    [wheel] = DIST.glob("*.whl")
+    run(sys.executable, "-m", "abi3audit", "--strict", "--summary", wheel)
+    return wheel
+
+
+def test(wheel: Path, python: str, numpy: str) -> None:
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        run(python, "-m", "venv", folder / "env")
+        python = str(folder / "env" / "bin" / "python")
+        install = (python, "-m", "pip", "install", "--quiet")
+        run(*install, "pip>=25.1", wheel, numpy)
+        # The README's example must run on the declared dependencies alone.
+        example = re.search(r"```python\n(.*?)```", (ROOT / "README.md").read_text(), re.S)
+        run(python, "-c", example[1], cwd=folder)
+        run(*install, "--group", "test", numpy)
+        run(python, "-m", "pytest", "-q", "-p", "no:cacheprovider", ROOT / "tests", cwd=folder)
+
+
+def main() -> None:
+    needs = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
+    oldest = next(need for need in needs if need.startswith("numpy")).replace(">=", "==") + ".*"
+    wheel = build()
+    for i, python in enumerate(sys.argv[1:] or [sys.executable]):
+        test(wheel, python, "numpy" if i else oldest)
+
+
+if __name__ == "__main__":
+    main()

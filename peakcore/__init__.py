@@ -1,5 +1,6 @@
 """Fast, exact clustering on vector kernels."""
 
+from peakcore._density.cluster import Clusters, cluster
 from peakcore._partition.centroids import Centroids
 from peakcore._partition.kmeans import kmeans
 from peakcore._partition.kmedoids import Medoids, kmedoids
@@ -19,12 +20,14 @@ __version__ = "0.1.0"
 
 __all__ = [
     "Centroids",
+    "Clusters",
     "Gower",
     "Medoids",
     "Minkowski",
     "Peaks",
     "Ptree",
     "Summary",
+    "cluster",
     "describe",
     "distances",
     "kmeans",

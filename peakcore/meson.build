@@ -15,7 +15,8 @@ python.extension_module('cyutility', cyutility, subdir: 'peakcore/_base', kwargs
 compiled = {
   '_base': ['order', 'rows', 'team'],
   '_simd': ['dispatch'],
-  '_space': ['directions', 'panels', 'projection', 'pairwise', 'screen', 'search', 'silhouettes', 'space', 'symmetry', 'tree'],
+  '_space': ['directions', 'index', 'neighbours', 'panels', 'projection', 'pairwise', 'screen', 'search', 'silhouettes', 'space', 'symmetry', 'tree'],
+  '_density': ['landscape', 'profiles'],
   '_partition': ['lloyd', 'seeding', 'swaps'],
   '_peaks': ['cloud', 'gridding', 'memberships', 'nodes', 'picker', 'tiles'],
 }

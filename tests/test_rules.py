@@ -51,6 +51,8 @@ METHODS = {
     "kmedoids": counted(pc.kmedoids, draws=True),
     "pam": counted(pc.kmedoids, method="pam", metric="manhattan"),
     "clara_gower": counted(pc.kmedoids, draws=True, method="clara", metric="gower"),
+    "automatic": Method(lambda X, k, unit, **options: pc.subtractive(X, **options), False),
+    "cluster": Method(lambda X, k, unit, **options: pc.cluster(X, **options), False),
 }
 
 

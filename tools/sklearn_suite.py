@@ -16,7 +16,7 @@ from peakcore import estimators
 MODULES = {"test_k_means": "KMeans"}
 PAGE = Path(__file__).parent.parent / "docs" / "from-scikit-learn.md"
 # Arguments that ask for what is not supported, or for an estimator that is not ours.
-NOT_OURS = re.compile(r"c(sr|sc)_(matrix|array)|lil_|MiniBatch")
+NOT_OURS = re.compile(r"sparse_(matrix|array)|X_csr|MiniBatch")
 
 
 class Outcomes:

@@ -53,7 +53,7 @@ def mountain(
     """
     rules = checked_rules(n_clusters, squash, accept, reject, polish)
     with Team(n_threads, progress, "mountain") as team:
-        land = survey(X, radius, sigma, bounds, sample_weight, team)
+        land = survey(X, radius, sigma, bounds, sample_weight, team, rules)
         nodes = Nodes(grid_axes(land, grid), land.scale)
         cloud = land.cloud(team)[1]
         enough_rows(rules.n_clusters or 1, cloud.n)

@@ -26,6 +26,9 @@ class Rules:
     polish: bool
 
 
+USUAL_RULES = Rules(None, 1.25, 0.5, 0.15, False)
+
+
 class Picks(NamedTuple):
     rows: Indices
     centers: Floats

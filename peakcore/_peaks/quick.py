@@ -61,7 +61,7 @@ def quick_mountain(
     rules = checked_rules(n_clusters, squash, accept, reject, polish)
     refine = flag("refine", refine)
     with Team(n_threads, progress, "quick_mountain") as team:
-        land = survey(X, radius, sigma, bounds, sample_weight, team)
+        land = survey(X, radius, sigma, bounds, sample_weight, team, rules)
         enough_rows(rules.n_clusters or 1, int(land.is_first.sum()))
         if depth is not None:
             depth = checked_depth(depth, len(land.rows))

@@ -7,18 +7,19 @@ from typing import Literal, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
-from peakcore._base.arguments import Floats, Indices, Mask, Matrix, per_column
+from peakcore._base.arguments import Floats, Indices, Mask, Matrix, one_of, per_column
 from peakcore._base.distinct import merge_equal
 from peakcore._base.inputs import Data, present_rows, read, read_like, read_weights, unshifted
 from peakcore._base.order import sort_rows
 from peakcore._base.rows import gather
 from peakcore._base.team import Team
 from peakcore._peaks.cloud import Cloud
+from peakcore._peaks.picking import USUAL_RULES, Rules
+from peakcore._peaks.radius import auto_reach
 from peakcore._space.tree import extent
 
 Radius: TypeAlias = ArrayLike | Literal["auto"]
 
-DEFAULT_RADIUS = 0.5
 RADIUS_IN_SIGMAS = math.sqrt(8)
 
 
@@ -44,7 +45,13 @@ class Landscape:
 
 
 def survey(
-    X: object, radius: object, sigma: object, bounds: object, sample_weight: object, team: Team
+    X: object,
+    radius: object,
+    sigma: object,
+    bounds: object,
+    sample_weight: object,
+    team: Team,
+    rules: Rules = USUAL_RULES,
 ) -> Landscape:
     data = read(X, team)
     n_rows, n_columns = data.values.shape
@@ -57,21 +64,24 @@ def survey(
         lo, hi = _read_bounds(bounds, data, team)
         clipped = np.clip(clipped, lo, hi)
 
-    automatic = isinstance(radius, str) and radius == "auto"
     varies = hi > lo
     span = np.where(varies, hi - lo, 2e-4 * (1 + np.abs(unshifted(lo, data.shifts))))
-    if sigma is None:
-        radii = per_column("radius", DEFAULT_RADIUS if automatic else radius, n_columns)
-        sigmas = radii * span / RADIUS_IN_SIGMAS
-    elif automatic:
+    automatic = isinstance(radius, str) and one_of("radius", radius, ["auto"])
+    if sigma is not None and not automatic:
+        raise ValueError("give radius or sigma, not both: each sets the width of the bells")
+    rows, is_first = sort_rows(clipped, present, team)
+    if sigma is not None:
         sigmas = per_column("sigma", sigma, n_columns)
         radii = sigmas * RADIUS_IN_SIGMAS / span
     else:
-        raise ValueError("give radius or sigma, not both: each sets the width of the bells")
+        if automatic:
+            distinct = merge_equal(rows, is_first, weights)
+            radius = auto_reach(clipped, *distinct, span, rules, team) / span
+        radii = per_column("radius", radius, n_columns)
+        sigmas = radii * span / RADIUS_IN_SIGMAS
     if radii[varies].min(initial=1) < 1e-100 or sigmas.min() < 1e-300:
         raise ValueError("radius is too small: the limit is 1e-100, and a sigma of 1e-300")
     scale = varies / (sigmas * RADIUS_IN_SIGMAS)
-    rows, is_first = sort_rows(clipped, present, team)
     return Landscape(data, clipped, weights, rows, is_first, lo, hi, radii, sigmas, scale)
 
 

@@ -40,9 +40,9 @@ def useful_shadow(cloud: Cloud, dense_cost: float, team: Team) -> Cloud | None:
         if share >= least:
             break
         shadows = cast_shadows(points, origin, cloud.scale, axes[:, :width], team)
-        excess = potentials(shadows, np.ones(width + 1)) - truth
+        bounds = potentials(shadows, np.ones(width + 1))
         # A row summed alone costs twice as much as in the pass over all pairs.
-        share += 2 * np.mean(excess > 0.1 * truth.max())
+        share += 2 * np.mean(bounds > np.minimum(truth + 0.1 * truth.max(), 1.002 * truth.max()))
         if share < least:
             best, least = width, share
     if not best:

@@ -34,8 +34,9 @@ def subtractive(
     Parameters
     ----------
     X : array or table of numbers, (n, d)
-    radius : float or (d,) array, default 0.5
-        A cluster's reach, as a share of each column's range.
+    radius : "auto", float or (d,) array
+        A cluster's reach, as a share of each column's range. "auto" takes the one whose centres
+        separate a sample of the rows best.
     sigma : float or (d,) array
         The width of the Gaussian in the data's units, instead of `radius`.
     n_clusters : int
@@ -64,7 +65,7 @@ def subtractive(
     """
     rules = checked_rules(n_clusters, squash, accept, reject, polish)
     with Team(n_threads, progress, "subtractive") as team:
-        land = survey(X, radius, sigma, bounds, sample_weight, team)
+        land = survey(X, radius, sigma, bounds, sample_weight, team, rules)
         rows, cloud = land.cloud(team)
         enough_rows(rules.n_clusters or 1, cloud.n)
         return finish(land, rows, lambda: cloud, pick(cloud, rules, team), rules, team)

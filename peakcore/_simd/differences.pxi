@@ -147,3 +147,15 @@ cdef void keep_least(const double* values, Py_ssize_t count, double owner, doubl
         new, old = load(values + j), load(least + j)
         store(owners + j, if_less(new, old, filled(owner), load(owners + j)))
         store(least + j, vmin(new, old))  # A NaN leaves both as they were.
+
+
+cdef void within(const double* values, int count, int width, const double* limits,
+                 unsigned long long* bits) noexcept nogil:
+    cdef unsigned long long found
+    cdef int i, j
+    for i in range(count):
+        found = 0
+        for j from 0 <= j < width by F64_LANES:
+            found |= <unsigned long long>not_above(load(values + i * width + j),
+                                                   load(limits + j)) << j
+        bits[i] = found

@@ -92,6 +92,9 @@ cdef struct Kernels:
     # What each of `width` candidates would save these rows, and cost them if their medoid left.
     void (*swap_costs)(const double* distances, const int* rows, int count, Py_ssize_t width,
                        const Served* served, double* saved, double* lost) noexcept nogil
+    # Bit j of bits[i] is set where values[i * width + j] <= limits[j]; the width is at most 64.
+    void (*within)(const double* values, int count, int width, const double* limits,
+                   unsigned long long* bits) noexcept nogil
     # Where values[j] < least[j], lower least[j] and set owners[j] to `owner`.
     void (*keep_least)(const double* values, Py_ssize_t count, double owner, double* least,
                        double* owners) noexcept nogil

@@ -57,12 +57,18 @@ class Encoded:
     layout: Layout
     others: Floats | None = None
 
-    def distinct(self, weights: Floats | None, team: Team) -> tuple[Indices, Floats, Indices]:
+    def distinct(
+        self, weights: Floats | None, team: Team, informative_only: bool = False
+    ) -> tuple[Indices, Floats, Indices]:
         """The distinct rows of positive weight in their sorted order, their weights, and where each
         row of X is among them (-1 if it is absent)."""
         keys, present = self.space.points, present_rows(weights)
         if isinstance(self.metric, Gower):
             keys = np.where(keys == keys, keys, 1e149)
+            if informative_only:
+                present = np.flatnonzero(
+                    self.informative(weights) * (1 if weights is None else weights)
+                )
         rows, is_first = sort_rows(keys, present, team)
         places = np.full(self.space.n, -1, np.intp)
         places[rows] = is_first.cumsum() - 1

@@ -190,8 +190,6 @@ def nearest_rows(X, Y, scale, Team team):
 
 def nearest_in(X, Space space, Team team):
     """For each encoded row of X, the nearest row of the space and the distance to it."""
-    cdef Measure unfinished = space.measure
-    unfinished.finish = NOTHING
-    found = np.zeros(round_up(len(X), F64_LINE))
-    nearest = search(X, space.points, unfinished, None, found, None, team)
-    return nearest, space.finished(found)[:len(X)]
+    cdef Space totals = space.unfinished()
+    found = np.empty(len(X))
+    return search(X, space.points, totals.measure, None, found, None, team), space.finished(found)

@@ -37,6 +37,8 @@ cdef class Space:
     # probe.out[i * probe.width + j] is from row start + rows[i], or start + i, to the probe's j-th.
     cdef void strip(self, const Probe* probe, const int* rows, Py_ssize_t start,
                     int count) noexcept nogil
+    # Measure the i-th row of the last strip again, exactly.
+    cdef void make_exact(self, const Probe* probe, Py_ssize_t row, int i) noexcept nogil
     cdef bint has_dots(self) noexcept nogil
     cdef double pair_cost(self, Precision precision) noexcept nogil
 

@@ -4,8 +4,8 @@ from libc.math cimport frexp, ldexp
 
 from peakcore._base.rows cimport address, round_up, rows_of
 from peakcore._simd.dispatch cimport (
-    ARC, CONDENSED, F32_LINE, F64_LINE, GOWER, GRAIN, HALF, POWER, SQUARE_MATRIX, SQUARE_ROOT,
-    SQUARES, Combine, Finish, kernels,
+    CONDENSED, F32_LINE, F64_LINE, GOWER, GRAIN, HALF, NOTHING, POWER, SQUARE_MATRIX,
+    SQUARE_ROOT, SQUARES, Combine, Finish, kernels,
 )
 from peakcore._space.panels cimport packed_at, unpack_row
 
@@ -36,10 +36,29 @@ cdef class Space:
     def take(self, rows, team):
         return self.on(gather(self.points, rows, team))
 
-    def finished(self, double[::1] totals):
-        """Turn totals over the columns into distances, in place. 8 divides their number."""
-        kernels.finish(&self.measure, &totals[0], totals.shape[0])
-        return totals.base
+    def unfinished(self):
+        """The same rows, measured by totals that rank as the distances do, at less cost."""
+        return Space(self.points, self.measure.combine, NOTHING, False, self.measure.p, self.scale,
+                     self.matrix)
+
+    def finished(self, totals):
+        """Turn such totals into distances, in place."""
+        cdef double[::1] flat = totals.reshape(-1)
+        cdef double[F64_LINE] rest = [0, 0, 0, 0, 0, 0, 0, 0]
+        cdef Py_ssize_t i, whole = flat.shape[0] - flat.shape[0] % F64_LINE
+        with nogil:
+            for i in range(whole, flat.shape[0]):
+                rest[i - whole] = flat[i]
+            kernels.finish(&self.measure, rest, F64_LINE)
+            for i in range(whole, flat.shape[0]):
+                flat[i] = rest[i - whole]
+            if whole:
+                kernels.finish(&self.measure, &flat[0], whole)
+        return totals
+
+    @property
+    def combine(self):
+        return self.measure.combine
 
     @property
     def exact_cost(self):
@@ -50,7 +69,7 @@ cdef class Space:
         return self.pair_cost(ROUGH)
 
     cdef bint has_dots(self) noexcept nogil:
-        return self.measure.combine == SQUARES and self.measure.finish != ARC and self.X.d >= 5
+        return self.measure.combine == SQUARES and self.X.d >= 5
 
     cdef double pair_cost(self, Precision precision) noexcept nogil:
         """Rough nanoseconds for one distance."""
@@ -91,8 +110,9 @@ cdef class Space:
                 z = probe.panels[i * d * F64_LINE + j] - probe.origin[j >> 3]
                 widest = max(widest, z, -z)
         frexp(widest, &exponent)
-        if precision == ROUGH and not -40 < exponent < 40:
-            probe.precision = CLOSE if widest else EXACT
+        if precision == ROUGH and not -40 < exponent < 40:  # Float32 would overflow or underflow.
+            probe.precision = EXACT
+            return probe
         for j in range(d):
             probe.factors[j] = 1
         for i in range(probe.width):
@@ -140,8 +160,11 @@ cdef class Space:
             kernels.finish(&self.measure, probe.out, count * probe.width)
         for i in range(count if redo else 0):
             if redo >> i & 1:
-                kernels.distances(&self.measure, self.row(start + rows[i]), 1, probe.panels,
-                                  probe.width, probe.out + i * probe.width, 0)
+                self.make_exact(probe, start + rows[i], i)
+
+    cdef void make_exact(self, const Probe* probe, Py_ssize_t row, int i) noexcept nogil:
+        kernels.distances(&self.measure, self.row(row), 1, probe.panels, probe.width,
+                          probe.out + i * probe.width, 0)
 
 
 cdef inline float shrink(Py_ssize_t d) noexcept nogil:

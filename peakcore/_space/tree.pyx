@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from libc.math cimport INFINITY
 from libc.stdint cimport uint64_t
 from libc.string cimport memcpy
 
@@ -96,13 +97,22 @@ cdef class Tree(Job):
         self.grow((1 << self.level) - 1 + index, self.level)
 
     cdef void grow(self, Py_ssize_t node, Py_ssize_t level) noexcept nogil:
-        if (level < self.depth) == self.by_paper:
-            kernels.box(&self.X, &self.order[self.start[node]], self.stop[node] - self.start[node],
-                        &self.lo[node, 0], &self.hi[node, 0])
+        cdef Py_ssize_t j, count = self.stop[node] - self.start[node]
+        if not count:  # An empty box is infinitely far from everything.
+            for j in range(self.d):
+                self.lo[node, j], self.hi[node, j] = INFINITY, -INFINITY
+        elif (level < self.depth) == self.by_paper:
+            kernels.box(&self.X, &self.order[self.start[node]], count, &self.lo[node, 0],
+                        &self.hi[node, 0])
         if level == self.depth:
             return
-        self.split(node, self.paper_column(node, level) if self.by_paper
-                   else self.widest_column(node))
+        if count > self.grain:
+            self.split(node, self.paper_column(node, level) if self.by_paper
+                       else self.widest_column(node))
+        else:
+            self.start[2 * node + 1] = self.start[node]
+            self.stop[2 * node + 1] = self.start[2 * node + 2] = self.stop[node]
+            self.stop[2 * node + 2] = self.stop[node]
         if level >= SUBTREE_LEVEL:
             self.grow(2 * node + 1, level + 1)
             self.grow(2 * node + 2, level + 1)

@@ -4,6 +4,7 @@ from peakcore._base.extras import require_extra
 
 require_extra(__name__, "sklearn", "sklearn")
 
+from peakcore.estimators._density import PeakClustering
 from peakcore.estimators._kmeans import KMeans
 from peakcore.estimators._kmedoids import KMedoids
 from peakcore.estimators._peaks import (
@@ -17,6 +18,7 @@ __all__ = [
     "KMeans",
     "KMedoids",
     "MountainClustering",
+    "PeakClustering",
     "QuickMountainClustering",
     "SubtractiveClustering",
     "SugenoRegressor",

@@ -1,6 +1,7 @@
 """Fast, exact clustering on vector kernels."""
 
 from peakcore._density.cluster import Clusters, cluster
+from peakcore._hierarchy.trees import cut, diana, linkage
 from peakcore._partition.centroids import Centroids
 from peakcore._partition.kmeans import kmeans
 from peakcore._partition.kmedoids import Medoids, kmedoids
@@ -28,10 +29,13 @@ __all__ = [
     "Ptree",
     "Summary",
     "cluster",
+    "cut",
     "describe",
+    "diana",
     "distances",
     "kmeans",
     "kmedoids",
+    "linkage",
     "mountain",
     "nearest",
     "potentials",

@@ -16,6 +16,7 @@ compiled = {
   '_base': ['order', 'rows', 'team'],
   '_simd': ['dispatch'],
   '_space': ['directions', 'index', 'neighbours', 'panels', 'projection', 'pairwise', 'screen', 'search', 'silhouettes', 'space', 'symmetry', 'tree'],
+  '_hierarchy': ['centers', 'dividing', 'matrices', 'merging', 'recurrence', 'spanning'],
   '_density': ['landscape', 'profiles'],
   '_partition': ['lloyd', 'seeding', 'swaps'],
   '_peaks': ['cloud', 'gridding', 'memberships', 'nodes', 'picker', 'tiles'],

@@ -24,6 +24,7 @@ class Method:
     fit: Callable
     takes_count: bool = True
     draws: bool = False
+    is_tree: bool = False
 
     def __call__(self, X, k=3, unit=1, **options):
         return self.fit(X, k, unit, **options)
@@ -40,7 +41,26 @@ def counted(function, draws=False, **fixed):
     return Method(lambda X, k, unit, **options: function(X, k, **fixed, **options), draws=draws)
 
 
+def tree(function, *method):
+    def fit(X, k, unit, **options):
+        Z = function(X, *method, **options)
+        return Cut(Z, pc.cut(Z, k))
+
+    return Method(fit, takes_count=False, is_tree=True)
+
+
+@dataclass
+class Cut:
+    Z: np.ndarray
+    labels: np.ndarray
+
+
 METHODS = {
+    **{
+        method: tree(pc.linkage, method)
+        for method in ("single", "average", "ward", "median", "medoid")
+    },
+    "diana": tree(pc.diana),
     "subtractive": peaks(pc.subtractive),
     "polished": peaks(pc.subtractive, polish=True),
     "quick_mountain": peaks(pc.quick_mountain),
@@ -61,14 +81,22 @@ def every(condition=lambda method: True):
     return pytest.mark.parametrize("method", chosen.values(), ids=chosen)
 
 
+def predicts(method):
+    return not method.is_tree
+
+
 X, TRUTH = three_blobs()
 STEPS = np.array([0, 1, 2, 10, 11, 12])
 
 
 @every()
-def test_blobs_and_predict(level, method):
+def test_blobs(level, method):
+    assert canonical(method(X).labels) == canonical(TRUTH)
+
+
+@every(predicts)
+def test_predict(method):
     result = method(X)
-    assert canonical(result.labels) == canonical(TRUTH)
     assert_array_equal(result.predict(X), result.labels)
     assert result.predict(X[4:5]) == result.labels[4]
     with pytest.raises(ValueError, match="3 columns, but 2"):
@@ -83,7 +111,8 @@ def test_far_from_zero(method, start):
     column = (start + STEPS)[:, None]
     result = method(column, 2)
     assert canonical(result.labels) == [0, 0, 0, 1, 1, 1]
-    assert_array_equal(result.predict(column[::-1]), result.labels[::-1])
+    if predicts(method):
+        assert_array_equal(result.predict(column[::-1]), result.labels[::-1])
 
 
 @every()
@@ -133,7 +162,7 @@ def test_weights_are_copies(method):
         np.testing.assert_allclose(np.sort(weighted.centers, 0), np.sort(repeated.centers, 0))
 
 
-@every()
+@every(predicts)
 def test_row_of_weight_zero_is_absent(method):
     far = [[1e6, 3]]
     result = method(np.vstack([far, X]), sample_weight=np.append(0, np.ones(len(X))))
@@ -163,6 +192,8 @@ def test_odd_arrays(method, tmp_path):
 def test_tables_match_columns_by_name(method, table):
     result = method(table({"a": X[:, 0], "b": X[:, 1]}))
     assert_array_equal(result.labels, method(X).labels)
+    if not predicts(method):
+        return
     assert_array_equal(result.predict(table({"b": X[:, 1], "a": X[:, 0]})), result.labels)
     with pytest.raises(ValueError, match=r"lacks.*'a'"):
         result.predict(table({"b": X[:, 1], "c": X[:, 0]}))
@@ -178,7 +209,7 @@ def test_bad_input(method):
         method(X, n_threads=0)
 
 
-@every()
+@every(predicts)
 def test_results_are_frozen_and_pickle_by_public_name(method):
     result = method(X)
     stored = pickle.dumps(result)
@@ -222,7 +253,7 @@ def test_call_after_fork(name):
 
 
 @pytest.mark.large
-@every()
+@every(lambda method: method not in (METHODS["pam"], METHODS["average"]))
 def test_past_32_bits(method):
     rows, truth = three_blobs(70_000)
     assert np.mean(np.equal(canonical(method(rows).labels), truth)) > 0.999

@@ -159,3 +159,21 @@ cdef void within(const double* values, int count, int width, const double* limit
             found |= <unsigned long long>not_above(load(values + i * width + j),
                                                    load(limits + j)) << j
         bits[i] = found
+
+
+cdef Py_ssize_t least_ratio(const double* values, const double* divisors, double offset,
+                            Py_ssize_t count, double* least) noexcept nogil:
+    cdef Py_ssize_t i, j, found = -1
+    cdef double ratio, best = least[0]
+    cdef unsigned below
+    for j from 0 <= j < count by F64_LANES:
+        below = ((1 << F64_LANES) - 1) ^ not_above((load(divisors + j) + offset) * best,
+                                                   load(values + j))
+        while below:
+            i = j + lowest_bit(below)
+            below &= below - 1
+            ratio = values[i] / (divisors[i] + offset)
+            if ratio < best:
+                best, found = ratio, i
+    least[0] = best
+    return found

@@ -95,6 +95,10 @@ cdef struct Kernels:
     # Bit j of bits[i] is set where values[i * width + j] <= limits[j]; the width is at most 64.
     void (*within)(const double* values, int count, int width, const double* limits,
                    unsigned long long* bits) noexcept nogil
+    # If some values[j] / (divisors[j] + offset) is below least[0], put the lowest there and return
+    # its first place; else return -1. A NaN never counts.
+    Py_ssize_t (*least_ratio)(const double* values, const double* divisors, double offset,
+                              Py_ssize_t count, double* least) noexcept nogil
     # Where values[j] < least[j], lower least[j] and set owners[j] to `owner`.
     void (*keep_least)(const double* values, Py_ssize_t count, double owner, double* least,
                        double* owners) noexcept nogil

@@ -28,6 +28,6 @@ cdef Kernels table = Kernels(
     narrow=narrow, two_least=two_least, loosen=loosen, overlaps=overlaps, square_to=square_to,
     tally=tally, gain=gain, widen=widen, pack=pack,
     distances=distances, finish=finish, center=center, dot_distances=dot_distances,
-    swap_costs=swap_costs, mirror=mirror, within=within,
+    swap_costs=swap_costs, mirror=mirror, within=within, least_ratio=least_ratio,
 )
 ADDRESS = <size_t>&table

@@ -18,14 +18,14 @@ cdef extern from * nogil:
 cdef class Index:
     """Metrics that grow with each column's difference get bounds from boxes; the rest see all."""
 
-    def __init__(self, Space space, Team team):
+    def __init__(self, Space space, Team team, Py_ssize_t leaf_size=0):
         points, d = space.points, space.X.d
         self.boxed = space.measure.combine <= MISMATCH or (
             space.measure.combine == GOWER and space.triangular)
         scale = np.ones(d)
         if space.measure.combine == GOWER:
             points, scale = np.nan_to_num(points), np.abs(space.scale)
-        self.n, self.leaf_size = space.n, 32 if self.boxed and d <= 4 else GRAIN
+        self.n, self.leaf_size = space.n, leaf_size or (32 if self.boxed and d <= 4 else GRAIN)
         depth = (ceil_div(self.n, self.leaf_size) - 1).bit_length()
         self.order = np.arange(self.n)
         self.tree = Tree(points, self.order, depth, scale, self.leaf_size, team)

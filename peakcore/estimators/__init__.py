@@ -5,6 +5,7 @@ from peakcore._base.extras import require_extra
 require_extra(__name__, "sklearn", "sklearn")
 
 from peakcore.estimators._density import PeakClustering
+from peakcore.estimators._hierarchy import AgglomerativeClustering, DivisiveClustering
 from peakcore.estimators._kmeans import KMeans
 from peakcore.estimators._kmedoids import KMedoids
 from peakcore.estimators._peaks import (
@@ -15,6 +16,8 @@ from peakcore.estimators._peaks import (
 from peakcore.estimators._sugeno import SugenoRegressor
 
 __all__ = [
+    "AgglomerativeClustering",
+    "DivisiveClustering",
     "KMeans",
     "KMedoids",
     "MountainClustering",

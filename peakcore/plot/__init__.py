@@ -7,5 +7,6 @@ require_extra(__name__, "matplotlib", "plot")
 from peakcore.plot._diagnostics import silhouette
 from peakcore.plot._peaks import mountain, ptree
 from peakcore.plot._rows import clusters
+from peakcore.plot._trees import dendrogram
 
-__all__ = ["clusters", "mountain", "ptree", "silhouette"]
+__all__ = ["clusters", "dendrogram", "mountain", "ptree", "silhouette"]

@@ -22,7 +22,10 @@ X, TRUTH = three_blobs()
 SETTINGS = {"MountainClustering": {"grid": 4}}  # The default grid is too large in ten columns.
 EVERY = [getattr(estimators, name)(**SETTINGS.get(name, {})) for name in estimators.__all__]
 RANDOM_START = "the random start depends on the order of the rows, which the check shuffles"
+NO_ZERO_WEIGHTS = {"check_sample_weight_equivalence_on_dense_data": "every row is in the result"}
 EXPECTED_FAILURES = {
+    "AgglomerativeClustering": NO_ZERO_WEIGHTS,
+    "DivisiveClustering": NO_ZERO_WEIGHTS,
     "KMeans": {"check_sample_weight_equivalence_on_dense_data": RANDOM_START},
     "MountainClustering": {
         "check_sample_weight_equivalence_on_dense_data": "no grid fits 30 columns"
@@ -130,3 +133,17 @@ def test_sugeno_predicts_by_its_rules_in_any_units():
     other = rows * [1e-9, 1e6] + [0, 1.7e9]
     assert_allclose(clone(model).fit(other, y).predict(other), model.predict(rows), atol=1e-6)
     assert model.rules().count("then y1 = ") == len(model.centers_)
+
+
+@pytest.mark.parametrize("linkage", ["ward", "single", "average", "complete"])
+def test_agglomerative_is_its_namesake(linkage):
+    options = {"linkage": linkage, "distance_threshold": 0}
+    options["distance_threshold"] = pc.linkage(X.round(), linkage)[-2, 2] * (
+        1 - 1e-12 * (linkage != "single")
+    )
+    makers = estimators.AgglomerativeClustering, cluster.AgglomerativeClustering
+    ours, theirs = (make(None, **options).fit(X.round()) for make in makers)
+    assert theirs.get_params().keys() <= ours.get_params().keys()
+    assert canonical(ours.labels_) == canonical(theirs.labels_) == canonical(TRUTH)
+    with pytest.raises(ValueError, match="connectivity is not supported"):
+        makers[0](connectivity=np.eye(150)).fit(X)

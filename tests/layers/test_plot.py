@@ -32,6 +32,7 @@ def offscreen():
         lambda ax: plot.clusters(X, WORDS, ax=ax),
         lambda ax: plot.mountain(TABLE, PEAKS, 1, ax=ax),
         lambda ax: plot.ptree(TABLE, PEAKS, ax=ax),
+        lambda ax: plot.dendrogram(pc.linkage(X[:9]), 3, names=WORDS[:9], ax=ax),
         lambda ax: plot.silhouette(X, WORDS, ax=ax),
     ],
 )
@@ -70,3 +71,10 @@ def test_revisions_flatten_the_mountain():
 
 def test_ptree_draws_each_split():
     assert len(plot.ptree(X, pc.ptree(X, 3)).collections[1].get_segments()) == 7
+
+
+def test_dendrogram_shows_the_last_merges():
+    Z = pc.linkage(X, "ward")
+    ax = plot.dendrogram(Z, 3, max_leaves=3)
+    assert [tick.get_text() for tick in ax.get_xticklabels()] == ["(50)"] * 3
+    assert [line[1, 1] for line in ax.collections[0].get_segments()] == Z[-2:, 2].tolist()

@@ -3,7 +3,7 @@
 import time
 import tracemalloc
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from importlib import import_module
 from typing import Any
 
@@ -34,6 +34,20 @@ class Row:
     quick: bool = False
 
 
+@dataclass(frozen=True, order=True)
+class Timed:
+    """A peer may return this, to report its own time instead of its whole call's."""
+
+    seconds: float
+    answer: Any = field(compare=False)
+
+    @classmethod
+    def of(cls, call: Callable[[], Any]) -> "Timed":
+        start = time.perf_counter()
+        answer = call()
+        return answer if isinstance(answer, cls) else cls(time.perf_counter() - start, answer)
+
+
 def peer(module: str) -> Any:
     try:
         return import_module(module)
@@ -50,12 +64,11 @@ def agree(condition: bool, summary: str = "same") -> str:
 def best_time(call: Callable[[], Any]) -> tuple[float, Any]:
     """The fastest of as many runs as fit in half a second, and two at least if they are short."""
     time.sleep(0.2)  # The other side's idle threads spin for a while.
-    times: list[float] = []
-    while sum(times) < 0.5 or (len(times) < 2 and sum(times) < 3):
-        start = time.perf_counter()
-        answer = call()
-        times.append(time.perf_counter() - start)
-    return min(times), answer
+    start, best = time.perf_counter(), Timed.of(call)
+    again = time.perf_counter() - start < 3
+    while again:
+        best, again = min(best, Timed.of(call)), time.perf_counter() - start < 0.5
+    return best.seconds, best.answer
 
 
 def extra_megabytes(call: Callable[[], Any]) -> float:

@@ -1,0 +1,42 @@
+"""SciPy's linkage matrix: writing one, and cutting one."""
+
+import numpy as np
+
+from peakcore._space.sets cimport root_of
+
+
+def linkage_matrix(const Py_ssize_t[:, :] pairs, const double[:] heights):
+    """From merges that each name any row of the two clusters."""
+    cdef Py_ssize_t i, a, b, n = heights.shape[0] + 1
+    cdef Py_ssize_t[::1] parents = np.arange(2 * n - 1)
+    cdef double[::1] sizes = np.ones(2 * n - 1)
+    matrix = np.empty((n - 1, 4))
+    cdef double[:, ::1] Z = matrix
+    with nogil:
+        for i in range(n - 1):
+            a, b = root_of(&parents[0], pairs[i, 0]), root_of(&parents[0], pairs[i, 1])
+            parents[a] = parents[b] = n + i
+            sizes[n + i] = sizes[a] + sizes[b]
+            Z[i, 0], Z[i, 1], Z[i, 2], Z[i, 3] = min(a, b), max(a, b), heights[i], sizes[n + i]
+    return matrix
+
+
+def highest_below(const Py_ssize_t[:, ::1] children, const double[:] heights):
+    """For each merge, the greatest height in its subtree."""
+    cdef Py_ssize_t i, n = heights.shape[0] + 1
+    cdef double[::1] highest = np.full(2 * n - 1, -np.inf)
+    with nogil:
+        for i in range(n - 1):
+            highest[n + i] = max(heights[i], highest[children[i, 0]], highest[children[i, 1]])
+    return np.asarray(highest[n:])
+
+
+def tops(const Py_ssize_t[:, ::1] children, const unsigned char[::1] kept):
+    """For each row, the highest node that the kept merges lead it to."""
+    cdef Py_ssize_t i, n = kept.shape[0] + 1
+    cdef Py_ssize_t[::1] top = np.arange(2 * n - 1)
+    with nogil:
+        for i in range(n - 2, -1, -1):
+            if kept[i]:
+                top[children[i, 0]] = top[children[i, 1]] = top[n + i]
+    return np.asarray(top[:n])

@@ -1,0 +1,33 @@
+from peakcore._base.team cimport Job, Team
+from peakcore._space.space cimport Space
+
+cpdef enum Method:
+    COMPLETE, AVERAGE, WEIGHTED, CENTROID, MEDIAN, WARD, MEDOID
+
+cdef struct Match:
+    double distance
+    Py_ssize_t cluster
+
+
+# Clusters are named by one of their rows. Subclasses say how to measure and to join them.
+cdef class Merging(Job):
+    cdef Space space
+    cdef Team team
+    cdef Method method
+    cdef Py_ssize_t n, count
+    cdef double[::1] weights
+    # When each cluster last changed, or -1 once it is gone, and when its match was found.
+    cdef Py_ssize_t[::1] changed, matched, partners, heap
+    cdef double[::1] bounds, heights
+    cdef Py_ssize_t[:, ::1] pairs
+
+    # Both leave the nearest cluster in `match`.
+    cdef Match match
+    cdef int nearest(self, Py_ssize_t cluster) except -1 nogil
+    # Merge `gone` into `kept`, whose weights are still apart, and find the new cluster's nearest.
+    cdef int join(self, Py_ssize_t kept, Py_ssize_t gone, double distance) except -1 nogil
+    # Lay the clusters that are left out afresh.
+    cdef compact(self)
+
+    cdef int merge_until(self, Py_ssize_t count) except -1 nogil
+    cdef void sift(self, Py_ssize_t hole, Py_ssize_t size) noexcept nogil

@@ -1,0 +1,175 @@
+"""Hierarchies: building them from the bottom or from the top, and cutting them."""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from peakcore._base.arguments import Floats, Indices, one_of, real_number, whole_number
+from peakcore._base.inputs import read, read_weights
+from peakcore._base.labels import by_first_row
+from peakcore._base.progress import Progress
+from peakcore._base.resources import require_memory
+from peakcore._base.team import Team
+from peakcore._hierarchy.centers import Centers
+from peakcore._hierarchy.dividing import divide
+from peakcore._hierarchy.matrices import highest_below, linkage_matrix, tops
+from peakcore._hierarchy.merging import Method
+from peakcore._hierarchy.recurrence import Recurrence
+from peakcore._hierarchy.spanning import spanning_tree
+from peakcore._space.encoding import Encoded, encode
+from peakcore._space.metrics import Metric, Minkowski
+from peakcore._space.space import Space
+
+METHODS = ("single", "complete", "average", "weighted", "centroid", "median", "ward", "medoid")
+NEED_MEANS = ("centroid", "median", "ward")
+
+
+def linkage(
+    X: object,
+    method: str = "single",
+    *,
+    metric: Metric | None = None,
+    sample_weight: ArrayLike | None = None,
+    n_threads: int | None = None,
+    progress: Progress = None,
+) -> Floats:
+    """Merge the closest clusters until one is left, and return SciPy's linkage matrix.
+
+    Parameters
+    ----------
+    X : array or table, (n, d), or a matrix of dissimilarities
+    method : str
+        "single", "complete", "average", "weighted", "centroid", "median" and "ward" are SciPy's.
+        "medoid" measures between the clusters' medoids. "complete", "average" and "weighted" may
+        hold up to n² / 2 distances, as do "centroid", "median" and "ward" if precomputed.
+    metric : str, Minkowski or Gower
+        As in `distances`. "centroid", "median" and "ward" need Euclidean distances.
+    sample_weight, n_threads, progress
+        As in `subtractive`, but weights must be positive.
+
+    Examples
+    --------
+    >>> import peakcore as pc
+    >>> pc.linkage([[0], [1], [5]], "complete").tolist()
+    [[0.0, 1.0, 1.0, 2.0], [2.0, 3.0, 5.0, 3.0]]
+    """
+    one_of("method", method, METHODS)
+
+    def merge(space: Space, weights: Floats) -> tuple[Indices, Floats]:
+        if method == "single":
+            return spanning_tree(space, team)
+        if method == "medoid" or (method in NEED_MEANS and space.matrix is None):
+            return Centers(space, weights, Method[method.upper()], team).run()
+        way_out = "single, ward, centroid, median and medoid linkage hold no matrix"
+        require_memory(4 * space.n**2, f"{method} linkage of {space.n:,} rows", way_out)
+        return Recurrence(space, weights, Method[method.upper()], team).run()
+
+    with Team(n_threads, progress, "linkage") as team:
+        encoded = encode(X, metric, team)
+        if method in NEED_MEANS and encoded.metric not in (
+            "euclidean",
+            "precomputed",
+            Minkowski(2),
+        ):
+            raise ValueError(f"{method} linkage needs Euclidean distances, not {encoded.metric!r}")
+        return _hierarchy(encoded, sample_weight, merge, team)
+
+
+def diana(
+    X: object,
+    *,
+    metric: Metric | None = None,
+    sample_weight: ArrayLike | None = None,
+    n_threads: int | None = None,
+    progress: Progress = None,
+) -> Floats:
+    """Split clusters by growing a splinter group, as R's ``diana`` does, in linear memory.
+
+    The arguments and the result are those of `linkage`. A height is the split cluster's diameter.
+
+    Examples
+    --------
+    >>> import peakcore as pc
+    >>> pc.diana([[0], [1], [5]])[:, 2].tolist()
+    [1.0, 5.0]
+    """
+    with Team(n_threads, progress, "diana") as team:
+        encoded = encode(X, metric, team)
+        return _hierarchy(encoded, sample_weight, partial(divide, team=team), team)
+
+
+def _hierarchy(
+    encoded: Encoded,
+    sample_weight: object,
+    merge: Callable[[Space, Floats], tuple[Indices, Floats]],
+    team: Team,
+) -> Floats:
+    """Equal rows merge first, at height 0, and go on as one weighted row."""
+    weights = read_weights(sample_weight, encoded.space.n, team)
+    if weights is not None and not weights.all():
+        raise ValueError(
+            f"sample_weight is 0 in row {weights.argmin()}; a hierarchy needs all positive"
+        )
+    encoded.require_comparable(None, team)
+    rows, merged, places = encoded.distinct(weights, team)
+    copies = np.flatnonzero(rows[places] != np.arange(len(places)))
+    pairs, heights = np.column_stack([rows[places[copies]], copies]), np.zeros(len(copies))
+    if len(rows) > 1:
+        joined, apart = merge(encoded.space.take(rows, team), merged)
+        pairs, heights = np.vstack([pairs, rows[joined]]), np.append(heights, apart)
+    return linkage_matrix(pairs, heights)
+
+
+def cut(Z: ArrayLike, n_clusters: int | None = None, *, height: float | None = None) -> Indices:
+    """Label the rows of a linkage matrix.
+
+    Parameters
+    ----------
+    n_clusters : int
+        Undo the last merges. There are exactly this many clusters, whatever the heights.
+    height : float
+        Instead, keep a merge if it and all below it are at most this high.
+
+    Examples
+    --------
+    >>> import peakcore as pc
+    >>> pc.cut(pc.linkage([[0], [1], [5]]), 2).tolist()
+    [0, 0, 1]
+    """
+    children, heights = read_linkage(Z)
+    n = len(heights) + 1
+    if (n_clusters is None) == (height is None):
+        raise ValueError("give either n_clusters or height")
+    if n_clusters is None:
+        kept = highest_below(children, heights) <= (
+            height if height == np.inf else real_number("height", height)
+        )
+    elif whole_number("n_clusters", n_clusters) > n:
+        raise ValueError(f"n_clusters is {n_clusters}, but there are only {n} rows")
+    else:
+        kept = np.arange(n - 1) < n - n_clusters
+    labels = tops(children, kept.view(np.uint8))
+    return by_first_row(labels)[labels]
+
+
+def read_linkage(Z: ArrayLike) -> tuple[Indices, Floats]:
+    """The two children and the height of each merge."""
+    if np.ndim(Z) != 2 or np.shape(Z)[1] != 4:
+        raise ValueError(f"Z must be a linkage matrix, of 4 columns, not of shape {np.shape(Z)}")
+    if not (n_merges := np.shape(Z)[0]):
+        return np.empty((0, 2), np.intp), np.empty(0)
+    matrix = read(Z, Team(1), "Z", shift=False).values.astype(np.float64, copy=False)
+    nodes = matrix[:, :2]
+    known = (
+        (nodes >= 0) & (nodes <= n_merges + np.arange(n_merges)[:, None]) & (nodes == nodes.round())
+    )
+    if not known.all():
+        raise ValueError(
+            f"Z is no linkage matrix: row {known.all(axis=1).argmin()} names no known cluster"
+        )
+    children = nodes.astype(np.intp, order="C")
+    if (uses := np.bincount(children.ravel())).max() > 1:
+        raise ValueError(f"Z is no linkage matrix: it merges cluster {uses.argmax()} twice")
+    return children, matrix[:, 2]

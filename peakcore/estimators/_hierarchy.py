@@ -1,0 +1,73 @@
+"""Estimators for hierarchies."""
+
+from typing import Any, Self
+
+import numpy as np
+
+from peakcore._base.arguments import Floats, real_number
+from peakcore._hierarchy.trees import cut, diana, linkage
+from peakcore.estimators._common import MetricClusterer
+
+
+class DivisiveClustering(MetricClusterer):
+    """`peakcore.diana` as an estimator, with the attributes of AgglomerativeClustering."""
+
+    def __init__(
+        self, n_clusters: int | None = 2, *, metric: Any = "euclidean",
+        distance_threshold: float | None = None, verbose: int = 0, n_threads: int | None = None,
+    ) -> None:  # fmt: skip
+        self.n_clusters, self.metric, self.distance_threshold = (
+            n_clusters,
+            metric,
+            distance_threshold,
+        )
+        self.verbose, self.n_threads = verbose, n_threads
+
+    def _tree(self, X: Any, **options: Any) -> Floats:
+        return diana(X, **options)
+
+    def fit(self, X: Any, y: object = None, sample_weight: Any = None) -> Self:
+        if (self.n_clusters is None) == (self.distance_threshold is None):
+            raise ValueError(
+                "Exactly one of n_clusters and distance_threshold has to be set, and the other"
+                " needs to be None."
+            )
+        X = self._read(X, True, ensure_min_samples=2)
+        Z = self._tree(X, metric=self._metric(), sample_weight=sample_weight, **self._running())
+        self.linkage_matrix_, self.children_, self.distances_ = Z, Z[:, :2].astype(np.intp), Z[:, 2]
+        self.n_leaves_, self.n_connected_components_ = len(Z) + 1, 1
+        if self.n_clusters is not None:
+            self.labels_ = cut(Z, self.n_clusters)
+        elif threshold := real_number("distance_threshold", self.distance_threshold):
+            self.labels_ = cut(Z, height=np.nextafter(threshold, 0))  # The threshold is strict.
+        else:
+            self.labels_ = np.arange(self.n_leaves_)
+        self.n_clusters_ = int(self.labels_.max()) + 1
+        return self
+
+
+class AgglomerativeClustering(DivisiveClustering):
+    """scikit-learn's AgglomerativeClustering, with every linkage of `peakcore.linkage`.
+
+    `connectivity` is not supported. The whole tree and `distances_` are always computed, so
+    `memory`, `compute_full_tree` and `compute_distances` change nothing. `linkage_matrix_` is the
+    tree in SciPy's format.
+    """
+
+    def __init__(
+        self, n_clusters: int | None = 2, *, metric: Any = "euclidean", memory: Any = None,
+        connectivity: Any = None, compute_full_tree: Any = "auto", linkage: str = "ward",
+        distance_threshold: float | None = None, compute_distances: bool = False, verbose: int = 0,
+        n_threads: int | None = None,
+    ) -> None:  # fmt: skip
+        super().__init__(
+            n_clusters, metric=metric, distance_threshold=distance_threshold, verbose=verbose,
+            n_threads=n_threads,
+        )  # fmt: skip
+        self.memory, self.connectivity, self.linkage = memory, connectivity, linkage
+        self.compute_full_tree, self.compute_distances = compute_full_tree, compute_distances
+
+    def _tree(self, X: Any, **options: Any) -> Floats:
+        if self.connectivity is not None:
+            raise ValueError("connectivity is not supported")
+        return linkage(X, self.linkage, **options)

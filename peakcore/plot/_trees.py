@@ -1,0 +1,57 @@
+"""Dendrograms."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+from numpy.typing import ArrayLike
+
+from peakcore._base.arguments import whole_number
+from peakcore._hierarchy.trees import cut, read_linkage
+from peakcore.plot._style import PLAIN, axes, colours
+
+
+def dendrogram(
+    Z: ArrayLike,
+    n_clusters: int = 1,
+    *,
+    names: Any = None,
+    max_leaves: int = 50,
+    ax: Axes | None = None,
+) -> Axes:
+    """Draw the last merges of a linkage matrix, in the colours of a cut into `n_clusters`.
+
+    A leaf shows its row's number or name, or in brackets how many rows it stands for.
+    """
+    children, heights = read_linkage(Z)
+    n, labels = len(heights) + 1, cut(Z, n_clusters)
+    names = range(n) if names is None else list(names)
+    if len(names) != n:
+        raise ValueError(f"names must hold one name for each of {n} rows, not {len(names)}")
+    first_shown = max(n, 2 * n - max(whole_number("max_leaves", max_leaves), n_clusters))
+    places: dict[int, tuple[float, float, int]] = {}
+    ticks: list[str] = []
+    waiting = [2 * n - 2]
+    while waiting:
+        if (node := waiting.pop()) >= first_shown:
+            waiting += children[node - n, ::-1].tolist()
+            continue
+        row = node
+        while row >= n:
+            row = children[row - n, 0]
+        places[node] = len(ticks), 0, labels[row]
+        ticks.append(str(names[node]) if node < n else f"({np.asarray(Z)[node - n, 3]:,.0f})")
+    lines, codes = [], []
+    for node in range(first_shown, 2 * n - 1):
+        (x, y, code), (other_x, other_y, _) = (places[child] for child in children[node - n])
+        top, code = heights[node - n], code if node < 2 * n - n_clusters else -1
+        places[node] = (x + other_x) / 2, top, code
+        lines.append([(x, y), (x, top), (other_x, top), (other_x, other_y)])
+        codes.append(code)
+
+    ax = axes(ax)
+    ax.add_collection(LineCollection(lines, colors=colours(np.array(codes, np.intp)).tolist()))
+    ax.set_xticks(range(len(ticks)), ticks, rotation=90, fontsize="small", **PLAIN)
+    ax.set(xlim=(-1, len(ticks)), ylim=(0, 1.05 * heights.max(initial=0) or 1), ylabel="height")
+    return ax

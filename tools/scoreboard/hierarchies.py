@@ -1,0 +1,83 @@
+"""Hierarchies against fastcluster, quitefastmst and R."""
+
+import shutil
+import subprocess
+import tempfile
+from collections.abc import Iterator
+from functools import partial
+from itertools import product
+
+import numpy as np
+
+import peakcore as pc
+from asv_benchmarks.benchmarks.datasets import Absent, blobs
+from tools.scoreboard.distances import some_rows
+from tools.scoreboard.rows import Race, Row, Timed, agree, peer
+
+SETS = ("geonames", "letter", "fashion49")
+WITHOUT_MATRIX = ("single", "ward", "centroid", "median")
+
+
+def same_heights(ours: np.ndarray, theirs: np.ndarray) -> str:
+    """Ties may be broken differently, which moves later heights a little."""
+    ratio = ours.sum() / theirs.sum()
+    return agree(abs(ratio - 1) < 0.02, f"summed heights x {ratio:.5f}")
+
+
+def against_fastcluster(name: str, method: str) -> Race:
+    X, package = some_rows(name, 20_000), peer("fastcluster")
+    rivals = [package.linkage, *[package.linkage_vector] * (method in WITHOUT_MATRIX)]
+    return Race(
+        lambda: pc.linkage(X, method)[:, 2],
+        lambda: min(Timed.of(lambda rival=rival: rival(X, method)[:, 2]) for rival in rivals),
+        "the faster of fastcluster's two",
+        same_heights,
+    )
+
+
+def against_quitefastmst(name: str) -> Race:
+    X, tree = some_rows(name, 20_000), peer("quitefastmst").mst_euclid
+    return Race(lambda: pc.linkage(X)[:, 2], lambda: tree(X)[0], "quitefastmst", same_heights)
+
+
+def against_r(name: str) -> Race:
+    if not shutil.which("Rscript"):
+        raise Absent("R is not installed")
+    X = some_rows(name, 2000)
+    script = (
+        "X <- as.matrix(read.table(commandArgs(TRUE)));"
+        "t <- system.time(h <- cluster::diana(X)$height); cat(t[['elapsed']], h)"
+    )
+
+    def in_r() -> Timed:
+        with tempfile.TemporaryDirectory() as folder:
+            np.savetxt(path := f"{folder}/X.txt", X)
+            seconds, *heights = subprocess.check_output(["Rscript", "-e", script, path]).split()
+        return Timed(float(seconds), np.array(heights, float))
+
+    return Race(lambda: pc.diana(X)[:, 2], in_r, "R", same_heights)
+
+
+def tenfold(method: str, X: np.ndarray) -> Race:
+    build = pc.diana if method == "diana" else partial(pc.linkage, method=method)
+    return Race(
+        lambda: build(X), lambda: build(X[: len(X) // 10]), "a tenth of the rows", lambda *_: ""
+    )
+
+
+def rows() -> Iterator[Row]:
+    for method, name in product((*WITHOUT_MATRIX, "complete", "average", "weighted"), SETS):
+        race = partial(against_fastcluster, name, method)
+        yield Row(f"linkage {method}", name, race, (method, name) == ("ward", "letter"))
+    for name in ("geonames", "fashion49"):
+        yield Row("linkage beside quitefastmst", name, partial(against_quitefastmst, name), True)
+        yield Row("diana", f"{name} 2,000", partial(against_r, name))
+    for method in ("single", "ward"):
+        yield Row(
+            "hierarchy size",
+            f"{method} 1,000,000 x 2",
+            lambda m=method: tenfold(m, blobs(10**6, 2)),
+        )
+    for method, count in (("ward", 70_000), ("diana", 20_000)):
+        race = partial(lambda m, n: tenfold(m, some_rows("fashion49", n)), method, count)
+        yield Row("hierarchy size", f"{method} {count:,} x 49", race)

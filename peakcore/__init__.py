@@ -1,7 +1,11 @@
 """Fast, exact clustering on vector kernels."""
 
 from peakcore._density.cluster import Clusters, cluster
+from peakcore._density.dbscan import DensityClusters, dbscan
+from peakcore._density.grids import GridClusters, grid_clusters
+from peakcore._density.optics import Reachability, optics
 from peakcore._hierarchy.trees import cut, diana, linkage
+from peakcore._model.mixture import Mixture, mixture
 from peakcore._partition.centroids import Centroids
 from peakcore._partition.kmeans import kmeans
 from peakcore._partition.kmedoids import Medoids, kmedoids
@@ -22,22 +26,30 @@ __version__ = "0.1.0"
 __all__ = [
     "Centroids",
     "Clusters",
+    "DensityClusters",
     "Gower",
+    "GridClusters",
     "Medoids",
     "Minkowski",
+    "Mixture",
     "Peaks",
     "Ptree",
+    "Reachability",
     "Summary",
     "cluster",
     "cut",
+    "dbscan",
     "describe",
     "diana",
     "distances",
+    "grid_clusters",
     "kmeans",
     "kmedoids",
     "linkage",
+    "mixture",
     "mountain",
     "nearest",
+    "optics",
     "potentials",
     "ptree",
     "quick_mountain",

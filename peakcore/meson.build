@@ -17,7 +17,8 @@ compiled = {
   '_simd': ['dispatch'],
   '_space': ['directions', 'index', 'neighbours', 'panels', 'projection', 'pairwise', 'screen', 'search', 'silhouettes', 'space', 'symmetry', 'tree'],
   '_hierarchy': ['centers', 'dividing', 'matrices', 'merging', 'recurrence', 'spanning'],
-  '_density': ['landscape', 'profiles'],
+  '_density': ['cells', 'cores', 'landscape', 'profiles', 'walking'],
+  '_model': ['steps'],
   '_partition': ['lloyd', 'seeding', 'swaps'],
   '_peaks': ['cloud', 'gridding', 'memberships', 'nodes', 'picker', 'tiles'],
 }

@@ -24,7 +24,7 @@ class Method:
     fit: Callable
     takes_count: bool = True
     draws: bool = False
-    is_tree: bool = False
+    needs_cut: bool = False
 
     def __call__(self, X, k=3, unit=1, **options):
         return self.fit(X, k, unit, **options)
@@ -46,7 +46,7 @@ def tree(function, *method):
         Z = function(X, *method, **options)
         return Cut(Z, pc.cut(Z, k))
 
-    return Method(fit, takes_count=False, is_tree=True)
+    return Method(fit, takes_count=False, needs_cut=True)
 
 
 @dataclass
@@ -55,7 +55,18 @@ class Cut:
     labels: np.ndarray
 
 
+def cut_walk(X, k, unit, **options):
+    walk = pc.optics(X, 1, **options)
+    return Cut(walk.reachability, walk.cut(eps=4 * unit))
+
+
 METHODS = {
+    "optics": Method(cut_walk, takes_count=False, needs_cut=True),
+    "dbscan": Method(lambda X, k, unit, **options: pc.dbscan(X, 4 * unit, 1, **options), False),
+    "grid": Method(
+        lambda X, k, unit, **options: pc.grid_clusters(X, 2.5 * unit, 1, **options), False
+    ),
+    "mixture": counted(pc.mixture, draws=True),
     **{
         method: tree(pc.linkage, method)
         for method in ("single", "average", "ward", "median", "medoid")
@@ -82,7 +93,7 @@ def every(condition=lambda method: True):
 
 
 def predicts(method):
-    return not method.is_tree
+    return not method.needs_cut
 
 
 X, TRUTH = three_blobs()

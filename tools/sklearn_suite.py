@@ -13,10 +13,10 @@ import sklearn.cluster
 
 from peakcore import estimators
 
-MODULES = {"test_k_means": "KMeans"}
+MODULES = {"test_k_means": "KMeans", "test_dbscan": "DBSCAN"}
 PAGE = Path(__file__).parent.parent / "docs" / "from-scikit-learn.md"
 # Arguments that ask for what is not supported, or for an estimator that is not ours.
-NOT_OURS = re.compile(r"sparse_(matrix|array)|X_csr|MiniBatch")
+NOT_OURS = re.compile(r"(sparse|csr|lil)_(matrix|array)|X_csr|MiniBatch")
 
 
 class Outcomes:
@@ -34,6 +34,7 @@ class Outcomes:
 def main() -> int:
     for name in MODULES.values():
         setattr(sklearn.cluster, name, getattr(estimators, name))
+    sklearn.cluster._dbscan.DBSCAN = estimators.DBSCAN  # The dbscan function runs on this name.
     folder, outcomes = Path(sklearn.cluster.__file__).parent / "tests", Outcomes()
     files = [str(folder / f"{module}.py") for module in MODULES]
     options = ["-q", "--tb=line", "-c", os.devnull, f"--rootdir={folder}", "-p", "no:cacheprovider"]

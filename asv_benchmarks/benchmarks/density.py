@@ -20,3 +20,33 @@ class Automatic(Timed):
 
     def time_subtractive(self, shape):
         pc.subtractive(self.X)
+
+
+class Density(Timed):
+    params, param_names = ([(500_000, 2, 0.05), (20_000, 20, 4.0)],), ("rows, columns, eps",)
+
+    def setup(self, case):
+        self.X = blobs(*case[:2])
+
+    def time_dbscan(self, case):
+        pc.dbscan(self.X, case[2])
+
+    def peakmem_dbscan(self, case):
+        pc.dbscan(self.X, 20 * case[2])
+
+    def time_optics(self, case):
+        pc.optics(self.X, max_eps=case[2]).cut(xi=0.05)
+
+    def time_grid_clusters(self, case):
+        pc.grid_clusters(self.X, case[2], 2)
+
+
+class Mixtures(Timed):
+    params = (["full", "tied", "diag", "spherical"], [2, 49])
+    param_names = ("covariance", "columns")
+
+    def setup(self, covariance, columns):
+        self.X = blobs(50_000, columns)
+
+    def time_ten_iterations(self, covariance, columns):
+        pc.mixture(self.X, covariance=covariance, init=self.X[:10], max_iter=10, tol=0)

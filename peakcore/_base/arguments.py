@@ -70,10 +70,10 @@ class TooFewRows(ValueError):
     n_distinct: int
 
 
-def enough_rows(n_clusters: int, n_distinct: int) -> None:
+def enough_rows(n_clusters: int, n_distinct: int, name: str = "n_clusters") -> None:
     if n_distinct < n_clusters:
         error = TooFewRows(
-            f"n_clusters is {n_clusters}, but X has only {n_distinct} distinct rows"
+            f"{name} is {n_clusters}, but X has only {n_distinct} distinct rows"
             " (of positive weight)"
         )
         error.n_distinct = n_distinct

@@ -97,6 +97,14 @@ def read_weights(sample_weight: object, n_rows: int, team: Team) -> Floats | Non
     return weights
 
 
+def positive_weights(sample_weight: object, n_rows: int, team: Team) -> Floats | None:
+    """For the methods whose result has a place for every row."""
+    weights = read_weights(sample_weight, n_rows, team)
+    if weights is not None and not weights.all():
+        raise ValueError(f"sample_weight is 0 in row {weights.argmin()}, but must be positive here")
+    return weights
+
+
 def present_rows(weights: Floats | None) -> Indices | None:
     """The rows of positive weight, or None if that is all of them."""
     return None if weights is None or weights.all() else np.flatnonzero(weights)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from peakcore._base.arguments import Floats, Indices, one_of, real_number, whole_number
-from peakcore._base.inputs import read, read_weights
+from peakcore._base.inputs import positive_weights, read
 from peakcore._base.labels import by_first_row
 from peakcore._base.progress import Progress
 from peakcore._base.resources import require_memory
@@ -107,11 +107,7 @@ def _hierarchy(
     team: Team,
 ) -> Floats:
     """Equal rows merge first, at height 0, and go on as one weighted row."""
-    weights = read_weights(sample_weight, encoded.space.n, team)
-    if weights is not None and not weights.all():
-        raise ValueError(
-            f"sample_weight is 0 in row {weights.argmin()}; a hierarchy needs all positive"
-        )
+    weights = positive_weights(sample_weight, encoded.space.n, team)
     encoded.require_comparable(None, team)
     rows, merged, places = encoded.distinct(weights, team)
     copies = np.flatnonzero(rows[places] != np.arange(len(places)))

@@ -146,5 +146,20 @@ cdef struct Kernels:
     # gains[j] += weights[i] * max(0, current[i] - values[i, j]); bit j of bits[i] marks a gain.
     void (*gain)(const double* values, int count, int width, const double* current,
                  const double* weights, double* gains, unsigned* bits) noexcept nogil
+    # out[j] = |whitener @ (packed[j] - mean)|², for a lower triangle. GRAIN divides the count.
+    void (*whitened)(const double* panels, Py_ssize_t count, Py_ssize_t d, const double* mean,
+                     const double* whitener, double* out, double* scratch) noexcept nogil
+    # Turn k lines of squares into shares of Σ exp(offsets[i] - squares / 2), and give its log.
+    void (*apportion)(double* squares, Py_ssize_t k, Py_ssize_t count, const double* offsets,
+                      double* log_densities) noexcept nogil
+    # Add the weighted moments about `mean`, and return the weight. If `crossed`, the second ones
+    # fill the lower triangle of a matrix whose rows are padded to whole lines.
+    double (*moments)(const double* panels, Py_ssize_t count, Py_ssize_t d, const double* mean,
+                      const double* shares, double* firsts, double* seconds,
+                      bint crossed) noexcept nogil
+    # The same for the listed rows in many columns, crossed, as a matrix product.
+    void (*outer_moments)(const double* rows, const int* listed, int count, Py_ssize_t d,
+                          const double* mean, const double* shares, double* firsts,
+                          double* seconds, double* scratch) noexcept nogil
 
 cdef Kernels* kernels

@@ -3,10 +3,11 @@
 from libc.math cimport INFINITY, NAN
 from libc.string cimport memset
 
-from peakcore._base.rows cimport Rows
+from peakcore._base.rows cimport Rows, round_up
 from peakcore._simd.dispatch cimport (
-    ABSOLUTE, ARC, CONDENSED, GOWER, GRAIN, HALF, JACCARD, MAX_LEAF, MAXIMUM, MEAN, MISMATCH, POWER,
-    ROOT, SQUARE_ROOT, SQUARES, Bells, Kernels, Least, Measure, Mesh, Served, Strided,
+    ABSOLUTE, ARC, CONDENSED, F64_LINE, GOWER, GRAIN, HALF, JACCARD, MAX_LEAF, MAXIMUM, MEAN,
+    MISMATCH, POWER, ROOT, SQUARE_ROOT, SQUARES, Bells, Kernels, Least, Measure, Mesh, Served,
+    Strided,
 )
 
 include "vector.pxi"
@@ -21,6 +22,7 @@ include "meshes.pxi"
 include "screens.pxi"
 include "means.pxi"
 include "medoids.pxi"
+include "mixtures.pxi"
 
 cdef Kernels table = Kernels(
     box=box, gap=gap, squares=squares, keep_least=keep_least, bell=bell, carve=carve, pull=pull,
@@ -29,5 +31,6 @@ cdef Kernels table = Kernels(
     tally=tally, gain=gain, widen=widen, pack=pack,
     distances=distances, finish=finish, center=center, dot_distances=dot_distances,
     swap_costs=swap_costs, mirror=mirror, within=within, least_ratio=least_ratio,
+    whitened=whitened, apportion=apportion, moments=moments, outer_moments=outer_moments,
 )
 ADDRESS = <size_t>&table

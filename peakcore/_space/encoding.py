@@ -62,14 +62,12 @@ class Encoded:
     ) -> tuple[Indices, Floats, Indices]:
         """The distinct rows of positive weight in their sorted order, their weights, and where each
         row of X is among them (-1 if it is absent)."""
-        keys, present = self.space.points, present_rows(weights)
-        if isinstance(self.metric, Gower):
-            keys = np.where(keys == keys, keys, 1e149)
-            if informative_only:
-                present = np.flatnonzero(
-                    self.informative(weights) * (1 if weights is None else weights)
-                )
-        rows, is_first = sort_rows(keys, present, team)
+        present = present_rows(weights)
+        if informative_only and isinstance(self.metric, Gower):
+            present = np.flatnonzero(
+                self.informative(weights) * (1 if weights is None else weights)
+            )
+        rows, is_first = sort_points(self.space.points, present, team)
         places = np.full(self.space.n, -1, np.intp)
         places[rows] = is_first.cumsum() - 1
         return *merge_equal(rows, is_first, weights), places
@@ -101,6 +99,18 @@ class Encoded:
                 if i != j or repeated[i]:
                     pair = sorted([rows[firsts[i]], rows[firsts[j] if i != j else again[i]]])
                     raise ValueError(incomparable(*pair))
+
+
+def sort_points(points: Floats, rows: Indices | None, team: Team) -> tuple[Indices, Mask]:
+    """`sort_rows` for encoded points, with Gower's gaps last."""
+    gaps = np.isnan(points.sum())
+    return sort_rows(np.nan_to_num(points, nan=1e149) if gaps else points, rows, team)
+
+
+def sorted_points(points: Floats, labels: Indices) -> tuple[Floats, Indices]:
+    with Team(1) as team:
+        order = sort_points(points, None, team)[0]
+    return points[order], labels[order]
 
 
 def incomparable(row: object, other: object) -> str:

@@ -3,6 +3,9 @@ from peakcore._simd.dispatch cimport GRAIN
 from peakcore._space.space cimport Probe, Space
 from peakcore._space.tree cimport Tree
 
+cdef extern from * nogil:
+    int lowest_bit "__builtin_ctzll"(unsigned long long bits)
+
 
 cdef class Index:
     # Place i holds row order[i]. `space` has the rows in that order, and gives unfinished totals.
@@ -45,3 +48,7 @@ cdef class Sweep(Job):
     cdef double limit(self, Py_ssize_t query) noexcept nogil
     cdef bint handles(self, Visit* visit, Py_ssize_t node) noexcept nogil
     cdef double meet(self, Py_ssize_t query, Py_ssize_t row, double total) noexcept nogil
+    # It may also spare a row its exact distances, and take a strip's hits (a bit a query) at once.
+    cdef bint passes_over(self, Visit* visit, Py_ssize_t row) noexcept nogil
+    cdef void meet_all(self, Visit* visit, Py_ssize_t start, int count,
+                       const unsigned long long* hits) noexcept nogil

@@ -11,9 +11,6 @@ from peakcore._simd.dispatch cimport F64_LINE, GOWER, GRAIN, MISMATCH, SQUARES, 
 from peakcore._space.space cimport EXACT, ROUGH, STRIP, Space
 from peakcore._space.tree cimport Tree
 
-cdef extern from * nogil:
-    int lowest_bit "__builtin_ctzll"(unsigned long long bits)
-
 
 cdef class Index:
     """Metrics that grow with each column's difference get bounds from boxes; the rest see all."""
@@ -117,10 +114,8 @@ cdef class Sweep(Job):
 
     cdef void scan(self, Visit* visit, Py_ssize_t node) noexcept nogil:
         cdef unsigned long long[STRIP] hits
-        cdef unsigned long long bits
         cdef Py_ssize_t start, stop = self.targets.tree.stop[node]
-        cdef int i, j, count, width
-        cdef double total
+        cdef int i, count, width
         if not visit.probe.count:
             visit.probe = self.queries.space.probe(NULL, visit.first, visit.count, ROUGH,
                                                    <char*>visit.probe.out)
@@ -129,19 +124,33 @@ cdef class Sweep(Job):
             count = min(STRIP, stop - start)
             self.targets.space.strip(&visit.probe, NULL, start, count)
             kernels.within(visit.probe.out, count, width, visit.limits, hits)
-            for i in range(count):
-                bits = hits[i]
-                if bits and visit.probe.precision != EXACT:
+            for i in range(count if visit.probe.precision != EXACT else 0):
+                if hits[i] and self.passes_over(visit, start + i):
+                    hits[i] = 0
+                elif hits[i]:
                     self.targets.space.make_exact(&visit.probe, start + i, i)
-                while bits:
-                    j = lowest_bit(bits)
-                    bits &= bits - 1
-                    total = visit.probe.out[i * width + j]
-                    if total <= visit.limits[j]:
-                        visit.limits[j] = self.meet(visit.first + j, start + i, total)
+                    kernels.within(visit.probe.out + i * width, 1, width, visit.limits, &hits[i])
+            self.meet_all(visit, start, count, hits)
         visit.reach = -1
-        for j in range(visit.count):
-            visit.reach = max(visit.reach, visit.limits[j])
+        for i in range(visit.count):
+            visit.reach = max(visit.reach, visit.limits[i])
+
+    cdef void meet_all(self, Visit* visit, Py_ssize_t start, int count,
+                       const unsigned long long* hits) noexcept nogil:
+        cdef unsigned long long bits
+        cdef double total
+        cdef int i, j
+        for i in range(count):
+            bits = hits[i]
+            while bits:
+                j = lowest_bit(bits)
+                bits &= bits - 1
+                total = visit.probe.out[i * visit.probe.width + j]
+                if total <= visit.limits[j]:
+                    visit.limits[j] = self.meet(visit.first + j, start + i, total)
+
+    cdef bint passes_over(self, Visit* visit, Py_ssize_t row) noexcept nogil:
+        return False
 
     cdef double limit(self, Py_ssize_t query) noexcept nogil:
         return INFINITY

@@ -4,10 +4,11 @@ from peakcore._base.extras import require_extra
 
 require_extra(__name__, "sklearn", "sklearn")
 
-from peakcore.estimators._density import PeakClustering
+from peakcore.estimators._density import DBSCAN, OPTICS, GridClustering, PeakClustering
 from peakcore.estimators._hierarchy import AgglomerativeClustering, DivisiveClustering
 from peakcore.estimators._kmeans import KMeans
 from peakcore.estimators._kmedoids import KMedoids
+from peakcore.estimators._mixture import GaussianMixture
 from peakcore.estimators._peaks import (
     MountainClustering,
     QuickMountainClustering,
@@ -16,8 +17,12 @@ from peakcore.estimators._peaks import (
 from peakcore.estimators._sugeno import SugenoRegressor
 
 __all__ = [
+    "DBSCAN",
+    "OPTICS",
     "AgglomerativeClustering",
     "DivisiveClustering",
+    "GaussianMixture",
+    "GridClustering",
     "KMeans",
     "KMedoids",
     "MountainClustering",

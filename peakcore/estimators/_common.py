@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils import Tags
+from sklearn.utils import Tags, _safe_indexing
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from peakcore._base.arguments import TooFewRows
+from peakcore._base.arguments import Indices, TooFewRows
 from peakcore._base.tables import is_mixed
 from peakcore._space.metrics import Gower, Metric, Minkowski
 
@@ -17,7 +17,7 @@ FLOATS = [np.float64, np.float32]
 METRIC_ALIASES = {"l1": "manhattan", "l2": "euclidean", "minkowski": "euclidean"}
 
 
-class Clusterer(ClusterMixin, BaseEstimator):
+class Estimator(BaseEstimator):
     n_threads: int | None
     verbose: int = 0
 
@@ -34,6 +34,10 @@ class Clusterer(ClusterMixin, BaseEstimator):
         """The parameters, for a function that takes them under the same names."""
         options = self.get_params(deep=False) | self._running()
         return {key: value for key, value in options.items() if key not in ("verbose", *left_out)}
+
+
+class Clusterer(ClusterMixin, Estimator):
+    pass
 
 
 class MetricClusterer(Clusterer):
@@ -69,6 +73,15 @@ class MetricClusterer(Clusterer):
         tags.input_tags.pairwise = tags.input_tags.positive_only = self.metric == "precomputed"
         tags.input_tags.allow_nan = tags.input_tags.string = self._is_gower()
         return tags
+
+
+def weights_for(sample_weight: Any, X: Any) -> Any:
+    """scikit-learn also takes one number for all rows."""
+    return np.full(len(X), sample_weight) if np.isscalar(sample_weight) else sample_weight
+
+
+def take_rows(X: Any, rows: Indices) -> Any:
+    return X.take(rows) if hasattr(X, "num_rows") else _safe_indexing(X, rows)
 
 
 def enough_samples(n_samples: int, n_clusters: object) -> None:

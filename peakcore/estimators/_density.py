@@ -1,10 +1,17 @@
 """Estimators for the methods that find clusters of any shape."""
 
+import math
 from typing import Any, Self
 
-from peakcore._base.arguments import Indices
+import numpy as np
+
+from peakcore._base.arguments import Indices, one_of, real_number
+from peakcore._base.labels import by_first_row
 from peakcore._density.cluster import cluster
-from peakcore.estimators._common import MetricClusterer
+from peakcore._density.dbscan import dbscan
+from peakcore._density.grids import grid_clusters
+from peakcore._density.optics import below_level, innermost, optics, steep_valleys
+from peakcore.estimators._common import Clusterer, MetricClusterer, take_rows, weights_for
 
 
 class PeakClustering(MetricClusterer):
@@ -28,6 +35,127 @@ class PeakClustering(MetricClusterer):
         options = self._options("metric") | {"sample_weight": sample_weight}
         self.result_ = fit = cluster(self._read(X, True), metric=self._metric(), **options)
         self.labels_, self.n_clusters_, self.peak_indices_ = fit.labels, fit.n_clusters, fit.indices
+        return self
+
+    def predict(self, X: Any) -> Indices:
+        X = self._read(X, False)
+        return self.result_.predict(X, n_threads=self.n_threads)
+
+
+class DBSCAN(MetricClusterer):
+    """scikit-learn's DBSCAN, with its parameters and attributes, and `predict`.
+
+    `algorithm`, `leaf_size` and `n_jobs` change nothing. A border row joins its nearest core row.
+    """
+
+    def __init__(
+        self, eps: float = 0.5, *, min_samples: int = 5, metric: Any = "euclidean",
+        metric_params: Any = None, algorithm: str = "auto", leaf_size: int = 30,
+        p: float | None = None, n_jobs: int | None = None, verbose: int = 0,
+        n_threads: int | None = None,
+    ) -> None:  # fmt: skip
+        self.eps, self.min_samples, self.metric, self.p = eps, min_samples, metric, p
+        self.metric_params, self.algorithm, self.leaf_size = metric_params, algorithm, leaf_size
+        self.n_jobs, self.verbose, self.n_threads = n_jobs, verbose, n_threads
+
+    def fit(self, X: Any, y: object = None, sample_weight: Any = None) -> Self:
+        X, metric = self._read(X, True), self._metric(self.p, self.metric_params)
+        self.result_ = fit = dbscan(
+            X, self.eps, self.min_samples, metric=metric,
+            sample_weight=weights_for(sample_weight, X), **self._running(),
+        )  # fmt: skip
+        self.core_sample_indices_ = np.flatnonzero(fit.core)
+        self.components_ = take_rows(X, self.core_sample_indices_)
+        # scikit-learn numbers the clusters by their first core row.
+        self._numbers = by_first_row(fit.labels[fit.core])
+        self.labels_ = self._numbers[fit.labels]
+        return self
+
+    def predict(self, X: Any) -> Indices:
+        X = self._read(X, False)
+        return self._numbers[self.result_.predict(X, n_threads=self.n_threads)]
+
+
+class OPTICS(MetricClusterer):
+    """scikit-learn's OPTICS, with its parameters and attributes.
+
+    `algorithm`, `leaf_size`, `memory` and `n_jobs` change nothing. The walk starts from the
+    lexicographically smallest row.
+    """
+
+    def __init__(
+        self, *, min_samples: float = 5, max_eps: float = math.inf, metric: Any = "minkowski",
+        p: float = 2, metric_params: Any = None, cluster_method: str = "xi",
+        eps: float | None = None, xi: float = 0.05, predecessor_correction: bool = True,
+        min_cluster_size: float | None = None, algorithm: str = "auto", leaf_size: int = 30,
+        memory: Any = None, n_jobs: int | None = None, verbose: int = 0,
+        n_threads: int | None = None,
+    ) -> None:  # fmt: skip
+        self.min_samples, self.max_eps, self.metric, self.p = min_samples, max_eps, metric, p
+        self.metric_params, self.cluster_method, self.eps = metric_params, cluster_method, eps
+        self.xi, self.predecessor_correction = xi, predecessor_correction
+        self.min_cluster_size, self.algorithm, self.leaf_size = (
+            min_cluster_size,
+            algorithm,
+            leaf_size,
+        )
+        self.memory, self.n_jobs, self.verbose, self.n_threads = memory, n_jobs, verbose, n_threads
+
+    def fit(self, X: Any, y: object = None) -> Self:
+        X, metric = self._read(X, True), self._metric(self.p, self.metric_params)
+        by_xi = one_of("cluster_method", self.cluster_method, ("xi", "dbscan")) == "xi"
+        eps = (
+            self.max_eps
+            if self.eps is None or by_xi
+            else real_number("eps", self.eps, 0, self.max_eps)
+        )
+        min_samples = _count("min_samples", self.min_samples, len(X))
+        self.result_ = fit = optics(
+            X, min_samples, max_eps=self.max_eps, metric=metric, **self._running()
+        )
+        self.ordering_, self.reachability_ = fit.ordering, fit.reachability
+        self.core_distances_, self.predecessor_ = fit.core_distances, fit.predecessor
+        if by_xi:
+            least = self.min_cluster_size and _count(
+                "min_cluster_size", self.min_cluster_size, len(X)
+            )
+            self.cluster_hierarchy_ = steep_valleys(
+                fit, self.xi, least, self.predecessor_correction
+            )
+        self.labels_ = innermost(fit, self.cluster_hierarchy_) if by_xi else below_level(fit, eps)
+        return self
+
+
+def _count(name: str, size: float, n_samples: int) -> float:
+    """A number of rows, or a share of them if it is at most 1."""
+    if real_number(name, size) > n_samples or n_samples < 2:
+        raise ValueError(
+            f"{name} must be no greater than the number of samples, n_samples={n_samples}"
+        )
+    return max(2, int(size * n_samples)) if size <= 1 else size
+
+
+class GridClustering(Clusterer):
+    """`peakcore.grid_clusters` as an estimator, with its parameters.
+
+    Attributes
+    ----------
+    labels_, cells_, cell_labels_
+        The fields of `result_`.
+    result_ : GridClusters
+    """
+
+    def __init__(
+        self, cell_size: Any = 0.5, min_count: float = 3, *, verbose: int = 0,
+        n_threads: int | None = None,
+    ) -> None:  # fmt: skip
+        self.cell_size, self.min_count = cell_size, min_count
+        self.verbose, self.n_threads = verbose, n_threads
+
+    def fit(self, X: Any, y: object = None, sample_weight: Any = None) -> Self:
+        fit = grid_clusters(self._read(X, True), sample_weight=sample_weight, **self._options())
+        self.result_, self.labels_ = fit, fit.labels
+        self.cells_, self.cell_labels_ = fit.cells, fit.cell_labels
         return self
 
     def predict(self, X: Any) -> Indices:

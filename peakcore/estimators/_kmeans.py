@@ -16,7 +16,13 @@ from peakcore._partition.kmeans import kmeans
 from peakcore._partition.lloyd import inertia
 from peakcore._space.dissimilarities import distances
 from peakcore._space.predicting import nearest_centers
-from peakcore.estimators._common import FLOATS, Clusterer, enough_samples, warn_of_few_rows
+from peakcore.estimators._common import (
+    FLOATS,
+    Clusterer,
+    enough_samples,
+    warn_of_few_rows,
+    weights_for,
+)
 
 
 class CentroidClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Clusterer):
@@ -63,11 +69,6 @@ class CentroidClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Clust
         tags = super().__sklearn_tags__()
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags
-
-
-def weights_for(sample_weight: Any, X: Matrix) -> Any:
-    """scikit-learn also takes one number for all rows."""
-    return np.full(len(X), sample_weight) if np.isscalar(sample_weight) else sample_weight
 
 
 class KMeans(CentroidClusterer):

@@ -4,12 +4,12 @@ from typing import Any, Self
 
 import numpy as np
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
-from sklearn.utils import _safe_indexing, check_random_state
+from sklearn.utils import check_random_state
 
 from peakcore._base.arguments import Floats, Indices, TooFewRows, one_of
 from peakcore._partition.kmedoids import METHODS, kmedoids
 from peakcore._space.dissimilarities import nearest
-from peakcore.estimators._common import MetricClusterer, enough_samples, warn_of_few_rows
+from peakcore.estimators._common import MetricClusterer, enough_samples, take_rows, warn_of_few_rows
 
 
 class KMedoids(ClassNamePrefixFeaturesOutMixin, TransformerMixin, MetricClusterer):
@@ -48,10 +48,7 @@ class KMedoids(ClassNamePrefixFeaturesOutMixin, TransformerMixin, MetricClustere
         self.result_, self.labels_, self.inertia_ = fit, fit.labels, fit.cost
         self.n_iter_, self._n_features_out = fit.n_iter, self.n_clusters
         self.medoid_indices_ = indices = np.resize(fit.indices, self.n_clusters)
-        self.cluster_centers_ = None
-        if self.metric != "precomputed":
-            rows = X.take(indices) if hasattr(X, "num_rows") else _safe_indexing(X, indices)
-            self.cluster_centers_ = rows
+        self.cluster_centers_ = None if self.metric == "precomputed" else take_rows(X, indices)
         return self
 
     def _start(self, X: Any, options: dict[str, Any]) -> Indices | None:

@@ -19,7 +19,8 @@ import peakcore as pc
 from peakcore import estimators
 
 X, TRUTH = three_blobs()
-SETTINGS = {"MountainClustering": {"grid": 4}}  # The default grid is too large in ten columns.
+SETTINGS = {"GaussianMixture": {"n_components": 2}}
+SETTINGS |= {"MountainClustering": {"grid": 4}}  # The default grid is too large in ten columns.
 EVERY = [getattr(estimators, name)(**SETTINGS.get(name, {})) for name in estimators.__all__]
 RANDOM_START = "the random start depends on the order of the rows, which the check shuffles"
 NO_ZERO_WEIGHTS = {"check_sample_weight_equivalence_on_dense_data": "every row is in the result"}

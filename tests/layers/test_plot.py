@@ -78,3 +78,13 @@ def test_dendrogram_shows_the_last_merges():
     ax = plot.dendrogram(Z, 3, max_leaves=3)
     assert [tick.get_text() for tick in ax.get_xticklabels()] == ["(50)"] * 3
     assert [line[1, 1] for line in ax.collections[0].get_segments()] == Z[-2:, 2].tolist()
+
+
+def test_reachability_and_bic():
+    walk, fit = pc.optics(X), pc.mixture(X)
+    bars = plot.reachability(walk, walk.cut(eps=3)).collections[0]
+    assert [bar.vertices[1, 1] for bar in bars.get_paths()][1:] == walk.reachability[
+        walk.ordering[1:]
+    ].tolist()
+    *curves, chosen = plot.bic(fit).lines
+    assert chosen.get_ydata() == min(min(curve.get_ydata()) for curve in curves)

@@ -1,0 +1,8 @@
+from peakcore._base.arguments import Floats, Indices, Mask
+from peakcore._base.team import Team
+from peakcore._space.index import Index
+
+def find_cores(
+    index: Index, weights: Floats | None, reach: float, min_samples: float, team: Team
+) -> Mask: ...
+def connect(index: Index, core: Mask, reach: float, team: Team) -> Indices: ...

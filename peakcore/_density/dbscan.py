@@ -1,0 +1,134 @@
+"""DBSCAN (Ester, Kriegel, Sander and Xu, 1996)."""
+
+import math
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from peakcore._base.arguments import Floats, Indices, Mask, real_number
+from peakcore._base.inputs import present_rows, read_weights
+from peakcore._base.labels import by_first_row
+from peakcore._base.progress import Progress
+from peakcore._base.results import result
+from peakcore._base.rows import gather
+from peakcore._base.team import Team
+from peakcore._density.cores import connect, find_cores
+from peakcore._space.encoding import Layout, encode, nearest_fitted, sorted_points
+from peakcore._space.index import Index
+from peakcore._space.metrics import Gower, Metric
+from peakcore._space.search import nearest_in
+from peakcore._space.space import Space
+
+
+@result
+class DensityClusters:
+    """Clusters of rows that dense neighbourhoods connect.
+
+    Attributes
+    ----------
+    labels : (n,) array, -1 for noise.
+    core : (n,) mask of the core rows.
+    metric : the metric used, with Gower's kinds filled in.
+    """
+
+    labels: Indices
+    core: Mask
+    metric: Metric
+    _layout: Layout
+    _eps: float
+    _core_points: Floats
+
+    def __repr__(self) -> str:
+        k, n, noise = self.labels.max() + 1, len(self.labels), np.count_nonzero(self.labels < 0)
+        return f"DensityClusters({k} clusters, {n} rows, {noise} noise, metric={self.metric!r})"
+
+    def predict(self, X: object, *, n_threads: int | None = None) -> Indices:
+        """Give each row the cluster of its nearest core row, or -1 if that is beyond `eps`."""
+        points, labels = self._sorted_cores
+        with Team(n_threads) as team:
+            nearest, apart = nearest_fitted(X, self.metric, self._layout, points, team)
+        return np.where(apart <= self._eps, labels[nearest], -1)
+
+    @cached_property
+    def _sorted_cores(self) -> tuple[Floats, Indices]:
+        """In the order that breaks ties. With no core row, any point will do for noise."""
+        if not len(self._core_points):
+            return np.zeros((1, self._core_points.shape[1])), np.array([-1])
+        return sorted_points(self._core_points, self.labels[self.core])
+
+
+def dbscan(
+    X: object,
+    eps: float,
+    min_samples: float = 5,
+    *,
+    metric: Metric | None = None,
+    sample_weight: ArrayLike | None = None,
+    n_threads: int | None = None,
+    progress: Progress = None,
+) -> DensityClusters:
+    """Connect the rows that have at least `min_samples` rows within `eps`, themselves included.
+
+    Every other row takes the cluster of its nearest such core row within `eps`, or is noise.
+    Memory is linear in n, whatever `eps` is. The other arguments are those of `kmedoids`.
+
+    Examples
+    --------
+    >>> import peakcore as pc
+    >>> pc.dbscan([[0], [1], [2], [9]], eps=1, min_samples=2).labels.tolist()
+    [0, 0, 0, -1]
+    """
+    eps = checked_radius("eps", real_number("eps", eps), metric)
+    min_samples = real_number("min_samples", min_samples, strict=True)
+    with Team(n_threads, progress, "dbscan") as team:
+        encoded = encode(X, metric, team, weights=sample_weight)
+        space, weights = encoded.space, read_weights(sample_weight, encoded.space.n, team)
+        present = present_rows(weights)
+        encoded.require_comparable(present, team)
+        index = Index(space if present is None else space.take(present, team), team)
+        rows = index.order if present is None else present[index.order]
+        reach = largest_total(space, eps)
+        team.expect(1, 4 * index.sweep_cost(1))
+        is_core = find_cores(
+            index, None if weights is None else weights[rows], reach, min_samples, team
+        )
+        if isinstance(encoded.metric, Gower):
+            is_core &= encoded.informative(weights)[rows]
+        roots = connect(index, is_core, reach, team)
+        del index
+        labels, core = np.full(space.n, -1, np.intp), np.zeros(space.n, bool)
+        labels[rows], core[rows] = roots, is_core
+        core_points = gather(space.points, np.flatnonzero(core), team)
+        if weights is not None and present is not None and len(core_points):
+            points, core_labels = sorted_points(core_points, labels[core])
+            nearest, apart = nearest_in(space.points[weights == 0], space.on(points), team)
+            labels[weights == 0] = np.where(apart <= eps, core_labels[nearest], -1)
+    labels = by_first_row(labels)[labels]
+    return DensityClusters(labels, core, encoded.metric, encoded.layout, eps, core_points)
+
+
+def checked_radius(name: str, eps: float, metric: Metric | None) -> float:
+    if metric == "haversine" and math.pi < eps < math.inf:
+        raise ValueError(
+            f"{name} is {eps:g}, but haversine distances are in radians, at most π; divide"
+            " kilometres by 6371"
+        )
+    return eps
+
+
+def largest_total(space: Space, eps: float) -> float:
+    """The largest total over the columns that gives a distance within `eps`."""
+    # Non-negative floats rank as their bits do, so this is a search among integers.
+    low, high = 0, int(np.float64(np.finfo(np.float64).max).view(np.int64))
+    while low < high:
+        trials = (
+            low + 1 + (high - low - 1) // 511 * np.arange(512) + (high - low < 512) * np.arange(512)
+        )
+        trials = trials.clip(max=high)
+        count = int(np.count_nonzero(space.finished(trials.view(np.float64).copy()) <= eps))
+        low, high = (
+            int(trials[count - 1]) if count else low,
+            high if count == 512 else int(trials[count]) - 1,
+        )
+    return float(np.int64(low).view(np.float64))

@@ -1,0 +1,100 @@
+"""Clustering by dense cells of a grid."""
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from peakcore._base.arguments import Floats, Indices, per_column, real_number
+from peakcore._base.inputs import Shifts, present_rows, read, read_like, read_weights
+from peakcore._base.labels import by_first_row
+from peakcore._base.order import sort_rows
+from peakcore._base.progress import Progress
+from peakcore._base.results import result
+from peakcore._base.tables import Names
+from peakcore._base.team import Team
+from peakcore._density.cells import Cells
+from peakcore._density.cores import connect
+from peakcore._simd.dispatch import Combine, Finish
+from peakcore._space.index import Index
+from peakcore._space.space import Space
+from peakcore._space.tree import extent
+
+MOST_CELLS_A_COLUMN = 2**52
+
+
+@result
+class GridClusters:
+    """Clusters of dense cells that touch.
+
+    Attributes
+    ----------
+    labels : (n,) array, -1 for rows outside the dense cells.
+    cells : (m, d) array of the dense cells' integer coordinates, sorted.
+    cell_labels : (m,) array.
+    """
+
+    labels: Indices
+    cells: NDArray[np.int64]
+    cell_labels: Indices
+    _names: Names
+    _shifts: Shifts
+    _origin: Floats
+    _cell_size: Floats
+
+    def __repr__(self) -> str:
+        k, n = self.labels.max() + 1, len(self.labels)
+        return f"GridClusters({k} clusters, {n} rows, {len(self.cells)} dense cells)"
+
+    def predict(self, X: object, *, n_threads: int | None = None) -> Indices:
+        """Give each row its cell's cluster, or -1 if that cell is not dense."""
+        with Team(n_threads) as team:
+            rows = read_like(X, len(self._origin), self._names, self._shifts, team)
+            # The dense cells go in first, so they get the lowest numbers.
+            table = Cells(len(self._origin))
+            table.add(self.cells.astype(np.float64), 0 * self._origin, self._cell_size**0, team)
+            owners = table.add(rows, self._origin, self._cell_size, team)
+        return np.append(self.cell_labels, -1)[owners.clip(max=len(self.cells))]
+
+
+def grid_clusters(
+    X: object,
+    cell_size: ArrayLike,
+    min_count: float,
+    *,
+    sample_weight: ArrayLike | None = None,
+    n_threads: int | None = None,
+    progress: Progress = None,
+) -> GridClusters:
+    """Join the cells that hold at least `min_count` rows and touch, even at a corner.
+
+    Cells of `cell_size`, one number or one per column, are laid from each column's minimum. Time
+    and memory follow the occupied cells. The other arguments are those of `subtractive`.
+
+    Examples
+    --------
+    >>> import peakcore as pc
+    >>> pc.grid_clusters([0, 0.5, 1, 1.5, 5, 9, 9.5], cell_size=1, min_count=2).labels.tolist()
+    [0, 0, 0, 0, -1, 1, 1]
+    """
+    min_count = real_number("min_count", min_count, strict=True)
+    with Team(n_threads, progress, "grid_clusters") as team:
+        data = read(X, team)
+        size = per_column("cell_size", cell_size, data.values.shape[1])
+        weights = read_weights(sample_weight, len(data.values), team)
+        origin, far_corner = extent(data.values, present_rows(weights), team)
+        if (too_fine := far_corner - origin > size * MOST_CELLS_A_COLUMN).any():
+            raise ValueError(f"cell_size gives over 2^52 cells along column {too_fine.argmax()}")
+        occupied = Cells(len(size))
+        owners = occupied.add(data.values, origin, size, team)
+        dense = np.flatnonzero(np.bincount(owners, weights) >= min_count * (1 - 1e-12))
+        cells, roots = occupied.coordinates(), np.full(occupied.count, -1, np.intp)
+        if len(dense):
+            dense = sort_rows(cells, dense, team)[0]
+            # Cells touch if no coordinate differs by more than 1.
+            index = Index(Space(cells[dense], Combine.MAXIMUM, Finish.NOTHING, True), team)
+            roots[dense[index.order]] = connect(index, np.ones(len(dense), bool), 1, team)
+    # Cells are numbered in order of their first row, so their clusters can be as well.
+    roots = by_first_row(roots)[roots]
+    return GridClusters(
+        roots[owners], cells[dense].astype(np.int64), roots[dense], data.names, data.shifts, origin,
+        size,
+    )  # fmt: skip

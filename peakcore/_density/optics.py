@@ -1,0 +1,157 @@
+"""OPTICS (Ankerst, Breunig, Kriegel and Sander, 1999)."""
+
+import math
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from peakcore._base.arguments import Floats, Indices, real_number
+from peakcore._base.inputs import positive_weights
+from peakcore._base.labels import by_first_row
+from peakcore._base.progress import Progress
+from peakcore._base.resources import require_memory
+from peakcore._base.results import result
+from peakcore._base.team import Team
+from peakcore._density.dbscan import checked_radius, largest_total
+from peakcore._density.walking import valleys, walk
+from peakcore._space.encoding import encode, sort_points
+from peakcore._space.index import Index
+from peakcore._space.metrics import Metric
+from peakcore._space.neighbours import neighbours
+
+
+@result
+class Reachability:
+    """The rows in an order that shows the clusters at every `eps`, as in scikit-learn.
+
+    Attributes
+    ----------
+    ordering : (n,) array of rows.
+    reachability, core_distances : (n,) arrays, by row; infinite where there is none.
+    predecessor : (n,) array of the row from which each was reached, or -1.
+    metric : the metric used, with Gower's kinds filled in.
+    """
+
+    ordering: Indices
+    reachability: Floats
+    core_distances: Floats
+    predecessor: Indices
+    metric: Metric
+    _min_samples: float
+    _max_eps: float
+
+    def __repr__(self) -> str:
+        return f"Reachability({len(self.ordering)} rows, metric={self.metric!r})"
+
+    def cut(
+        self,
+        eps: float | None = None,
+        *,
+        xi: float | None = None,
+        min_cluster_size: float | None = None,
+    ) -> Indices:
+        """Label the rows as DBSCAN would at `eps`, or by the valleys whose sides are steeper than
+        `xi` and which hold `min_cluster_size` rows, by default `min_samples`."""
+        if (eps is None) == (xi is None):
+            raise ValueError("give either eps or xi")
+        if eps is None:
+            labels = innermost(self, steep_valleys(self, xi, min_cluster_size))
+        else:
+            eps = checked_radius("eps", real_number("eps", eps, 0, self._max_eps), self.metric)
+            labels = below_level(self, eps)
+        return by_first_row(labels)[labels]
+
+
+def below_level(fit: Reachability, eps: float) -> Indices:
+    unreached, core = fit.reachability > eps, fit.core_distances <= eps
+    labels = np.empty(len(core), np.intp)
+    labels[fit.ordering] = (unreached & core)[fit.ordering].cumsum() - 1
+    return np.where(unreached & ~core, -1, labels)
+
+
+def steep_valleys(
+    fit: Reachability, xi: object, least: float | None, correct: bool = True
+) -> Indices:
+    xi, steps = real_number("xi", xi, 0, 1 - 1e-15, strict=True), fit.ordering.argsort()
+    least = fit._min_samples if least is None else real_number("min_cluster_size", least, 1)
+    before = np.append(steps, -1)[fit.predecessor[fit.ordering]]
+    plot = np.append(fit.reachability[fit.ordering], np.inf)
+    return valleys(plot, before, xi, fit._min_samples, max(least, 2), correct)
+
+
+def innermost(fit: Reachability, spans: Indices) -> Indices:
+    """Labels for the valleys that overlap none before them."""
+    in_order, count, taken_until = np.full(len(fit.ordering), -1, np.intp), 0, -1
+    for first, last in spans.tolist():
+        if first > taken_until or (in_order[first : last + 1] < 0).all():
+            in_order[first : last + 1], count, taken_until = (
+                count,
+                count + 1,
+                max(taken_until, last),
+            )
+    labels = np.empty_like(in_order)
+    labels[fit.ordering] = in_order
+    return labels
+
+
+def optics(
+    X: object,
+    min_samples: float = 5,
+    *,
+    max_eps: float = math.inf,
+    metric: Metric | None = None,
+    sample_weight: ArrayLike | None = None,
+    n_threads: int | None = None,
+    progress: Progress = None,
+) -> Reachability:
+    """Order the rows by reachability, from which clusters of any density can be cut.
+
+    The walk starts from the lexicographically smallest row, and breaks ties the same way. Rows
+    farther apart than `max_eps` are never neighbours. The other arguments are those of `dbscan`,
+    but weights must be positive.
+
+    Examples
+    --------
+    >>> import peakcore as pc
+    >>> pc.optics([[0], [1], [2], [10], [11], [12]], min_samples=2).cut(eps=1.5).tolist()
+    [0, 0, 0, 1, 1, 1]
+    """
+    min_samples = real_number("min_samples", min_samples, strict=True)
+    if max_eps != math.inf:
+        max_eps = checked_radius("max_eps", real_number("max_eps", max_eps), metric)
+    with Team(n_threads, progress, "optics") as team:
+        encoded = encode(X, metric, team)
+        space, weights = encoded.space, positive_weights(sample_weight, encoded.space.n, team)
+        encoded.require_comparable(None, team)
+        order = sort_points(space.points, None, team)[0]
+        index, reach = Index(space.take(order, team), team), largest_total(space, max_eps)
+        rows = order[index.order]
+        masses = np.ones(space.n) if weights is None else weights[rows]
+        cores = _core_totals(index, masses, min_samples, reach, team)
+        cores[~encoded.informative(weights)[rows]] = np.inf
+        visited, reachability, predecessors = walk(index, cores, reach, team)
+    places = rows.argsort()
+    reachability, cores = (
+        np.where(totals < np.inf, space.finished(totals.copy()), np.inf)[places]
+        for totals in (reachability, cores)
+    )
+    predecessors = np.append(rows, -1)[predecessors[places]]
+    return Reachability(
+        rows[visited], reachability, cores, predecessors, encoded.metric, min_samples, max_eps
+    )
+
+
+def _core_totals(
+    index: Index, weights: Floats, min_samples: float, reach: float, team: Team
+) -> Floats:
+    """The total within which each place has a weight of `min_samples`."""
+    needed = min_samples * (1 - 1e-12) - weights
+    # This many neighbours weigh enough even if they are the lightest.
+    k = int(np.sort(weights).cumsum().searchsorted(needed.max())) + 1
+    if (k := min(k, index.n - 1)) == 0 or needed.max() <= 0:
+        return np.where(needed <= 0, 0, np.inf)
+    require_memory(30 * k * index.n, f"finding {k:,} neighbours of each row", "dbscan would fit")
+    places, totals = neighbours(index, k, team, reach)
+    enough = np.append(weights, 0)[places.clip(max=index.n)].cumsum(axis=1) >= needed[:, None]
+    found = np.where(enough[:, -1], totals[np.arange(index.n), enough.argmax(axis=1)], np.inf)
+    return np.where(needed <= 0, 0, found)

@@ -1,0 +1,10 @@
+from peakcore._base.arguments import Floats, Indices
+from peakcore._base.team import Team
+from peakcore._space.index import Index
+
+def walk(
+    index: Index, cores: Floats, reach: float, team: Team
+) -> tuple[Indices, Floats, Indices]: ...
+def valleys(
+    plot: Floats, before: Indices, xi: float, min_samples: float, least_size: float, correct: bool
+) -> Indices: ...

@@ -1,0 +1,84 @@
+"""Between the data's own units and the standardised columns that mixtures are fitted in."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from peakcore._base.arguments import Floats, Indices, Matrix
+from peakcore._base.inputs import present_rows
+from peakcore._base.team import Team
+from peakcore._model.em import CROSSED, Model
+from peakcore._model.steps import Steps
+from peakcore._space.tree import extent
+
+
+class Frame(NamedTuple):
+    columns: Indices  # that take part in the fit
+    origin: Floats  # of every column
+    units: Floats  # of those that take part
+
+    def steps(self, X: Matrix, weights: Floats | None, team: Team) -> Steps:
+        return Steps(X, self.columns, self.origin[self.columns], 1 / self.units, weights, team)
+
+    @property
+    def log_volume(self) -> float:
+        """What standardising adds to a log density."""
+        return float(np.log(self.units).sum())
+
+    def inward(self, means: Matrix) -> Floats:
+        return np.ascontiguousarray((means - self.origin)[:, self.columns] / self.units)
+
+    def outward(self, model: Model) -> tuple[Floats, Floats]:
+        """The means and covariances of all columns, in scikit-learn's shapes."""
+        k, d = len(model.means), len(self.origin)
+        means = np.tile(self.origin, (k, 1))
+        means[:, self.columns] += model.means * self.units
+        if model.shape in CROSSED:
+            spreads = np.zeros((k, d, d))
+            spreads[:, self.columns[:, None], self.columns] = model.covariances * np.outer(
+                self.units, self.units
+            )
+            return means, spreads[0] if model.shape == "tied" else spreads
+        spreads = np.zeros((k, d))
+        spreads[:, self.columns] = model.covariances[:, 0] * self.units**2
+        return means, spreads if model.shape == "diag" else spreads[:, self.columns[0]]
+
+    def model(
+        self,
+        shape: str,
+        weights: Floats,
+        means: Matrix,
+        spreads: Floats,
+        noise: float | None = None,
+    ) -> Model:
+        """The reverse of `outward`."""
+        k, d = means.shape
+        if shape in CROSSED:
+            spreads = np.broadcast_to(spreads, (k, d, d))[:, self.columns[:, None], self.columns]
+            spreads = spreads / np.outer(self.units, self.units)
+        else:
+            spreads = (
+                np.broadcast_to(spreads.reshape(k, 1, -1), (k, 1, d))[:, :, self.columns]
+                / self.units**2
+            )
+        return Model(shape, weights.astype(np.float64), self.inward(means), spreads, noise)
+
+
+def frame_of(
+    X: Matrix, weights: Floats | None, team: Team, keep_constant: bool
+) -> tuple[Frame, float]:
+    """The frame, and the log of the volume of the bounding box in it."""
+    present = present_rows(weights)
+    lo, hi = extent(X, present, team)
+    varies = hi > lo
+    span = np.where(varies, hi - lo, 1)
+    Z = (X if present is None else X[present]) - lo
+    Z /= span
+    shares = (
+        np.full(len(X), 1 / len(X)) if weights is None else weights[weights > 0] / weights.sum()
+    )
+    middle = np.einsum("i,ij->j", shares, Z)
+    Z -= middle
+    units = np.where(varies, np.sqrt(np.einsum("i,ij,ij->j", shares, Z, Z)) * span, 1)
+    columns = np.flatnonzero(varies | keep_constant | (not varies.any()))
+    return Frame(columns, lo + middle * span, units[columns]), float(np.log(span / units).sum())

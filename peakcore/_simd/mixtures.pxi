@@ -1,0 +1,89 @@
+# The steps of EM for Gaussian mixtures.
+
+cdef void whitened(const double* panels, Py_ssize_t count, Py_ssize_t d, const double* mean,
+                   const double* whitener, double* out, double* scratch) noexcept nogil:
+    cdef vf64 total[TALL * WIDE]
+    cdef vf64[WIDE] squares
+    cdef const vf64* rows[TALL]
+    cdef const vf64* columns[WIDE]
+    cdef vf64* centred = <vf64*>scratch
+    cdef Py_ssize_t first, i, j
+    cdef int r, v
+    for first from 0 <= first < count // F64_LANES by WIDE:
+        for v in range(WIDE):
+            columns[v], squares[v] = centred + v, filled(0)
+            for j in range(d):
+                centred[j * WIDE + v] = (
+                    panel_vector(<const vf64*>panels, first + v, d)[j * PER_LINE] - mean[j])
+        for i from 0 <= i < d by TALL:
+            for r in range(TALL):
+                rows[r] = <const vf64*>(whitener + min(i + r, d - 1) * d)
+                for v in range(WIDE):
+                    total[r * WIDE + v] = filled(0)
+            dot_tile(rows, 1, columns, WIDE * F64_LANES, min(i + TALL, d), total, TALL, WIDE)
+            for r in range(TALL):
+                for v in range(WIDE if i + r < d else 0):
+                    squares[v] = fma(total[r * WIDE + v], total[r * WIDE + v], squares[v])
+        for v in range(WIDE):
+            store(out + (first + v) * F64_LANES, squares[v])
+
+
+cdef void apportion(double* squares, Py_ssize_t k, Py_ssize_t count, const double* offsets,
+                    double* log_densities) noexcept nogil:
+    cdef vf64 highest, total, x
+    cdef Py_ssize_t i, j
+    for j from 0 <= j < count by F64_LANES:
+        highest, total = filled(-INFINITY), filled(0)
+        for i in range(k):
+            x = offsets[i] - vmin(load(squares + i * count + j), filled(1e300)) * 0.5
+            store(squares + i * count + j, x)
+            highest = vmax(highest, x)
+        for i in range(k):
+            x = exp2[vf64]((load(squares + i * count + j) - highest) * 1.4426950408889634)
+            store(squares + i * count + j, x)
+            total = total + x
+        store(log_densities + j, highest + log2(total) * 0.6931471805599453)
+        total = filled(1) / total
+        for i in range(k):
+            store(squares + i * count + j, load(squares + i * count + j) * total)
+
+
+cdef double moments(const double* panels, Py_ssize_t count, Py_ssize_t d, const double* mean,
+                    const double* shares, double* firsts, double* seconds,
+                    bint crossed) noexcept nogil:
+    cdef const vf64* packed = <const vf64*>panels
+    cdef const vf64* weights = <const vf64*>shares
+    cdef Py_ssize_t i, j, v, n_vectors = count // F64_LANES
+    cdef vf64 step, first, second, total = filled(0)
+    for v in range(n_vectors):
+        total = total + weights[v]
+    for j in range(d):
+        for i in range(0 if crossed else j, j + 1):
+            first, second = filled(0), filled(0)
+            for v in range(n_vectors):
+                step = (panel_vector(packed, v, d)[j * PER_LINE] - mean[j]) * weights[v]
+                first = first + step
+                second = fma(step, panel_vector(packed, v, d)[i * PER_LINE] - mean[i], second)
+            seconds[j * crossed * round_up(d, F64_LINE) + i] += lane_sum(second)
+        firsts[j] += lane_sum(first)
+    return lane_sum(total)
+
+
+cdef void outer_moments(const double* rows, const int* listed, int count, Py_ssize_t d,
+                        const double* mean, const double* shares, double* firsts, double* seconds,
+                        double* scratch) noexcept nogil:
+    cdef Py_ssize_t i, j, width = round_up(d, F64_LINE)
+    cdef double* centred = scratch
+    cdef double* weighted = scratch + count * width
+    cdef const double* row
+    cdef double share
+    for i in range(count):
+        row, share = rows + listed[i] * d, shares[listed[i]]
+        for j from 0 <= j < width by F64_LANES:
+            # Reading past the row is safe, and those columns of the result are ignored.
+            store(centred + i * width + j, load(row + j) - load(mean + j))
+            store(weighted + i * width + j, load(centred + i * width + j) * share)
+            store(firsts + j, load(firsts + j) + load(weighted + i * width + j))
+    for j from 0 <= j < width by WIDE * F64_LANES:
+        multiply(Strided(weighted + j, 1, width), Strided(centred + j, width, 1), d - j, count,
+                 min(WIDE * F64_LANES, width - j), seconds + j * width + j, width)

@@ -1,0 +1,234 @@
+"""The estimator for Gaussian mixtures."""
+
+import math
+import warnings
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import DensityMixin
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils import check_array, check_random_state
+from sklearn.utils.validation import check_is_fitted
+
+from peakcore._base.arguments import (
+    Floats,
+    Indices,
+    TooFewRows,
+    generator,
+    one_of,
+    real_number,
+    whole_number,
+)
+from peakcore._base.inputs import read
+from peakcore._base.team import Team
+from peakcore._model.em import CROSSED, SHAPES, Model, Problem
+from peakcore._model.frame import Frame, frame_of
+from peakcore._model.mixture import evaluate
+from peakcore._partition.kmeans import kmeans
+from peakcore._partition.seeding import plus_plus
+from peakcore._space.search import nearest_labels
+from peakcore.estimators._common import FLOATS, Estimator, warn_of_few_rows
+
+STARTS = ("kmeans", "k-means++", "random", "random_from_data")
+
+
+class GaussianMixture(DensityMixin, Estimator):
+    """scikit-learn's GaussianMixture, with its parameters, attributes and methods.
+
+    As there, `reg_covar` is absolute, constant columns take part and the start is in the data's own
+    units. For a search by BIC or a noise component, use `peakcore.mixture`.
+    """
+
+    lower_bound_: float
+
+    def __init__(
+        self, n_components: int = 1, *, covariance_type: str = "full", tol: float = 1e-3,
+        reg_covar: float = 1e-6, max_iter: int = 100, n_init: int = 1, init_params: str = "kmeans",
+        weights_init: Any = None, means_init: Any = None, precisions_init: Any = None,
+        random_state: Any = None, warm_start: bool = False, verbose: int = 0,
+        verbose_interval: int = 10, n_threads: int | None = None,
+    ) -> None:  # fmt: skip
+        self.n_components, self.covariance_type, self.tol = n_components, covariance_type, tol
+        self.reg_covar, self.max_iter, self.n_init = reg_covar, max_iter, n_init
+        self.init_params, self.weights_init, self.means_init = init_params, weights_init, means_init
+        self.precisions_init, self.random_state = precisions_init, random_state
+        self.warm_start, self.verbose, self.verbose_interval = warm_start, verbose, verbose_interval
+        self.n_threads = n_threads
+
+    def fit(self, X: Any, y: object = None) -> Self:
+        X, k = (
+            self._read(X, True, FLOATS, ensure_min_samples=2),
+            whole_number("n_components", self.n_components),
+        )
+        one_of("covariance_type", self.covariance_type, SHAPES)
+        if len(X) < k:
+            raise ValueError(f"n_samples={len(X)} should be >= n_components={k}.")
+        limits = whole_number("max_iter", self.max_iter, 0), real_number("tol", self.tol)
+        rng = generator(check_random_state(self.random_state))
+        with Team(self.n_threads, bool(self.verbose), "mixture") as team:
+            rows = read(X, team).values
+            frame = frame_of(rows, None, team, keep_constant=True)[0]
+            floor = real_number("reg_covar", self.reg_covar) / frame.units**2
+            problem = Problem(
+                frame.steps(rows, None, team), len(X), frame.units, floor, None, *limits
+            )
+            try:
+                if self.warm_start and hasattr(self, "converged_"):
+                    fits = [problem.solve(self._model(frame), self.lower_bound_ + frame.log_volume)]
+                else:
+                    starts = range(whole_number("n_init", self.n_init))
+                    fits = [
+                        problem.solve(self._start(rows, frame, problem, rng, team)) for _ in starts
+                    ]
+                fit = max(fits, key=lambda fit: fit.history[-1:])
+                self._keep(fit.model, frame, X.dtype)
+            except np.linalg.LinAlgError:
+                raise ValueError(
+                    "a component has an ill-defined empirical covariance; use fewer components or a"
+                    " larger reg_covar"
+                ) from None
+        self.lower_bounds_ = [bound - frame.log_volume for bound in fit.history]
+        self.lower_bound_ = self.lower_bounds_[-1] if fit.history else -math.inf
+        self.n_iter_, self.converged_ = len(fit.history), fit.converged
+        if self.max_iter and not fit.converged:
+            message = "Best performing initialization did not converge; raise max_iter or tol."
+            warnings.warn(message, ConvergenceWarning, stacklevel=2)
+        return self
+
+    def _start(
+        self, X: Any, frame: Frame, problem: Problem, rng: np.random.Generator, team: Team
+    ) -> Model:
+        d, k, shape = X.shape[1], self.n_components, self.covariance_type
+        sizes = {"full": (k, d, d), "tied": (d, d), "diag": (k, d), "spherical": (k,)}
+        weights = _given("weights", self.weights_init, (k,))
+        means = _given("means", self.means_init, (k, d))
+        precisions = _given("precisions", self.precisions_init, sizes[shape])
+        if weights is not None and (
+            weights.min() < 0 or not math.isclose(weights.sum(), 1, rel_tol=1e-6)
+        ):
+            raise ValueError("weights_init must be positive and sum to 1")
+        spreads = (
+            None
+            if precisions is None
+            else np.linalg.inv(precisions)
+            if shape in CROSSED
+            else 1 / precisions
+        )
+        if weights is None or means is None or spreads is None:
+            centers, labels = self._first_partition(X, rng, team)
+            model = problem.from_labels(shape, frame.inward(centers), labels)
+            found = model.weights, *frame.outward(model)
+            weights, means, spreads = (
+                own if given is None else given
+                for given, own in zip((weights, means, spreads), found, strict=True)
+            )
+        return frame.model(shape, weights, means, spreads)
+
+    def _first_partition(
+        self, X: Any, rng: np.random.Generator, team: Team
+    ) -> tuple[Floats, Indices]:
+        k, how = self.n_components, one_of("init_params", self.init_params, STARTS)
+        if how == "random":
+            return np.tile(X.mean(axis=0, dtype=float), (k, 1)), rng.permutation(len(X)) % k
+        if how == "kmeans":
+            try:
+                fit = kmeans(X, k, random_state=rng, n_threads=self.n_threads, progress=False)
+                return fit.centers, fit.labels
+            except TooFewRows as error:
+                warn_of_few_rows(error, k)
+        drawn = how == "random_from_data"
+        centers = (
+            X[rng.choice(len(X), k, replace=False)].astype(float)
+            if drawn
+            else plus_plus(X, None, k, rng, team)
+        )
+        return centers, nearest_labels(X, centers, None, team)
+
+    def _keep(self, model: Model, frame: Frame, dtype: Any) -> None:
+        if model.shape not in CROSSED and model.covariances.min() <= 0:
+            raise np.linalg.LinAlgError
+        means, spreads = frame.outward(model)
+        if model.shape in CROSSED:
+            roots = np.swapaxes(np.tril(np.linalg.inv(np.linalg.cholesky(spreads))), -1, -2)
+            precisions = roots @ np.swapaxes(roots, -1, -2)
+        else:
+            roots, precisions = spreads**-0.5, 1 / spreads
+        self.weights_, self.means_ = model.weights.astype(dtype), means.astype(dtype)
+        self.covariances_, self.precisions_ = spreads.astype(dtype), precisions.astype(dtype)
+        self.precisions_cholesky_ = roots.astype(dtype)
+
+    def _model(self, frame: Frame) -> Model:
+        return frame.model(self.covariance_type, self.weights_, self.means_, self.covariances_)
+
+    def _evaluate(self, X: Any, what: str) -> Any:
+        """From the public attributes, which users may have set."""
+        X = self._read(X, False, FLOATS)
+        (k, d), roots = self.means_.shape, np.asarray(self.precisions_cholesky_, np.float64)
+        if self.covariance_type in CROSSED:
+            whiteners = np.broadcast_to(np.swapaxes(roots, -1, -2), (k, d, d))
+            logs = np.log(whiteners.diagonal(axis1=1, axis2=2)).sum(axis=1)
+        else:
+            whiteners = np.broadcast_to(roots.reshape(k, 1, -1), (k, 1, d))
+            logs = np.log(whiteners).sum(axis=(1, 2))
+        offsets = (
+            logs + np.log(self.weights_.astype(float).clip(1e-300)) - d / 2 * math.log(2 * math.pi)
+        )
+        terms = self.means_.astype(float), np.ascontiguousarray(whiteners), offsets
+        with Team(self.n_threads) as team:
+            found = evaluate(read(X, team).values, self._own_units(), terms, what, team)
+        return found if what == "winners" else found.astype(X.dtype, copy=False)
+
+    def fit_predict(self, X: Any, y: object = None) -> Indices:
+        return self.fit(X).predict(X)
+
+    def predict(self, X: Any) -> Indices:
+        return self._evaluate(X, "winners")
+
+    def predict_proba(self, X: Any) -> Floats:
+        return self._evaluate(X, "shares")
+
+    def score_samples(self, X: Any) -> Floats:
+        return self._evaluate(X, "log_densities")
+
+    def score(self, X: Any, y: object = None) -> float:
+        return float(self.score_samples(X).mean(dtype=np.float64))
+
+    def bic(self, X: Any) -> float:
+        return self._penalised(X, math.log(len(X)))
+
+    def aic(self, X: Any) -> float:
+        return self._penalised(X, 2)
+
+    def _penalised(self, X: Any, price: float) -> float:
+        fit = -2 * self.score(X) * len(X)
+        return fit + price * self._model(self._own_units()).n_parameters
+
+    def _own_units(self) -> Frame:
+        d = self.means_.shape[1]
+        return Frame(np.arange(d), np.zeros(d), np.ones(d))
+
+    def sample(self, n_samples: int = 1) -> tuple[Floats, Indices]:
+        """Rows drawn from the mixture, in order of component, and their components."""
+        check_is_fitted(self)
+        state, model = check_random_state(self.random_state), self._model(self._own_units())
+        counts = state.multinomial(
+            whole_number("n_samples", n_samples), model.weights / model.weights.sum()
+        )
+        rows = [
+            state.multivariate_normal(
+                mean, spread if len(spread) > 1 else np.diag(spread[0]), count
+            )
+            for mean, spread, count in zip(model.means, model.covariances, counts, strict=True)
+        ]
+        return np.vstack(rows).astype(self.means_.dtype), np.arange(len(counts)).repeat(counts)
+
+
+def _given(name: str, value: Any, shape: tuple[int, ...]) -> Any:
+    if value is None:
+        return None
+    array = check_array(value, dtype=np.float64, ensure_2d=False, allow_nd=True, input_name=name)
+    if array.shape != shape:
+        raise ValueError(
+            f"The parameter '{name}' should have the shape of {shape}, but got {array.shape}"
+        )
+    return array

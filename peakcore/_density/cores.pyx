@@ -21,17 +21,20 @@ cdef class Counting(Sweep):
     cdef const double[::1] weights, node_weights
     cdef double[::1] needed
     cdef double reach
+    cdef bint within_leaves
 
     cdef double limit(self, Py_ssize_t query) noexcept nogil:
         return self.reach
 
     cdef bint handles(self, Visit* visit, Py_ssize_t node) noexcept nogil:
         cdef Py_ssize_t i
+        if self.within_leaves and node != visit.leaf:
+            return True
         if self.targets.most(visit.lo, visit.hi, node, visit.scratch) > self.reach:
             return False
         cdef double weight = self.node_weights[node]
-        if node != visit.leaf and (self.targets.tree.start[node] <= visit.first
-                                   < self.targets.tree.stop[node]):
+        if self.queries is self.targets and node != visit.leaf and (
+                self.targets.tree.start[node] <= visit.first < self.targets.tree.stop[node]):
             weight -= self.node_weights[visit.leaf]  # It was counted first.
         visit.reach = -1
         for i in range(visit.count):
@@ -167,7 +170,7 @@ cdef class Attaching(Sweep):
     cdef double reach
 
     cdef double limit(self, Py_ssize_t query) noexcept nogil:
-        return -1 if self.core[query] else self.reach
+        return -1 if self.queries is self.targets and self.core[query] else self.reach
 
     cdef bint handles(self, Visit* visit, Py_ssize_t node) noexcept nogil:
         return self.anchors[node] < 0
@@ -203,14 +206,27 @@ cdef node_sums(Index index, weights):
     return sums
 
 
+cdef bint sees_most(Index index):
+    """Whether a leaf meets most others, so that it pays to gather the queries that are left."""
+    return not index.boxed or index.tree.d >= 8
+
+
 def find_cores(Index index, weights, double reach, double min_samples, Team team):
     """Which places have this weight within a total of `reach`."""
     cdef Counting job = Counting()
     job.weights, job.node_weights, job.reach = weights, node_sums(index, weights), reach
     # Ten weights of 0.1 make 1, in any order.
     job.needed = needed = np.full(index.n, min_samples * (1 - 1e-12))
+    job.within_leaves = sees_most(index)
     job.sweep(index, index, 1, team)
-    return needed <= 0
+    core = needed <= 0
+    if job.within_leaves and not core.all():
+        queries, places = index.among(np.flatnonzero(~core), team)
+        job.needed = needed = np.full(len(places), min_samples * (1 - 1e-12))
+        job.within_leaves = False
+        job.sweep(queries, index, 1, team)
+        core[places] = needed <= 0
+    return core
 
 
 def connect(Index index, core, double reach, Team team):
@@ -242,12 +258,16 @@ def connect(Index index, core, double reach, Team team):
 
     cdef Attaching borders = Attaching()
     borders.core, borders.anchors, borders.reach = job.core, job.anchors, reach
-    borders.nearest, borders.totals = np.full(n, -1, np.intp), np.empty(n)
-    borders.sweep(index, index, 1, team)
+    cdef Index queries = index
+    cdef Py_ssize_t[::1] places = None
+    if sees_most(index) and not core.all():
+        queries, places = index.among(np.flatnonzero(~core), team)
+    borders.nearest, borders.totals = np.full(queries.n, -1, np.intp), np.empty(queries.n)
+    borders.sweep(queries, index, 1, team)
     with nogil:
         for i in range(n):
-            job.parents[i] = job.parents[job.parents[i]]
-        for i in range(n):
-            if not job.core[i]:
-                job.parents[i] = -1 if borders.nearest[i] < 0 else job.parents[borders.nearest[i]]
+            job.parents[i] = job.parents[job.parents[i]] if job.core[i] else -1
+        for i in range(queries.n):
+            if borders.nearest[i] >= 0:
+                job.parents[i if places is None else places[i]] = job.parents[borders.nearest[i]]
     return np.asarray(job.parents)

@@ -91,8 +91,8 @@ cdef class Forest:
 
     cdef search(self, places, Team team):
         cdef Outsiders job = Outsiders()
-        cdef Index queries = Index(self.index.space.take(places, team), team)
-        job.places = places = places[queries.order]
+        queries, places = self.index.among(places, team)
+        job.places = places
         job.components, job.nearest, job.totals, job.best = (self.parents, self.nearest,
                                                              self.totals, self.best)
         job.node_components = shared_labels(self.index, self.parents)

@@ -205,9 +205,9 @@ def mixture(
         steps.evaluate(*model.terms, winners=labels)
     centers, spreads = frame.outward(model)
     return Mixture(
-        model.weights[: len(centers)], unshifted(centers, data.shifts), spreads, model.shape, labels,
-        best.log_likelihood, best.bic, tried, len(best.fit.history), best.fit.converged, data.names,
-        data.shifts, (frame.columns, frame.origin, frame.units), model.terms,
+        model.weights[: len(centers)], unshifted(centers, data.shifts), spreads, model.shape,
+        labels, best.log_likelihood, best.bic, tried, len(best.fit.history), best.fit.converged,
+        data.names, data.shifts, (frame.columns, frame.origin, frame.units), model.terms,
     )  # fmt: skip
 
 

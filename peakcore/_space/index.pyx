@@ -28,6 +28,11 @@ cdef class Index:
         self.tree = Tree(points, self.order, depth, scale, self.leaf_size, team)
         self.space = space.take(self.order, team).unfinished()
 
+    def among(self, places, Team team):
+        """An index of some of the places, and which place each of its own is."""
+        cdef Index part = Index(self.space.take(places, team), team)
+        return part, places[part.order]
+
     def sweep_cost(self, double meetings):
         """Rough nanoseconds for every row to be a query that meets this many others."""
         seen = min(self.n, 100 * 2.0 ** min(self.tree.d, 40)) if self.boxed else self.n

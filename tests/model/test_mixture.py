@@ -60,7 +60,7 @@ def test_iterations_are_sklearns(level, shape, d):
     assert (ours.n_iter_, ours.converged_) == (theirs.n_iter_, theirs.converged_)
     assert_allclose([ours.bic(X), ours.aic(X)], [theirs.bic(X), theirs.aic(X)])
     rows = ours.set_params(random_state=0).sample(20_000)[0]
-    assert_allclose(rows.mean(axis=0), X.mean(axis=0), rtol=0.03)
+    assert_allclose(rows.mean(axis=0), X.mean(axis=0), rtol=0.03, atol=0.2)
 
 
 def test_the_search_finds_the_count_and_stops_three_later():

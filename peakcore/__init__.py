@@ -7,6 +7,7 @@ from peakcore._density.optics import Reachability, optics
 from peakcore._hierarchy.trees import cut, diana, linkage
 from peakcore._model.mixture import Mixture, mixture
 from peakcore._partition.centroids import Centroids
+from peakcore._partition.constrained import constrained_kmeans
 from peakcore._partition.kmeans import kmeans
 from peakcore._partition.kmedoids import Medoids, kmedoids
 from peakcore._peaks.mountain import mountain
@@ -37,6 +38,7 @@ __all__ = [
     "Reachability",
     "Summary",
     "cluster",
+    "constrained_kmeans",
     "cut",
     "dbscan",
     "describe",

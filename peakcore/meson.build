@@ -19,7 +19,7 @@ compiled = {
   '_hierarchy': ['centers', 'dividing', 'matrices', 'merging', 'recurrence', 'spanning'],
   '_density': ['cells', 'cores', 'landscape', 'profiles', 'walking'],
   '_model': ['steps'],
-  '_partition': ['lloyd', 'seeding', 'swaps'],
+  '_partition': ['colouring', 'lloyd', 'seeding', 'swaps', 'transport'],
   '_peaks': ['cloud', 'gridding', 'memberships', 'nodes', 'picker', 'tiles'],
 }
 foreach folder, names : compiled

@@ -79,6 +79,7 @@ METHODS = {
     "mountain": peaks(pc.mountain),
     "kmeans": counted(pc.kmeans, draws=True),
     "kmeans_from_peaks": counted(pc.kmeans, init="peaks", polish=True),
+    "constrained": counted(pc.constrained_kmeans, init="peaks", min_size=1),
     "kmedoids": counted(pc.kmedoids, draws=True),
     "pam": counted(pc.kmedoids, method="pam", metric="manhattan"),
     "clara_gower": counted(pc.kmedoids, draws=True, method="clara", metric="gower"),

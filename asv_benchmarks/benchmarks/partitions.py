@@ -1,5 +1,7 @@
 """k-means and k-medoids."""
 
+import numpy as np
+
 import peakcore as pc
 
 from .datasets import image_patches, load, mixed_table
@@ -43,3 +45,17 @@ class KMedoids(Timed):
 
     def peakmem_fit(self, data, method, k):
         pc.kmedoids(self.X, k, method=method)
+
+
+class Constrained(Timed):
+    params, param_names = ([10, 100],), ("k",)
+
+    def setup(self, k):
+        self.X = image_patches(n_rows=10_000)
+        self.pairs = np.arange(10_000).reshape(-1, 2)
+
+    def time_equal_sizes(self, k):
+        pc.constrained_kmeans(self.X, k, max_size=10_000 // k)
+
+    def time_pairs(self, k):
+        pc.constrained_kmeans(self.X, k, must_link=self.pairs[:500], cannot_link=self.pairs[500:])

@@ -72,13 +72,32 @@ cdef class Lloyd(Job):
 
     def assign(self):
         """Return the weight that changed cluster."""
-        cdef Py_ssize_t b, n_moves = 0, n_active = self.X.n if self.fresh else 0, d = self.X.d
-        cdef double moved = 0, groups = self.screen.n_groups
+        cdef Py_ssize_t b, n_active = self.X.n if self.fresh else 0, d = self.X.d
+        cdef double groups = self.screen.n_groups
         for b in range(self.n_blocks):
             n_active += self.n_active[b]
         self.tallying = False
         self.team.run(self, self.n_blocks, self.X.n * (0.5 + 0.1 * groups) + n_active * (
             12 + 0.01 * (d + 3) * (self.k if self.fresh else 2 * self.screen.width)))
+        return self.update_means()
+
+    def adopt(self, const Py_ssize_t[::1] labels):
+        """The same, for labels that another assignment step has found."""
+        cdef Py_ssize_t b, row, start
+        with nogil:
+            for b in range(self.n_blocks):
+                start, self.n_moves[b], self.moved_weights[b] = b * self.size, 0, 0
+                for row in range(start, min(start + self.size, self.X.n)):
+                    if self.fresh or labels[row] != self.label_of[row]:
+                        self.moves[start + self.n_moves[b]] = Move(self.label_of[row], row - start)
+                        self.label_of[row] = labels[row]
+                        self.n_moves[b] += 1
+                        self.moved_weights[b] += 1 if self.weights == NULL else self.weights[row]
+        return self.update_means()
+
+    cdef update_means(self):
+        cdef Py_ssize_t b, n_moves = 0, d = self.X.d
+        cdef double moved = 0
         for b in range(self.n_blocks):
             n_moves, moved = n_moves + self.n_moves[b], moved + self.moved_weights[b]
         # Each share of the clusters reads every move, so short rows get few shares.

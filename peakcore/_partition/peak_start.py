@@ -1,7 +1,6 @@
 """Starts k-means from peaks of density, as Chen, Min, Zheng and Yang propose."""
 
 import math
-from dataclasses import replace
 
 import numpy as np
 
@@ -35,7 +34,7 @@ def peak_centers(problem: Problem, k: int) -> Floats:
     # The cap keeps a wild row from setting the scale.
     squares = squares.clip(max=100 * np.median(squares[squares > 0]))
     reach = math.sqrt(np.average(squares, weights=weights))
-    sample = replace(problem, X=points, weights=weights, variance=None)
+    sample = Problem(points, weights, problem.spherical, problem.max_iter, problem.tol, team)
 
     def settled(width: float) -> Fit:
         sigma = max(width * reach, 1e-90 * np.ptp(points, axis=0).max())

@@ -6,7 +6,7 @@ require_extra(__name__, "sklearn", "sklearn")
 
 from peakcore.estimators._density import DBSCAN, OPTICS, GridClustering, PeakClustering
 from peakcore.estimators._hierarchy import AgglomerativeClustering, DivisiveClustering
-from peakcore.estimators._kmeans import KMeans
+from peakcore.estimators._kmeans import ConstrainedKMeans, KMeans
 from peakcore.estimators._kmedoids import KMedoids
 from peakcore.estimators._mixture import GaussianMixture
 from peakcore.estimators._peaks import (
@@ -20,6 +20,7 @@ __all__ = [
     "DBSCAN",
     "OPTICS",
     "AgglomerativeClustering",
+    "ConstrainedKMeans",
     "DivisiveClustering",
     "GaussianMixture",
     "GridClustering",

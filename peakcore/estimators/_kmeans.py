@@ -12,6 +12,7 @@ from peakcore._base.arguments import Floats, Indices, Matrix, TooFewRows, one_of
 from peakcore._base.inputs import read, read_weights
 from peakcore._base.team import Team
 from peakcore._partition.centroids import Centroids
+from peakcore._partition.constrained import constrained_kmeans
 from peakcore._partition.kmeans import kmeans
 from peakcore._partition.lloyd import inertia
 from peakcore._space.dissimilarities import distances
@@ -138,3 +139,31 @@ class KMeans(CentroidClusterer):
                     f" {what} {count}."
                 )
         return centers
+
+
+class ConstrainedKMeans(CentroidClusterer):
+    """`peakcore.constrained_kmeans` as an estimator, with the attributes and methods of KMeans.
+
+    The pairs name rows of the X that is fitted, so `fit` takes them too, instead of these.
+    """
+
+    def __init__(
+        self, n_clusters: int = 8, *, min_size: Any = None, max_size: Any = None,
+        must_link: Any = None, cannot_link: Any = None, init: Any = "k-means++", n_init: int = 1,
+        max_iter: int = 300, tol: float = 1e-4, random_state: Any = 0, verbose: int = 0,
+        n_threads: int | None = None,
+    ) -> None:  # fmt: skip
+        self.n_clusters, self.min_size, self.max_size = n_clusters, min_size, max_size
+        self.must_link, self.cannot_link, self.init = must_link, cannot_link, init
+        self.n_init, self.max_iter, self.tol = n_init, max_iter, tol
+        self.random_state, self.verbose, self.n_threads = random_state, verbose, n_threads
+
+    def fit(
+        self, X: Any, y: object = None, sample_weight: Any = None, must_link: Any = None,
+        cannot_link: Any = None,
+    ) -> Self:  # fmt: skip
+        X, options = self._read(X, True, FLOATS), self._options()
+        enough_samples(len(X), self.n_clusters)
+        pairs = {"must_link": must_link, "cannot_link": cannot_link}
+        options.update((name, given) for name, given in pairs.items() if given is not None)
+        return self._keep(constrained_kmeans(X, sample_weight=sample_weight, **options), X.dtype)

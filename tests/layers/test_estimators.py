@@ -19,7 +19,7 @@ import peakcore as pc
 from peakcore import estimators
 
 X, TRUTH = three_blobs()
-SETTINGS = {"GaussianMixture": {"n_components": 2}}
+SETTINGS = {"GaussianMixture": {"n_components": 2}, "ConstrainedKMeans": {"n_clusters": 2}}
 SETTINGS |= {"MountainClustering": {"grid": 4}}  # The default grid is too large in ten columns.
 EVERY = [getattr(estimators, name)(**SETTINGS.get(name, {})) for name in estimators.__all__]
 RANDOM_START = "the random start depends on the order of the rows, which the check shuffles"

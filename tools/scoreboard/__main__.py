@@ -9,10 +9,19 @@ from statistics import geometric_mean
 
 import peakcore as pc
 from asv_benchmarks.benchmarks.datasets import Absent
-from tools.scoreboard import automatic, density, distances, hierarchies, kmeans, kmedoids, peaks
+from tools.scoreboard import (
+    automatic,
+    constrained,
+    density,
+    distances,
+    hierarchies,
+    kmeans,
+    kmedoids,
+    peaks,
+)
 from tools.scoreboard.rows import measure
 
-FAMILIES = (peaks, kmeans, distances, kmedoids, automatic, hierarchies, density)
+FAMILIES = (peaks, kmeans, distances, kmedoids, automatic, hierarchies, density, constrained)
 
 
 def main() -> int:

@@ -1,0 +1,69 @@
+"""k-means under constraints."""
+
+from collections.abc import Iterator
+from functools import partial
+from itertools import product
+
+import numpy as np
+from sklearn.metrics import adjusted_rand_score
+
+import peakcore as pc
+from asv_benchmarks.benchmarks.datasets import blobs
+from tools.scoreboard.automatic import battery
+from tools.scoreboard.distances import some_rows
+from tools.scoreboard.rows import Race, Row, agree, peer
+
+
+def sizes(name: str, k: int, slack: float) -> Race:
+    X = some_rows(name, 10_000 if k == 10 else 5000)
+    lo, hi = (round(len(X) / k * (1 + sign * slack)) for sign in (-1, 1))
+    theirs = peer("k_means_constrained").KMeansConstrained(k, lo, hi, n_init=1, random_state=0)
+    return Race(
+        lambda: pc.constrained_kmeans(X, k, min_size=lo, max_size=hi),
+        lambda: theirs.fit(X),
+        "k-means-constrained",
+        lambda a, b: agree(
+            a.inertia < 1.25 * b.inertia_, f"inertia x {a.inertia / b.inertia_:.4f}"
+        ),
+    )
+
+
+def million() -> Race:
+    X = blobs(10**6, 8)
+    return Race(
+        lambda: pc.constrained_kmeans(X, 100, max_size=10**4),
+        lambda: pc.kmeans(X, 100),
+        "our kmeans",
+        lambda ours, _: agree(np.ptp(np.bincount(ours.labels)) == 0, f"{ours.n_iter} iterations"),
+    )
+
+
+def pairs(per_row: float) -> Race:
+    """Pairs drawn from each battery set's labels: a hundred, and `per_row` more for each row."""
+    problems, rng = [], np.random.default_rng(0)
+    for X, (y, *_) in battery():
+        X, y = X[y > 0], y[y > 0]
+        drawn = rng.integers(len(y), size=(100 + int(per_row * len(y)), 2))
+        same = y[drawn[:, 0]] == y[drawn[:, 1]]
+        problems.append((X, y, {"must_link": drawn[same], "cannot_link": drawn[~same]}))
+
+    def scores(*found) -> str:
+        truths = [y for _, y, _ in problems]
+        means = (np.mean(list(map(adjusted_rand_score, truths, labels))) for labels in found)
+        return "mean ARI {:.3f} and {:.3f}".format(*means)
+
+    return Race(
+        lambda: [pc.constrained_kmeans(X, y.max(), **links).labels for X, y, links in problems],
+        lambda: [pc.kmeans(X, y.max()).labels for X, y, _ in problems],
+        "our kmeans",
+        scores,
+    )
+
+
+def rows() -> Iterator[Row]:
+    for name, k, slack in product(("letter", "geonames"), (10, 100), (0.02, 0.5)):
+        case, quick = f"{name} k={k} ±{slack:.0%}", (name, k) == ("letter", 10)
+        yield Row("constrained sizes", case, partial(sizes, name, k, slack), quick)
+    yield Row("constrained million", "1,000,000 x 8 k=100", million)
+    for per_row in (0, 1, 4):
+        yield Row("constrained pairs", f"battery, {per_row} a row", partial(pairs, per_row))

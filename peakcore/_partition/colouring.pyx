@@ -4,6 +4,8 @@ A placement's violations are its cannot-links within one cluster, the rows by wh
 their largest size, and the rows that they lack beyond what the unbound rows can supply.
 """
 
+from heapq import heappop, heappush
+
 import numpy as np
 
 from libc.math cimport exp
@@ -79,6 +81,34 @@ cdef class Colouring:
             self.shift(self.colours[group], b, self.counts[group], True)
             self.colours[group], self.violations = b, self.violations + self.clashes[b]
 
+    def hardest_first(self, const double[:, ::1] costs):
+        """A placement that takes next the group with the fewest clusters left open to it, and gives
+        it the cheapest of them (Brélaz's DSATUR). It is exact for two clusters, sizes aside."""
+        cdef Py_ssize_t[::1] colours = np.full(self.m, -1, np.intp), closed = np.zeros_like(colours)
+        cdef int[:, ::1] clashes = np.zeros((self.m, self.k), np.intc)
+        cdef Py_ssize_t group, rival, i, b, best
+        queue = sorted([(0, self.starts[i] - self.starts[i + 1], i) for i in range(self.m)])
+        while queue:
+            group, best = heappop(queue)[2], 0
+            if colours[group] >= 0:
+                continue
+            for b in range(self.k):
+                if clashes[group, b] < clashes[group, best] or (
+                        clashes[group, b] == clashes[group, best]
+                        and costs[group, b] < costs[group, best]):
+                    best = b
+            colours[group] = best
+            for i in range(self.starts[group], self.starts[group + 1]):
+                rival = self.rivals[i]
+                clashes[rival, best] += 1
+                if clashes[rival, best] == 1 and colours[rival] < 0:
+                    closed[rival] += 1
+                    heappush(queue, (-closed[rival], self.starts[rival] - self.starts[rival + 1],
+                                     rival))
+            self.team.stopped()
+            self.team.check()
+        return np.asarray(colours)
+
     def repair(self, const double[:, ::1] costs):
         """Move groups singly while the fine for a violation rises, so the cheapest go first."""
         cdef Py_ssize_t group, b, best, sweep
@@ -109,7 +139,7 @@ cdef class Colouring:
                 if self.team.stopped():
                     break
                 for b in range(32):
-                    odds[b] = exp(-b / (warmest + (0.1 - warmest) * sweep / n_sweeps))
+                    odds[b] = exp(-b / (warmest * (0.12 / warmest) ** (sweep / <double>n_sweeps)))
                 for group in range(self.m if self.violations else 0):
                     self.weigh(group)
                     fewest, total, best = 0, 0, 0

@@ -23,7 +23,8 @@ from peakcore._space.pairwise import pairwise
 from peakcore._space.space import Space
 
 # Sweeps and starting temperature of each attempt to find a first valid placement.
-ANNEALING = ((30, 0.15), (100, 0.3), (400, 0.5), (2000, 0.5), (10_000, 0.45))
+# Cool ones keep close to the nearest centres; hot ones can move a group with many rivals.
+ANNEALING = ((30, 0.15), (100, 0.3), (100, 5), (300, 0.6), (300, 10), (10_000, 0.6), (3000, 0.2))
 MOST_ANNEALING_STEPS = 1e9
 
 
@@ -132,7 +133,7 @@ class ConstrainedSteps(Lloyd):
         colouring.start_from(fresh)
         colouring.repair(costs)
         if colouring.violations and self.placed is None:
-            self._find_any(fresh)
+            fresh = self._find_any(costs)
         valid = [fresh] * (not colouring.violations) + (
             [] if self.placed is None else [self.placed]
         )
@@ -141,10 +142,9 @@ class ConstrainedSteps(Lloyd):
             colouring.improve(costs)
         return min(reversed(valid), key=lambda colours: costs[np.arange(len(costs)), colours].sum())
 
-    def _find_any(self, colours: Indices) -> None:
-        if self.rules.sides is not None:
-            colours[:] = self.rules.sides
-            self.colouring.start_from(colours)
+    def _find_any(self, costs: Floats) -> Indices:
+        colours = self.colouring.hardest_first(costs)
+        self.colouring.start_from(colours)
         most_sweeps = MOST_ANNEALING_STEPS / (
             len(colours) * len(self.centers) + len(self.rules.cannot)
         )
@@ -157,3 +157,4 @@ class ConstrainedSteps(Lloyd):
                 f" ended with {self.colouring.violations} violations; allow more clusters or"
                 " wider sizes"
             )
+        return colours

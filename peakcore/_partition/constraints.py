@@ -17,7 +17,6 @@ class Constraints:
     bound: Indices
     groups: Indices  # of each bound row
     cannot: Indices  # pairs of groups
-    sides: Indices | None  # a valid split of the groups, if there are two clusters
 
 
 def read_constraints(
@@ -60,8 +59,9 @@ def read_constraints(
         raise ValueError(f"must_link contradicts n_clusters: it leaves {n_groups} groups for {k}")
     if k == 1 and len(cannot):
         raise ValueError("cannot_link contradicts n_clusters=1")
-    sides = _two_sides(len(leaders), rivals, order[leaders]) if k == 2 else None
-    return Constraints(lo, hi, bound, groups, np.unique(np.sort(rivals), axis=0), sides)
+    if k == 2:
+        _require_two_sides(len(leaders), rivals, order[leaders])
+    return Constraints(lo, hi, bound, groups, rivals)
 
 
 def _sizes(name: str, given: object, k: int, default: int) -> Indices:
@@ -84,7 +84,7 @@ def _pairs(name: str, given: object, n: int) -> Indices:
     return pairs.astype(np.intp)
 
 
-def _two_sides(m: int, rivals: Indices, rows: Indices) -> Indices:
+def _require_two_sides(m: int, rivals: Indices, rows: Indices) -> None:
     """Item 2g says that group g is on the left, and 2g + 1 on the right. Rivals tie opposites."""
     roots = components(2 * m, np.vstack([2 * rivals + [0, 1], 2 * rivals + [1, 0]]))
     left, right = roots[::2], roots[1::2]
@@ -93,4 +93,3 @@ def _two_sides(m: int, rivals: Indices, rows: Indices) -> Indices:
             "cannot_link contradicts n_clusters=2: its pairs form a ring of odd length, linked to"
             f" row {rows[np.argmax(left == right)]}"
         )
-    return (left > right).astype(np.intp)

@@ -30,17 +30,17 @@ def build() -> Path:
     return wheel
 
 
-def test(wheel: Path, python: str, numpy: str) -> None:
+def test(wheel: Path, python: str, *pins: str) -> None:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         run(python, "-m", "venv", folder / "env")
         python = str(folder / "env" / "bin" / "python")
         install = (python, "-m", "pip", "install", "--quiet")
-        run(*install, "pip>=25.1", wheel, numpy)
+        run(*install, "pip>=25.1", wheel, *pins)
         # The README's example must run on the declared dependencies alone.
         example = re.search(r"```python\n(.*?)```", (ROOT / "README.md").read_text(), re.S)
         run(python, "-c", example[1], cwd=folder)
-        run(*install, "--group", "test", numpy)
+        run(*install, "--group", "test", *pins)
         run(python, "-m", "pytest", "-q", "-p", "no:cacheprovider", ROOT / "tests", cwd=folder)
 
 
@@ -49,7 +49,8 @@ def main() -> None:
     oldest = next(need for need in needs if need.startswith("numpy")).replace(">=", "==") + ".*"
     wheel = build()
     for i, python in enumerate(sys.argv[1:] or [sys.executable]):
-        test(wheel, python, "numpy" if i else oldest)
+        # Later versions of pyarrow refuse NumPy 1 at import, without declaring it.
+        test(wheel, python, *([] if i else [oldest, "pyarrow<20"]))
 
 
 if __name__ == "__main__":

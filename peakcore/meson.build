@@ -46,4 +46,14 @@ foreach level, flags : levels
   )
 endforeach
 
-install_subdir('.', install_dir: python.get_install_dir() / 'peakcore', install_tag: 'python-runtime')
+caches = ['__pycache__']
+foreach folder : compiled.keys() + ['_summary', 'estimators', 'plot']
+  caches += folder / '__pycache__'
+endforeach
+install_subdir(
+  '.',
+  install_dir: python.get_install_dir() / 'peakcore',
+  install_tag: 'python-runtime',
+  exclude_directories: caches,
+  exclude_files: 'meson.build',
+)

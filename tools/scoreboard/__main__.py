@@ -21,7 +21,17 @@ from tools.scoreboard import (
 )
 from tools.scoreboard.rows import measure
 
-FAMILIES = (peaks, kmeans, distances, kmedoids, automatic, hierarchies, density, constrained)
+FAMILIES = (
+    peaks,
+    kmeans,
+    distances,
+    kmedoids,
+    automatic,
+    hierarchies,
+    density,
+    constrained,
+    estimators,
+)
 
 
 def main() -> int:

@@ -130,7 +130,7 @@ def spanning_tree(Space space, Team team):
     cdef Forest forest = Forest()
     cdef Py_ssize_t n = space.n
     forest.index = index = Index(space, team)
-    k = min(n - 1, 4 if forest.index.boxed and space.X.d <= 4 else 12)
+    k = min(n - 1, 6 if forest.index.boxed and space.X.d <= 4 else 12)
     team.expect(0.8, index.sweep_cost(3 * k))
     forest.lists, forest.list_totals = lists, totals = neighbours(index, k, team)
     forest.nearest, forest.totals = lists[:, 0].astype(np.intp), totals[:, 0].copy()

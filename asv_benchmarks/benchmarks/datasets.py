@@ -40,8 +40,10 @@ def photo(name: str = "china.jpg") -> np.ndarray:
 def image_patches(image: str = "china.jpg", n_rows: int = PAPER_ROWS) -> np.ndarray:
     """Grey 7 x 8 patches of a photo: real data in the shape of the paper's table."""
     grey = photo(image).mean(axis=2)
-    patches = np.lib.stride_tricks.sliding_window_view(grey, (7, 8)).reshape(-1, 56)
-    return patches[np.random.default_rng(0).permutation(len(patches))[:n_rows]]
+    windows = np.lib.stride_tricks.sliding_window_view(grey, (7, 8))
+    # Only the chosen ones are copied, so that making them does not set the peak of memory.
+    chosen = np.random.default_rng(0).permutation(windows[..., 0, 0].size)[:n_rows]
+    return windows[np.divmod(chosen, windows.shape[1])].reshape(-1, 56)
 
 
 def paper_table() -> np.ndarray:

@@ -17,14 +17,15 @@ from tools.scoreboard.rows import Race, Row, agree, peer
 def sizes(name: str, k: int, slack: float) -> Race:
     X = some_rows(name, 10_000 if k == 10 else 5000)
     lo, hi = (round(len(X) / k * (1 + sign * slack)) for sign in (-1, 1))
-    theirs = peer("k_means_constrained").KMeansConstrained(k, lo, hi, n_init=1, random_state=0)
+    make = partial(peer("k_means_constrained").KMeansConstrained, k, lo, hi, n_init=1)
+    ours = partial(pc.constrained_kmeans, X, k, min_size=lo, max_size=hi)
+    # With few clusters, one start on geonames lands up to 40 % above another, on either side.
+    seeds = range(8 if (name, k) == ("geonames", 10) else 1)
     return Race(
-        lambda: pc.constrained_kmeans(X, k, min_size=lo, max_size=hi),
-        lambda: theirs.fit(X),
+        lambda: sum(ours(random_state=seed).inertia for seed in seeds),
+        lambda: sum(make(random_state=seed).fit(X).inertia_ for seed in seeds),
         "k-means-constrained",
-        lambda a, b: agree(
-            a.inertia < 1.25 * b.inertia_, f"inertia x {a.inertia / b.inertia_:.4f}"
-        ),
+        lambda a, b: agree(a < 1.25 * b, f"inertia x {a / b:.4f}"),
     )
 
 

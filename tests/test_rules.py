@@ -268,4 +268,8 @@ def test_call_after_fork(name):
 @every(lambda method: method not in (METHODS["pam"], METHODS["average"]))
 def test_past_32_bits(method):
     rows, truth = three_blobs(70_000)
-    assert np.mean(np.equal(canonical(method(rows).labels), truth)) > 0.999
+    labels = np.array(canonical(method(rows).labels))
+    # Of a Gaussian, 2 % lies below the density at which `cluster` sees noise.
+    excused = (labels < 0) & (method is METHODS["cluster"])
+    assert excused.mean() < 0.025
+    assert np.mean((labels == truth)[~excused]) > 0.999

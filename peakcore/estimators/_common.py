@@ -40,6 +40,17 @@ class Clusterer(ClusterMixin, Estimator):
     pass
 
 
+class ResultPredictor(Clusterer):
+    """Labels new rows as the function's result does."""
+
+    result_: Any
+
+    def predict(self, X: Any) -> Indices:
+        X = self._read(X, False)
+        labels: Indices = self.result_.predict(X, n_threads=self.n_threads)
+        return labels
+
+
 class MetricClusterer(Clusterer):
     """Takes every metric, and so tables of any column types too."""
 

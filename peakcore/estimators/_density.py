@@ -11,10 +11,10 @@ from peakcore._density.cluster import cluster
 from peakcore._density.dbscan import dbscan
 from peakcore._density.grids import grid_clusters
 from peakcore._density.optics import below_level, innermost, optics, steep_valleys
-from peakcore.estimators._common import Clusterer, MetricClusterer, take_rows, weights_for
+from peakcore.estimators._common import MetricClusterer, ResultPredictor, take_rows, weights_for
 
 
-class PeakClustering(MetricClusterer):
+class PeakClustering(ResultPredictor, MetricClusterer):
     """`peakcore.cluster` as an estimator, with its parameters.
 
     Attributes
@@ -37,12 +37,8 @@ class PeakClustering(MetricClusterer):
         self.labels_, self.n_clusters_, self.peak_indices_ = fit.labels, fit.n_clusters, fit.indices
         return self
 
-    def predict(self, X: Any) -> Indices:
-        X = self._read(X, False)
-        return self.result_.predict(X, n_threads=self.n_threads)
 
-
-class DBSCAN(MetricClusterer):
+class DBSCAN(ResultPredictor, MetricClusterer):
     """scikit-learn's DBSCAN, with its parameters and attributes, and `predict`.
 
     `algorithm`, `leaf_size` and `n_jobs` change nothing. A border row joins its nearest core row.
@@ -72,8 +68,8 @@ class DBSCAN(MetricClusterer):
         return self
 
     def predict(self, X: Any) -> Indices:
-        X = self._read(X, False)
-        return self._numbers[self.result_.predict(X, n_threads=self.n_threads)]
+        labels = super().predict(X)
+        return self._numbers[labels]
 
 
 class OPTICS(MetricClusterer):
@@ -135,7 +131,7 @@ def _count(name: str, size: float, n_samples: int) -> float:
     return max(2, int(size * n_samples)) if size <= 1 else size
 
 
-class GridClustering(Clusterer):
+class GridClustering(ResultPredictor):
     """`peakcore.grid_clusters` as an estimator, with its parameters.
 
     Attributes
@@ -157,7 +153,3 @@ class GridClustering(Clusterer):
         self.result_, self.labels_ = fit, fit.labels
         self.cells_, self.cell_labels_ = fit.cells, fit.cell_labels
         return self
-
-    def predict(self, X: Any) -> Indices:
-        X = self._read(X, False)
-        return self.result_.predict(X, n_threads=self.n_threads)

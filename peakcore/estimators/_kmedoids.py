@@ -7,18 +7,26 @@ from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import check_random_state
 
 from peakcore._base.arguments import Floats, Indices, TooFewRows, one_of
-from peakcore._partition.kmedoids import METHODS, kmedoids
+from peakcore._partition.kmedoids import METHODS, Medoids, kmedoids
 from peakcore._space.dissimilarities import nearest
-from peakcore.estimators._common import MetricClusterer, enough_samples, take_rows, warn_of_few_rows
+from peakcore.estimators._common import (
+    MetricClusterer,
+    ResultPredictor,
+    enough_samples,
+    take_rows,
+    warn_of_few_rows,
+)
 
 
-class KMedoids(ClassNamePrefixFeaturesOutMixin, TransformerMixin, MetricClusterer):
+class KMedoids(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ResultPredictor, MetricClusterer):
     """scikit-learn-extra's KMedoids, with its parameters, attributes and methods.
 
     `method="alternate"` runs FasterPAM, whose result alternation could not improve either, and
     "heuristic" and "random" start as k-medoids++ does. `method` may also be "fasterpam" or "clara",
     and `metric` any of `peakcore.distances`. `result_` is the `Medoids`.
     """
+
+    result_: Medoids
 
     def __init__(
         self, n_clusters: int = 8, metric: Any = "euclidean", method: str = "alternate",
@@ -62,10 +70,6 @@ class KMedoids(ClassNamePrefixFeaturesOutMixin, TransformerMixin, MetricClustere
         unswapped = options.copy()
         unswapped.update(method="pam" if init == "build" else "fasterpam", max_iter=0)
         return kmedoids(X, **unswapped).indices
-
-    def predict(self, X: Any) -> Indices:
-        X = self._read(X, False)
-        return self.result_.predict(X, n_threads=self.n_threads)
 
     def transform(self, X: Any) -> Floats:
         """The dissimilarity from each row to each medoid."""

@@ -3,15 +3,15 @@
 from collections.abc import Callable
 from typing import Any, Self
 
-from peakcore._base.arguments import Floats, Indices
+from peakcore._base.arguments import Floats
 from peakcore._peaks.mountain import mountain
 from peakcore._peaks.quick import quick_mountain
 from peakcore._peaks.result import Peaks
 from peakcore._peaks.subtractive import subtractive
-from peakcore.estimators._common import Clusterer
+from peakcore.estimators._common import ResultPredictor
 
 
-class SubtractiveClustering(Clusterer):
+class SubtractiveClustering(ResultPredictor):
     """`peakcore.subtractive` as an estimator, with its parameters.
 
     Attributes
@@ -21,6 +21,7 @@ class SubtractiveClustering(Clusterer):
     result_ : Peaks
     """
 
+    result_: Peaks
     _function: Callable[..., Peaks] = staticmethod(subtractive)
 
     def __init__(
@@ -38,10 +39,6 @@ class SubtractiveClustering(Clusterer):
         self.cluster_centers_, self.cluster_centers_indices_ = peaks.centers, peaks.indices
         self.radius_, self.sigma_, self.n_clusters_ = peaks.radius, peaks.sigma, len(peaks.centers)
         return self
-
-    def predict(self, X: Any) -> Indices:
-        X = self._read(X, False)
-        return self.result_.predict(X, n_threads=self.n_threads)
 
     def memberships(self, X: Any) -> Floats:
         X = self._read(X, False)

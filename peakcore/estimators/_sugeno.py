@@ -3,7 +3,7 @@
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, MultiOutputMixin, RegressorMixin
+from sklearn.base import MultiOutputMixin, RegressorMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from peakcore._base.arguments import Floats
@@ -12,9 +12,10 @@ from peakcore._base.resources import require_memory
 from peakcore._base.team import Team
 from peakcore._peaks.memberships import memberships
 from peakcore._peaks.subtractive import subtractive
+from peakcore.estimators._common import Estimator
 
 
-class SugenoRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
+class SugenoRegressor(MultiOutputMixin, RegressorMixin, Estimator):
     """One fuzzy rule with a linear output for each peak of [X, y], as MATLAB's ``genfis`` makes.
 
     The parameters are those of `peakcore.subtractive`; values per column cover X, then y.
@@ -37,8 +38,7 @@ class SugenoRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         X, y = validate_data(self, X, y, dtype=np.float64, multi_output=True, y_numeric=True)
-        options, (n, d) = self.get_params(), X.shape
-        options["progress"] = bool(options.pop("verbose"))
+        options, (n, d) = self._options(), X.shape
         if self.sigma is not None and np.array_equal(self.radius, 0.5):
             del options["radius"]
         both = np.column_stack([X, y])

@@ -62,10 +62,8 @@ def constrained_kmeans(
     >>> pc.constrained_kmeans([0, 1, 2, 10], 2, max_size=2, init=[0, 10]).labels.tolist()
     [0, 0, 1, 1]
     """
-    k, limits = (
-        whole_number("n_clusters", n_clusters),
-        (whole_number("max_iter", max_iter), real_number("tol", tol)),
-    )
+    k = whole_number("n_clusters", n_clusters)
+    max_iter, tol = whole_number("max_iter", max_iter), real_number("tol", tol)
     with Team(n_threads, progress, "constrained_kmeans") as team:
         data = read(X, team)
         weights = read_weights(sample_weight, len(data.values), team)
@@ -73,7 +71,7 @@ def constrained_kmeans(
         rules = read_constraints(order, k, min_size, max_size, must_link, cannot_link)
         enough_rows(k, count_distinct(data.values, present_rows(weights), k, team))
         weights = None if weights is None else weights[order]
-        problem = Constrained(data.values[order], weights, False, *limits, team, rules=rules)
+        problem = Constrained(data.values[order], weights, False, max_iter, tol, team, rules=rules)
         fit = best_fit(problem, data, k, init, n_init, random_state)
     labels = np.empty_like(fit.labels)
     labels[order] = fit.labels

@@ -31,7 +31,12 @@ def even_sample(weights: Floats, count: int) -> tuple[Indices, Floats]:
 
     Where it lies in its run varies, so that no period in the data can bias the sample.
     """
-    ends, runs = weights.cumsum(), np.arange(count)
-    marks = (runs + (runs * GOLDEN_RATIO + 0.5) % 1) * (ends[-1] / count)
+    return stratified_sample(weights, (np.arange(count) * GOLDEN_RATIO + 0.5) % 1)
+
+
+def stratified_sample(weights: Floats, offsets: Floats) -> tuple[Indices, Floats]:
+    """As `even_sample`, with each place at the given share of the way through its run."""
+    ends, count = weights.cumsum(), len(offsets)
+    marks = (np.arange(count) + offsets) * (ends[-1] / count)
     places, repeats = np.unique(ends[:-1].searchsorted(marks), return_counts=True)
     return places, repeats * (ends[-1] / count)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from peakcore._base.arguments import Floats, Indices, Mask
+from peakcore._base.distinct import stratified_sample
 from peakcore._base.team import Team
 from peakcore._partition.swaps import Swapper
 from peakcore._space.pairwise import stored
@@ -50,13 +51,11 @@ class Search:
         self, size: int, keep: Indices, rng: "np.random.Generator"
     ) -> tuple[Indices, "Search"]:
         """About `size` rows drawn by weight, with those to `keep`, and the search among them."""
-        ends = self.weights.cumsum()
-        drawn = ends[:-1].searchsorted((np.arange(size) + rng.random(size)) * (ends[-1] / size))
-        rows, counts = np.unique(drawn, return_counts=True)
+        rows, shares = stratified_sample(self.weights, rng.random(size))
         if self.eligible[rows].sum() < self.k:
             keep = np.append(keep, np.flatnonzero(self.eligible)[: self.k])
         extra = np.setdiff1d(keep, rows)
-        weights = np.append(counts * (ends[-1] / size), self.weights[extra])
+        weights = np.append(shares, self.weights[extra])
         rows = np.append(rows, extra)
         space = self.space.take(rows, self.team)
         return rows, replace(self, space=space, weights=weights, eligible=self.eligible[rows])

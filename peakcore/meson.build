@@ -13,7 +13,7 @@ cyutility = custom_target(
 python.extension_module('cyutility', cyutility, subdir: 'peakcore/_base', kwargs: common)
 
 compiled = {
-  '_base': ['order', 'rows', 'team'],
+  '_base': ['lookup', 'order', 'rows', 'team'],
   '_simd': ['dispatch'],
   '_space': ['directions', 'index', 'neighbours', 'panels', 'projection', 'pairwise', 'screen', 'search', 'silhouettes', 'space', 'symmetry', 'tree'],
   '_hierarchy': ['centers', 'dividing', 'matrices', 'merging', 'recurrence', 'spanning'],
@@ -47,7 +47,7 @@ foreach level, flags : levels
 endforeach
 
 caches = ['__pycache__']
-foreach folder : compiled.keys() + ['_summary', 'estimators', 'plot']
+foreach folder : compiled.keys() + ['_summary', 'distributed', 'estimators', 'plot']
   caches += folder / '__pycache__'
 endforeach
 install_subdir(

@@ -31,6 +31,7 @@ def pick(sites, P, scale, n_clusters=None, squash=1.25, accept=0.5, reject=0.15)
     while len(chosen) != n_clusters:
         q = P / first
         eligible = q > 1e-10 if n_clusters else (q > accept) | ((q > reject) & (q + nearest >= 1))
+        eligible |= not chosen
         if not eligible.any():
             break
         tied = np.flatnonzero(eligible & (P[eligible].max() - 1e-10 * first <= P))

@@ -27,16 +27,24 @@ def distinct_rows(X: Matrix, weights: Floats | None, team: Team) -> tuple[Indice
 
 
 def even_sample(weights: Floats, count: int) -> tuple[Indices, Floats]:
-    """One place from each of `count` runs of equal weight, and the weight that it stands for.
+    """One place from each of `count` runs of equal weight, and the weight that it stands for."""
+    return stratified_sample(weights, even_offsets(count))
 
-    Where it lies in its run varies, so that no period in the data can bias the sample.
-    """
-    return stratified_sample(weights, (np.arange(count) * GOLDEN_RATIO + 0.5) % 1)
+
+def even_offsets(count: int) -> Floats:
+    """They vary, so that no period in the data can bias a sample."""
+    return (np.arange(count) * GOLDEN_RATIO + 0.5) % 1
 
 
 def stratified_sample(weights: Floats, offsets: Floats) -> tuple[Indices, Floats]:
     """As `even_sample`, with each place at the given share of the way through its run."""
-    ends, count = weights.cumsum(), len(offsets)
-    marks = (np.arange(count) + offsets) * (ends[-1] / count)
-    places, repeats = np.unique(ends[:-1].searchsorted(marks), return_counts=True)
-    return places, repeats * (ends[-1] / count)
+    ends = weights.cumsum()
+    places, repeats = np.unique(
+        ends[:-1].searchsorted(marks(ends[-1], offsets)), return_counts=True
+    )
+    return places, repeats * (ends[-1] / len(offsets))
+
+
+def marks(total_weight: float, offsets: Floats) -> Floats:
+    """The running weights at which a stratified sample takes its rows."""
+    return (np.arange(len(offsets)) + offsets) * (total_weight / len(offsets))

@@ -41,11 +41,12 @@ class Data:
 def read(X: object, team: Team, name: str = "X", shift: bool = True) -> Data:
     """`shift` is for methods that depend on differences alone."""
     parts, names = _parts(X, name)
-    shifts = None
-    if shift and any(part.dtype.kind in "iuO" and part.itemsize == 8 for part in parts):
-        shifts = tuple(each for part in parts for each in _shifts(part))
-        shifts = shifts if any(shifts) else None
+    shifts = _all_shifts(parts) if shift else None
     return Data(require_finite(_convert(parts, shifts), names, name, team), names, shifts)
+
+
+def shifts_of(X: object) -> Shifts:
+    return _all_shifts(_parts(X, "X")[0])
 
 
 def read_like(
@@ -81,20 +82,33 @@ def unshifted(values: Floats, shifts: Shifts) -> Floats:
 def read_weights(sample_weight: object, n_rows: int, team: Team) -> Floats | None:
     if sample_weight is None:
         return None
+    weights = nonnegative_weights(sample_weight, n_rows, team)
+    require_some_weight(weights.max())
+    return weights
+
+
+def nonnegative_weights(sample_weight: object, n_rows: int, team: Team) -> Floats:
     parts, names = _parts(sample_weight, "sample_weight")
     matrix = require_finite(_convert(parts, None), names, "sample_weight", team)
-    if matrix.shape != (n_rows, 1):
-        raise ValueError(
-            f"sample_weight must hold one value for each of the {n_rows} rows,"
-            f" not {len(matrix)} x {matrix.shape[1]}"
-        )
+    require_weight_for_each(n_rows, *matrix.shape)
     weights = matrix[:, 0].astype(np.float64, copy=False)
     if weights.min() < 0:
         row = np.argmax(weights < 0)
         raise ValueError(f"sample_weight is negative in row {row}: {weights[row]}")
-    if not weights.any():
-        raise ValueError("sample_weight is zero for all rows")
     return weights
+
+
+def require_weight_for_each(n_rows: int, length: int, width: int = 1) -> None:
+    if (length, width) != (n_rows, 1):
+        raise ValueError(
+            f"sample_weight must hold one value for each of the {n_rows} rows,"
+            f" not {length} x {width}"
+        )
+
+
+def require_some_weight(weight: float) -> None:
+    if not weight:
+        raise ValueError("sample_weight is zero for all rows")
 
 
 def positive_weights(sample_weight: object, n_rows: int, team: Team) -> Floats | None:
@@ -163,6 +177,13 @@ def _require_numbers(cells: NDArray[Any], name: str) -> None:
         raise ValueError(bad_cell(name, "a missing value", row, column, None))
     what = "text" if isinstance(cell, str | bytes) else "a value that is no real number"
     raise TypeError(bad_cell(name, f"{what} ({cell!r})", row, column, None))
+
+
+def _all_shifts(parts: list[NDArray[Any]]) -> Shifts:
+    if not any(part.dtype.kind in "iuO" and part.itemsize == 8 for part in parts):
+        return None
+    shifts = tuple(each for part in parts for each in _shifts(part))
+    return shifts if any(shifts) else None
 
 
 def _shifts(part: NDArray[Any]) -> list[int]:

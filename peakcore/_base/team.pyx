@@ -96,6 +96,12 @@ cdef class Team:
         self.goal = goal
         self.share = (goal - self.reached) / max(cost, 1.0)
 
+    def credit(self, double cost):
+        """Count work of this cost that was done elsewhere."""
+        self.reached = min(self.reached + self.share * cost, max(self.goal, self.reached))
+        self.stopped()
+        self.check()
+
     def map(self, function, Py_ssize_t count, double cost):
         """[function(i) for i in range(count)], for calls that spend their time without the GIL."""
         cdef Calls job = Calls()

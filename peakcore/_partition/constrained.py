@@ -1,22 +1,22 @@
 """k-means under hard constraints: Lloyd's driver with another assignment step."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from peakcore._base.arguments import Floats, Indices, Seed, enough_rows, real_number, whole_number
-from peakcore._base.inputs import present_rows, read, read_weights
-from peakcore._base.order import count_distinct, sort_rows
+from peakcore._base.arguments import Floats, Indices, Seed, real_number, whole_number
+from peakcore._base.inputs import read, read_weights
+from peakcore._base.order import sort_rows
 from peakcore._base.progress import Progress
 from peakcore._base.resources import require_memory
 from peakcore._base.team import Team
 from peakcore._partition.centroids import Centroids
 from peakcore._partition.colouring import Colouring
 from peakcore._partition.constraints import Constraints, read_constraints
-from peakcore._partition.iteration import Problem
 from peakcore._partition.kmeans import best_fit, centroids
 from peakcore._partition.lloyd import Lloyd
+from peakcore._partition.problem import Problem
 from peakcore._partition.transport import Transport
 from peakcore._simd.dispatch import Combine, Finish
 from peakcore._space.pairwise import pairwise
@@ -69,10 +69,9 @@ def constrained_kmeans(
         weights = read_weights(sample_weight, len(data.values), team)
         order = sort_rows(data.values, None, team)[0]
         rules = read_constraints(order, k, min_size, max_size, must_link, cannot_link)
-        enough_rows(k, count_distinct(data.values, present_rows(weights), k, team))
         weights = None if weights is None else weights[order]
-        problem = Constrained(data.values[order], weights, False, max_iter, tol, team, rules=rules)
-        fit = best_fit(problem, data, k, init, n_init, random_state)
+        problem = Constrained(False, max_iter, tol, team, data.values[order], weights, rules)
+        fit = best_fit(problem, data, k, init, n_init, random_state, polish=False)
     labels = np.empty_like(fit.labels)
     labels[order] = fit.labels
     return centroids(fit._replace(labels=labels), data, False)
@@ -80,7 +79,7 @@ def constrained_kmeans(
 
 @dataclass
 class Constrained(Problem):
-    rules: Constraints = field(kw_only=True)
+    rules: Constraints
 
     def steps(self, centers: Floats) -> Lloyd:
         return ConstrainedSteps(self, centers)

@@ -15,16 +15,13 @@ from peakcore._base.arguments import (
     real_number,
     whole_number,
 )
-from peakcore._base.inputs import Data, present_rows, read, read_like, read_weights, unshifted
-from peakcore._base.order import count_distinct
+from peakcore._base.inputs import Data, read, read_like, read_weights, unshifted
 from peakcore._base.progress import Progress
-from peakcore._base.rows import gather
 from peakcore._base.team import Team
 from peakcore._partition.centroids import Centroids
-from peakcore._partition.iteration import Fit, Problem
-from peakcore._partition.peak_start import peak_centers
+from peakcore._partition.iteration import Fit, Iteration
 from peakcore._partition.polishing import polished
-from peakcore._partition.seeding import plus_plus
+from peakcore._partition.problem import Problem
 from peakcore._space.directions import unit_rows
 
 
@@ -78,30 +75,29 @@ def kmeans(
         data = read(X, team, shift=not spherical)
         weights = read_weights(sample_weight, len(data.values), team)
         values = unit_rows(data.values, team, "X", weights) if spherical else data.values
-        enough_rows(k, count_distinct(values, present_rows(weights), k, team))
-        problem = Problem(values, weights, spherical, max_iter, tol, team)
-        fit = best_fit(problem, data, k, init, n_init, random_state, 0.3 if polish else 1)
-        if polish:
-            team.expect(1, values.size * (80 + k))
-            fit = polished(problem, fit)
+        problem = Problem(spherical, max_iter, tol, team, values, weights)
+        fit = best_fit(problem, data, k, init, n_init, random_state, polish)
         return centroids(fit, data, spherical)
 
 
 def best_fit(
-    problem: Problem, data: Data, k: int, init: object, n_init: int, seed: Seed, goal: float = 1
+    problem: Iteration, data: Data, k: int, init: object, n_init: int, seed: Seed, polish: bool
 ) -> Fit:
-    """The best of the starts. They take the progress up to `goal`."""
-    n_init, start = whole_number("n_init", n_init), _starter(problem, data, k, init, seed)
+    """The best of the starts. `data` says how to read centres that `init` gives."""
+    n_init = whole_number("n_init", n_init)
+    enough_rows(k, problem.n_distinct(k))
+    start = _starter(problem, data, k, init, seed)
     if not isinstance(init, str) or init == "peaks":
         n_init = 1
-    best = None
+    best, goal = None, 0.3 if polish else 1
     for attempt in range(n_init):
-        problem.team.expect(goal * (attempt + 1) / n_init, problem.X.size * (20 + 0.3 * k))
+        problem.team.expect(goal * (attempt + 1) / n_init, problem.n_values * (20 + 0.3 * k))
         fit = problem.solve(start())
         if best is None or fit.beats(best):
             best = fit
     assert best is not None
-    return best
+    problem.team.expect(1, problem.n_values * (80 + k))
+    return polished(problem, best) if polish else best
 
 
 def centroids(fit: Fit, data: Data, spherical: bool) -> Centroids:
@@ -119,18 +115,12 @@ def centroids(fit: Fit, data: Data, spherical: bool) -> Centroids:
 
 
 def _starter(
-    problem: Problem, data: Data, k: int, init: object, seed: Seed
+    problem: Iteration, data: Data, k: int, init: object, seed: Seed
 ) -> Callable[[], Floats]:
-    X, weights, team, rng = problem.X, problem.weights, problem.team, generator(seed)
+    team, starters = problem.team, problem.starters(k, generator(seed))
     if isinstance(init, str):
-        shares = None if weights is None or init != "random" else weights / weights.sum()
-        starters: dict[str, Callable[[], Floats]] = {
-            "k-means++": lambda: plus_plus(X, weights, k, rng, team),
-            "peaks": lambda: peak_centers(problem, k),
-            "random": lambda: gather(X, rng.choice(len(X), k, replace=False, p=shares), team),
-        }
         return starters[one_of("init", init, starters)]
-    given = read_like(init, X.shape[1], data.names, data.shifts, team, "init")
+    given = read_like(init, data.values.shape[1], data.names, data.shifts, team, "init")
     if len(given) != k:
         raise ValueError(f"init has {len(given)} centres, but n_clusters is {k}")
     return lambda: unit_rows(given, team, "init") if problem.spherical else given.astype(np.float64)

@@ -197,23 +197,33 @@ cdef class Lloyd(Job):
                         self.weight_sums[cluster] = -1
         for cluster in range(first, stop):
             if self.weight_sums[cluster] < 0:
-                self.average(cluster)
+                self.weight_sums[cluster] = average(&self.sums[cluster, 0], self.members[cluster],
+                                                    self.X.d, &self.mean_rows[cluster, 0])
 
-    cdef void average(self, Py_ssize_t cluster) noexcept nogil:
-        cdef Py_ssize_t j, d = self.X.d
-        cdef double* sums = &self.sums[cluster, 0]
-        cdef const double* errors = sums + d + 1
-        cdef double mean, weight = sums[d] + errors[d]
-        if not self.members[cluster] or weight <= 0:
-            memset(sums, 0, (2 * d + 2) * sizeof(double))
-            self.weight_sums[cluster] = 0
-            return
-        self.weight_sums[cluster] = weight
-        for j in range(d):
-            mean = (sums[j] + errors[j]) / weight
-            if errors[j] != 0:  # One Newton step makes the mean of equal rows that very row.
-                mean += (fma(-mean, weight, sums[j]) + errors[j]) / weight
-            self.mean_rows[cluster, j] = mean
+    def tallies(self):
+        """Each cluster's sums of its rows and weights, then their errors; and its count of rows."""
+        return np.array(self.sums), np.array(self.members)
+
+
+cdef double average(double* sums, Py_ssize_t n_members, Py_ssize_t d, double* means) noexcept nogil:
+    """Return the cluster's weight, and write its mean if it has one."""
+    cdef Py_ssize_t j
+    cdef const double* errors = sums + d + 1
+    cdef double weight = sums[d] + errors[d]
+    if not n_members or weight <= 0:
+        memset(sums, 0, (2 * d + 2) * sizeof(double))
+        return 0
+    for j in range(d):
+        means[j] = (sums[j] + errors[j]) / weight
+        if errors[j] != 0:  # One Newton step makes the mean of equal rows that very row.
+            means[j] += (fma(-means[j], weight, sums[j]) + errors[j]) / weight
+    return weight
+
+
+def averages(double[:, ::1] sums, const Py_ssize_t[::1] members, double[:, ::1] means):
+    """The clusters' weights, from their tallies. Their means go to `means`."""
+    return np.array([average(&sums[i, 0], members[i], means.shape[1], &means[i, 0])
+                     for i in range(len(members))])
 
 
 cdef class Errors(Job):

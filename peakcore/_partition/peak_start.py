@@ -4,11 +4,10 @@ import math
 
 import numpy as np
 
-from peakcore._base.arguments import Floats
+from peakcore._base.arguments import Floats, Matrix
 from peakcore._base.distinct import distinct_rows, even_sample
 from peakcore._base.rows import gather
-from peakcore._partition.iteration import Fit, Problem
-from peakcore._partition.polishing import polished
+from peakcore._base.team import Team
 from peakcore._peaks.subtractive import subtractive
 from peakcore._space.search import nearest_rows
 
@@ -17,36 +16,33 @@ SAMPLE_ROWS, SAMPLE_ROWS_A_CLUSTER = 4096, 16
 WIDTHS = (0.25, 0.35, 0.5, 0.7)
 
 
-def peak_centers(problem: Problem, k: int) -> Floats:
-    """Find k peaks in an even sample at each width, let them settle there, and keep the best."""
-    team = problem.team
-    rows, weights = distinct_rows(problem.X, problem.weights, team)
+def peak_starts(
+    X: Matrix, weights: Floats | None, k: int, team: Team
+) -> tuple[Floats, Floats, list[Floats]]:
+    """An even sample, its weights, and k of its peaks at each width."""
+    rows, weights = distinct_rows(X, weights, team)
     spaced = np.arange(k) * len(rows) // k
-    landmarks = gather(problem.X, rows[spaced], team)
+    landmarks = gather(X, rows[spaced], team)
     if len(rows) > (size := SAMPLE_ROWS + SAMPLE_ROWS_A_CLUSTER * k):
         places, shares = even_sample(weights, size)
         # The landmarks join it, since heavy rows could leave it fewer than k distinct ones.
         rows, weights = rows[np.append(places, spaced)], np.append(shares, weights[spaced])
-    points = gather(problem.X, rows, team)
+    points = gather(X, rows, team)
     squares = nearest_rows(points, landmarks, None, team)[1]
     if not squares.any():
-        return landmarks
+        return points, weights, [landmarks]
     # The cap keeps a wild row from setting the scale.
     squares = squares.clip(max=100 * np.median(squares[squares > 0]))
     reach = math.sqrt(np.average(squares, weights=weights))
-    sample = Problem(points, weights, problem.spherical, problem.max_iter, problem.tol, team)
 
-    def settled(width: float) -> Fit:
-        sigma = max(width * reach, 1e-90 * np.ptp(points, axis=0).max())
-        peaks = subtractive(
+    def peaks(width: float) -> Floats:
+        return subtractive(
             points,
-            sigma=sigma,
+            sigma=max(width * reach, 1e-90 * np.ptp(points, axis=0).max()),
             n_clusters=k,
             sample_weight=weights,
             n_threads=team.n_threads,
             progress=False,
-        )
-        return sample.solve(peaks.centers)
+        ).centers
 
-    # Peaks crowd where rows are dense, more than the inertia would have them.
-    return polished(sample, min(map(settled, WIDTHS), key=lambda fit: fit.inertia)).centers
+    return points, weights, [peaks(width) for width in WIDTHS]

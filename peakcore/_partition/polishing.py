@@ -6,19 +6,17 @@ from heapq import heappop, heappush
 import numpy as np
 
 from peakcore._base.arguments import Floats
-from peakcore._base.inputs import present_rows
-from peakcore._base.order import count_distinct, sort_rows
-from peakcore._partition.iteration import Fit, Problem
+from peakcore._partition.iteration import Fit, Iteration
 from peakcore._space.search import nearest_rows
 
 HASTE = 10
 WORTHWHILE = 2e-4
 
 
-def polished(problem: Problem, fit: Fit) -> Fit:
+def polished(problem: Iteration, fit: Fit) -> Fit:
     k = len(fit.centers)
     depth = min(k, max(5, k // 8))
-    spare = count_distinct(problem.X, present_rows(problem.weights), k + depth, problem.team) - k
+    spare = problem.n_distinct(k + depth) - k
     depth, best = min(depth, spare) if k > 1 else 0, fit
     while depth and best.inertia > 0:
         inhaled = problem.solve(_with_splits(problem, best, depth), 3 * HASTE)
@@ -30,25 +28,18 @@ def polished(problem: Problem, fit: Fit) -> Fit:
     return fit if best is fit else problem.solve(best.centers)
 
 
-def _with_splits(problem: Problem, fit: Fit, count: int) -> Floats:
+def _with_splits(problem: Iteration, fit: Fit, count: int) -> Floats:
     """Add a centre a short way from each costliest one, towards its farthest row."""
-    squares = problem.squares(fit.centers, fit.labels)
-    costs = squares if problem.weights is None else squares * problem.weights
-    errors = np.bincount(fit.labels, costs, len(fit.centers))
-    added = []
+    errors, farthest = problem.strains(fit.centers, fit.labels)
     # Rounded, so that clusters of equal error rank alike in any order of the rows.
-    for cluster in np.argsort(-(errors / errors.max()).round(9), kind="stable")[:count]:
-        rows = np.flatnonzero((fit.labels == cluster) & (costs > 0))
-        if len(rows):
-            farthest = sort_rows(
-                problem.X, rows[squares[rows] == squares[rows].max()], problem.team
-            )
-            center = fit.centers[cluster]
-            added.append(center + 0.01 * (problem.X[farthest[0][0]] - center))
-    return np.vstack([fit.centers, *added])
+    costliest = np.argsort(-(errors / errors.max()).round(9)[farthest.labels], kind="stable")[
+        :count
+    ]
+    centers = fit.centers[farthest.labels[costliest]]
+    return np.vstack([fit.centers, centers + 0.01 * (farthest.points[costliest] - centers)])
 
 
-def _with_merges(problem: Problem, fit: Fit, k: int) -> Floats:
+def _with_merges(problem: Iteration, fit: Fit, k: int) -> Floats:
     """Merge the pairs that cost least to join, until k centres are left."""
     centers, sizes = fit.centers.copy(), fit.sizes + 1e-300
     alive = np.ones(len(centers), bool)

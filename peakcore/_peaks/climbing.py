@@ -1,10 +1,13 @@
 """Mean shift: moves centres uphill to the summits of the unrevised potential."""
 
+from collections.abc import Callable
+from typing import TypeAlias
+
 import numpy as np
 
 from peakcore._base.arguments import Floats, Indices
 from peakcore._base.team import Team
-from peakcore._peaks.cloud import Cloud
+from peakcore._peaks.picking import Picks, Rules
 from peakcore._space.search import nearest_rows
 
 # All in radii.
@@ -14,13 +17,26 @@ LONGEST_LEAP = 0.02
 MOST_STEPS = 5000
 
 
-def climb(cloud: Cloud, centers: Floats, team: Team) -> Floats:
+# For targets and a width: their potentials and, in the other columns, the bells' pull on them.
+Sums: TypeAlias = Callable[[Floats, int], Floats]
+
+
+def on_summits(picks: Picks, sums: Sums, scale: Floats, rules: Rules, team: Team) -> Picks:
+    picks = picks._replace(centers=_climb(picks.centers, sums, scale))
+    if rules.n_clusters is not None:
+        return picks
+    kept = _first_on_each_summit(picks.centers, scale, team)
+    return Picks(picks.rows[kept], picks.centers[kept], picks.heights[kept])
+
+
+def _climb(centers: Floats, sums: Sums, scale: Floats) -> Floats:
     centers, previous = centers.copy(), np.zeros_like(centers)
     moving = np.arange(len(centers))
     for _ in range(MOST_STEPS):
         here = centers[moving]
-        shifts = cloud.mean_shifts(here, team)
-        steps = ((here + shifts) - here) * cloud.scale
+        found = sums(here, 1 + len(scale))
+        shifts = found[:, 1:] / np.maximum(found[:, :1], 5e-324)
+        steps = ((here + shifts) - here) * scale
         lengths = np.linalg.norm(steps, axis=1)
         leaps = _leaps(steps, lengths, previous[moving])
         centers[moving] = here + shifts * leaps[:, None]
@@ -39,7 +55,7 @@ def _leaps(steps: Floats, lengths: Floats, previous: Floats) -> Floats:
     return np.where(lined_up, np.minimum(remaining, LONGEST_LEAP / (lengths + 1e-100)), 1).clip(1)
 
 
-def first_on_each_summit(centers: Floats, scale: Floats, team: Team) -> Indices:
+def _first_on_each_summit(centers: Floats, scale: Floats, team: Team) -> Indices:
     free = np.ones(len(centers), bool)
     for i in range(len(centers) - 1):
         if free[i]:

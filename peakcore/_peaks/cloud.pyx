@@ -54,16 +54,12 @@ cdef class Cloud(Sites):
         """The potential at each target. Its bits do not depend on the other targets."""
         return self.sums(targets, 1, team)[:, 0]
 
-    def mean_shifts(self, targets, Team team):
-        """From each target to the mean of the points under its bell; 0 where there are none."""
-        sums = self.sums(targets, 1 + self.d, team)
-        return sums[:, 1:] / np.maximum(sums[:, :1], 5e-324)
-
     def pair_cost(self):
         """Rough nanoseconds for one target and one point."""
         return 0.3 + 0.04 * self.d
 
     def sums(self, const double[:, ::1] targets, Py_ssize_t width, Team team):
+        """The potentials and, for a width of 1 + d, Σ bell * (point - target) beside them."""
         cdef Summing job = Summing()
         cdef Py_ssize_t first, count
         job.cloud, job.n_parts = self, ceil_div(self.n_leaves, LEAVES_A_PART)

@@ -32,13 +32,14 @@ DENOMINATORS = {
 
 cdef class Gridding:
     """A plan for the box `lo` to `hi`, with nodes `spacing` σ apart and `order` of them an axis."""
-    cdef object origin, per_unit, shape
+    cdef object arguments, origin, per_unit, shape
     cdef double spacing
     cdef int order, d
     # A sum is within error_per_weight * (total weight) + relative_error * (itself) of the truth.
     cdef readonly double error_per_weight, n_nodes
 
     def __init__(self, lo, hi, scale, double spacing, int order):
+        self.arguments = lo, hi, scale, spacing, order
         self.origin, self.per_unit = lo, scale * (8 ** 0.5 / spacing)
         self.spacing, self.order, self.d = spacing, order, len(lo)
         cells = np.minimum((hi - lo) * self.per_unit, 1e15).tolist()
@@ -46,6 +47,9 @@ cdef class Gridding:
         self.n_nodes = prod(self.shape)
         self.error_per_weight = (np.expm1(self.d * 3 * FACTORS[order] * spacing ** order)
                                  + 4 ** self.d * ROUNDOFF)
+
+    def __reduce__(self):
+        return Gridding, self.arguments
 
     def relative_error(self, n_points):
         """An allowance for rounding, in the points' positions and in the long sums."""
@@ -60,20 +64,36 @@ cdef class Gridding:
         return self.d * self.order ** 2 / 20 + self.order ** self.d / 20
 
     def potentials(self, points, weights, targets, Team team):
-        """`points` must be sorted by their first column."""
+        return self.read(self.smooth(self.deposit(points, weights, team), team), targets, team)
+
+    def deposit(self, points, weights, Team team):
+        """The nodes' weights, which add up over sets of points sorted by their first column."""
         cdef Exchange job = Exchange(self, np.zeros(self.shape), points, weights)
         # Slabs that are a stencil wide, every other one at a time, share no nodes.
         job.team = team
         for job.parity in range(2):
             team.run(job, ceil_div(self.shape[0], 2 * self.order),
                      len(points) * self.point_cost() / 2)
-        values, spare = job.values, np.empty_like(job.values)
+        return job.values
+
+    def smooth(self, values, Team team):
+        """From the nodes' weights, which it takes over, to their potentials."""
+        spare = np.empty_like(values)
         for size in self.shape:
             self.convolve(values.reshape(size, -1), spare.reshape(-1, size), team)
             values, spare = spare, values
+        return values
+
+    def read(self, values, targets, Team team):
         sums = np.empty(len(targets))
-        job = Exchange(self, values, targets, sums)
-        team.run(job, ceil_div(len(targets), POINTS_A_BLOCK), len(targets) * self.point_cost())
+        team.run(Exchange(self, values, targets, sums), ceil_div(len(targets), POINTS_A_BLOCK),
+                 len(targets) * self.point_cost())
+        return sums
+
+    def raised(self, sums, n_points, total_weight):
+        """Sums turned into upper bounds, in place."""
+        sums *= 1 + self.relative_error(n_points)
+        sums += self.error_per_weight * total_weight
         return sums
 
     cdef convolve(self, source, target, Team team):

@@ -70,7 +70,7 @@ def mountain(
 def grid_axes(land: Landscape, grid: object) -> list[Floats]:
     varies = land.hi > land.lo
     if grid is None:
-        counts = np.ceil(2 * (land.hi - land.lo) / land.sigma) + 1
+        counts = np.ceil(2 * (land.hi - land.lo) / land.widths.sigma) + 1
     else:
         counts = per_column("grid", grid, len(varies))
         if (counts % 1).any() or (counts[varies] < 2).any():

@@ -8,7 +8,7 @@ import numpy as np
 from peakcore._base.arguments import Floats
 from peakcore._base.team import Team
 from peakcore._peaks.cloud import Cloud
-from peakcore._peaks.pilot import Pilot
+from peakcore._peaks.pilot import MOST_COLUMNS, Pilot
 from peakcore._peaks.shadow import useful_shadow
 from peakcore._peaks.tiles import Tiles
 
@@ -64,6 +64,14 @@ def close_sums(cloud: Cloud, targets: Floats | None, rtol: float, team: Team) ->
     sums = np.empty(cloud.n)
     sums[cloud.order] = _all_pairs(tiles, rtol / 4 * cloud.weights.min(), team)
     return sums
+
+
+def bounds_at(cloud: Cloud, targets: Floats, team: Team) -> Floats:
+    """An upper bound on the potential at each target."""
+    tiles = Tiles(cloud, single=True)
+    if cloud.d > MOST_COLUMNS and tiles.within(0.01, team, targets):
+        return tiles.at(targets, team)
+    return close_sums(cloud, targets, 1e-7, team) * (1 + 2e-7) + 1e-300
 
 
 def _dense_cost(cloud: Cloud, tiles: Tiles) -> float:

@@ -99,6 +99,28 @@ cdef class Picker:
         self.found, self.found_leaf = site, np.searchsorted(self.sites.edges, site, "right") - 1
         self.take()
 
+    def margins(self, centers, heights, const double[::1] bars):
+        """Follow centres that were picked elsewhere. For each site, the most by which its value
+        exceeds bars[i], a falling sequence, while it is eligible after i centres."""
+        cdef double[::1] margins = np.full(self.sites.n, -INFINITY)
+        cdef Py_ssize_t leaf, site, step, last = bars.shape[0] - 1
+        self.centers, self.heights, self.first_height = centers.copy(), heights.copy(), heights[0]
+        with nogil:
+            for leaf in range(self.sites.n_leaves):
+                for step in range(last + 1):
+                    # Until a centre comes near, the values stand and the bars only fall.
+                    if (0 < step < last
+                            and self.sites.gap(leaf, &self.centers[step, 0]) > self.reach):
+                        continue
+                    self.count = step
+                    self.revise(leaf)
+                    if self.tops[self.first_leaf + leaf] < bars[last]:
+                        break
+                    for site in range(self.sites.edges[leaf], self.sites.edges[leaf + 1]):
+                        margins[site] = max(margins[site], self.value(site) - bars[step])
+        self.team.check()
+        return np.asarray(margins)
+
     def make_room(self):
         if self.count == self.heights.shape[0]:
             self.ranks, self.centers, self.heights = [np.concatenate([a, a]) for a in self.chosen()]

@@ -58,9 +58,7 @@ class Pilot:
         plan = self._cheapest(unsettled, self.tile_cost + unsettled(1e-6 * top) * self.exact_cost)
         if plan is None:
             return None
-        sums = self._sums(plan)
-        sums *= 1 + plan.mesh.relative_error(self.cloud.n)
-        sums += plan.mesh.error_per_weight * self.cloud.total_weight
+        sums = plan.mesh.raised(self._sums(plan), self.cloud.n, self.cloud.total_weight)
         return gather(sums[:, None], self.cloud.order, self.team)[:, 0]
 
     def close_sums(self, rtol: float) -> Floats | None:

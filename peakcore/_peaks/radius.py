@@ -2,9 +2,7 @@
 
 import numpy as np
 
-from peakcore._base.arguments import Floats, Indices, Matrix
-from peakcore._base.distinct import even_sample
-from peakcore._base.rows import gather
+from peakcore._base.arguments import Floats
 from peakcore._base.team import Team
 from peakcore._peaks.cloud import Cloud
 from peakcore._peaks.paths import close_sums
@@ -14,21 +12,18 @@ from peakcore._simd.dispatch import Combine, Finish
 from peakcore._space.pairwise import pairwise
 from peakcore._space.space import Space
 
-LEAST_SAMPLE, MOST_SAMPLE = 1500, 4000
+LEAST_SAMPLE, MOST_SAMPLE, ROWS_A_SAMPLE = 1500, 4000, 120
 STEP, MOST_STEPS = 1.25, 60
 WIDEST = 2.5
 
 
-def auto_reach(
-    X: Matrix, rows: Indices, weights: Floats, span: Floats, rules: Rules, team: Team
-) -> Floats:
-    """The length of one radius along each column, from the sorted distinct `rows`."""
+def sample_size(n_distinct: int) -> int:
+    return min(max(n_distinct // ROWS_A_SAMPLE, LEAST_SAMPLE), MOST_SAMPLE)
+
+
+def auto_reach(points: Floats, weights: Floats, span: Floats, rules: Rules, team: Team) -> Floats:
+    """The length of one radius along each column, from an even sample of the sorted rows."""
     rules = Rules(None, rules.squash, rules.accept, rules.reject, False)
-    size = min(max(len(rows) // 120, LEAST_SAMPLE), MOST_SAMPLE)
-    if len(rows) > size:
-        places, weights = even_sample(weights, size)
-        rows = rows[places]
-    points = gather(X, rows, team)
     usual = _usual_span(points)
     usual = np.where((usual > 0) & (10 * usual < span), usual, span)
     Z = (points - points[len(points) // 2]) / usual

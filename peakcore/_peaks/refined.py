@@ -29,7 +29,7 @@ def pick_from_estimates(
 ) -> tuple[Picks, Indices, int]:
     """The centres, the points that were summed in full, and the depth."""
     if depth is None and cloud.n > 4 * SUMS_TO_SHARE:
-        depth = _resolving_depth(cloud, team)
+        depth = resolving_depth(cloud, team)
     depth = min(LEAST_DEPTH, cloud.n.bit_length() - 1) if depth is None else depth
     # The exact method is used wherever it is as cheap.
     start: Bounds | None = None
@@ -46,14 +46,14 @@ def pick_from_estimates(
     return picks, np.sort(picks.rows), depth
 
 
-def _leaf_sample(cloud: Cloud, depth: int, team: Team) -> tuple[Indices, Cloud]:
+def leaf_sample(cloud: Cloud, depth: int, team: Team) -> tuple[Indices, Cloud]:
     sites, weights = even_sample(cloud.weights[cloud.order], 2**depth)
     rows = cloud.order[sites]
     return rows, Cloud(cloud.points[rows], weights, cloud.scale, team)
 
 
-def _resolving_depth(cloud: Cloud, team: Team) -> int:
-    sample = _leaf_sample(cloud, LEAST_DEPTH - 1, team)[1]
+def resolving_depth(cloud: Cloud, team: Team) -> int:
+    sample = leaf_sample(cloud, LEAST_DEPTH - 1, team)[1]
     unit = cloud.total_weight / 2 ** (LEAST_DEPTH - 1)
     peak = (sample.potentials(sample.points[::4].copy(), team) - sample.weights[::4]).max()
     wanted = LEAST_DEPTH - 1 + math.log2(LEAVES_UNDER_THE_PEAK / max(peak / unit, 1e-3))
@@ -61,13 +61,17 @@ def _resolving_depth(cloud: Cloud, team: Team) -> int:
 
 
 def _hopeful_estimates(cloud: Cloud, depth: int, team: Team) -> Floats:
-    rows, sample = _leaf_sample(cloud, depth, team)
+    rows, sample = leaf_sample(cloud, depth, team)
     tiles, unit = Tiles(sample, single=True), cloud.total_weight / 2**depth
     team.expect(0.5, cloud.n * sample.n * tiles.pair_cost())
     others = tiles.at(cloud.points, team)
     others[rows] = np.maximum(others[rows] - sample.weights, 0)
-    # Each leaf adds between 0 and `unit`, so the variance is at most unit * others.
-    return (cloud.weights + others + 0.5 * np.sqrt(unit) * np.sqrt(others + unit))[cloud.order]
+    return hopeful(cloud.weights, others, unit)[cloud.order]
+
+
+def hopeful(own: Floats, others: Floats, unit: float) -> Floats:
+    """Each leaf adds between 0 and `unit`, so the variance is at most unit * others."""
+    return own + others + 0.5 * np.sqrt(unit) * np.sqrt(others + unit)
 
 
 def _pick_on_a_budget(picking: Picking) -> Indices:

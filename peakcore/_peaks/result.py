@@ -1,18 +1,19 @@
 """The result of the peak methods."""
 
 from collections.abc import Callable
+from functools import partial
 
 from peakcore._base.arguments import Floats, Indices
-from peakcore._base.inputs import Shifts, read_like, unshifted
+from peakcore._base.inputs import Data, Shifts, read_like, unshifted
 from peakcore._base.resources import require_memory
 from peakcore._base.results import result
 from peakcore._base.tables import Names
 from peakcore._base.team import Team
-from peakcore._peaks.climbing import climb, first_on_each_summit
+from peakcore._peaks.climbing import on_summits
 from peakcore._peaks.cloud import Cloud
 from peakcore._peaks.memberships import memberships
 from peakcore._peaks.picking import Picks, Rules, fill_up
-from peakcore._peaks.scaling import Landscape
+from peakcore._peaks.scaling import Landscape, Widths
 from peakcore._space.predicting import nearest_centers
 from peakcore._space.search import nearest_labels
 
@@ -78,21 +79,32 @@ def finish(
     if rules.n_clusters is not None and len(picks.rows) < rules.n_clusters:
         picks = fill_up(picks, cloud().points, land.scale, rules.n_clusters, team)
     if rules.polish:
-        picks = picks._replace(centers=climb(cloud(), picks.centers, team))
-        if rules.n_clusters is None:
-            kept = first_on_each_summit(picks.centers, land.scale, team)
-            picks = Picks(picks.rows[kept], picks.centers[kept], picks.heights[kept])
+        picks = on_summits(picks, partial(cloud().sums, team=team), land.scale, rules, team)
+    indices = None if rows is None else rows[picks.rows]
+    labels = nearest_labels(land.data.values, picks.centers, land.scale, team)
+    return peaks(picks, indices, labels, land.data, land.widths, candidates, depth)
+
+
+def peaks(
+    picks: Picks,
+    indices: Indices | None,
+    labels: Indices,
+    data: Data,
+    widths: Widths,
+    candidates: Indices | None,
+    depth: int | None,
+) -> Peaks:
     return Peaks(
-        centers=unshifted(picks.centers, land.data.shifts),
-        indices=None if rows is None else rows[picks.rows],
+        centers=unshifted(picks.centers, data.shifts),
+        indices=indices,
         heights=picks.heights,
-        labels=nearest_labels(land.data.values, picks.centers, land.scale, team),
-        radius=land.radius,
-        sigma=land.sigma,
+        labels=labels,
+        radius=widths.radius,
+        sigma=widths.sigma,
         candidates=candidates,
         depth=depth,
-        _names=land.data.names,
-        _shifts=land.data.shifts,
+        _names=data.names,
+        _shifts=data.shifts,
         _shifted_centers=picks.centers,
-        _scale=land.scale,
+        _scale=widths.scale,
     )

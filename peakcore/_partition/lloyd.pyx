@@ -32,7 +32,7 @@ cdef class Lloyd(Job):
     cdef Rows X
     cdef object X_array, weights_array, moves_array
     cdef const double* weights
-    cdef Team team
+    cdef public Team team
     cdef Screen screen
     cdef bint fresh, tallying
     cdef Py_ssize_t k, size, n_blocks, n_shares

@@ -32,9 +32,8 @@ def _with_splits(problem: Iteration, fit: Fit, count: int) -> Floats:
     """Add a centre a short way from each costliest one, towards its farthest row."""
     errors, farthest = problem.strains(fit.centers, fit.labels)
     # Rounded, so that clusters of equal error rank alike in any order of the rows.
-    costliest = np.argsort(-(errors / errors.max()).round(9)[farthest.labels], kind="stable")[
-        :count
-    ]
+    shares = (errors / errors.max()).round(9)[farthest.labels]
+    costliest = np.argsort(-shares, kind="stable")[:count]
     centers = fit.centers[farthest.labels[costliest]]
     return np.vstack([fit.centers, centers + 0.01 * (farthest.points[costliest] - centers)])
 

@@ -74,7 +74,9 @@ class Problem(Iteration):
         rows = np.flatnonzero(squares == most[labels])
         rows = sort_rows(self.X, rows, self.team)[0] if len(rows) else rows
         rows = rows[np.unique(labels[rows], return_index=True)[1]]
-        return np.bincount(labels, costs, len(centers)), self._members(rows, labels)
+        return np.asarray(np.bincount(labels, costs, len(centers)), float), self._members(
+            rows, labels
+        )
 
     def _squares(self, centers: Floats, labels: Indices) -> Floats:
         """From each row to its centre; -1 for a row of weight 0."""

@@ -1,0 +1,132 @@
+"""Potentials of rows that Dask holds: sums add up over blocks, and so do the nodes of a mesh."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from peakcore._base.arguments import Floats
+from peakcore._base.lookup import locate
+from peakcore._base.team import Team
+from peakcore._peaks.cloud import Cloud
+from peakcore._peaks.gridding import Gridding
+from peakcore._peaks.paths import bounds_at, close_sums, upper_bounds
+from peakcore._peaks.pilot import MOST_COLUMNS, SPACINGS
+from peakcore._peaks.refined import hopeful
+from peakcore.distributed._reading import Block
+from peakcore.distributed._rows import Rows, added
+from peakcore.distributed._samples import Sample, distinct
+from peakcore.distributed._spread import Spread
+
+MOST_NODES = 1 << 21
+# As shares of the highest potential: the loosest mesh worth using, and the closest worth having.
+LOOSEST, CLOSEST = 2e-3, 1e-12
+
+
+def cloud_of(block: Block, scale: Floats) -> Cloud:
+    """Of the block's distinct rows, in their sorted order."""
+    if "cloud" not in block.memo:
+        with block.team() as team:
+            block.memo["cloud"] = Cloud(*distinct(block.values, block.weights, team), scale, team)
+    return block.memo["cloud"]
+
+
+def sums(rows: Rows, scale: Floats, targets: Floats, width: int) -> Floats:
+    """`Cloud.sums` over all rows. One pass."""
+    found = rows.blocks.map(_sums, scale, targets, width)
+    return rows.reduce(found, added, len(targets) * width)
+
+
+def _sums(block: Block, scale: Floats, targets: Floats, width: int) -> Floats:
+    with block.team() as team:
+        return cloud_of(block, scale).sums(targets, width, team)
+
+
+def sums_at(block: Block, scale: Floats, targets: Floats, rtol: float) -> Floats:
+    with block.team() as team:
+        return close_sums(cloud_of(block, scale), targets, rtol, team)
+
+
+def pair_sums(block: Block, other: Block, scale: Floats, rtol: float) -> Floats:
+    return sums_at(block, scale, other.values.astype(float, copy=False), rtol)
+
+
+def pair_bounds(block: Block, other: Block, scale: Floats) -> Floats:
+    """Bounds on what the block adds at the other's sites."""
+    cloud, targets = cloud_of(block, scale), cloud_of(other, scale)
+    with block.team() as team:
+        if block.start == other.start:
+            return upper_bounds(cloud, team)[0]
+        return bounds_at(cloud, targets.points[targets.order], team)
+
+
+def over_pairs(
+    sources: Spread[Block], targets: Spread[Block], function: Callable[..., Floats], *arguments: Any
+) -> Spread[Floats]:
+    """For each target, the sum of function(source, target, *arguments) over all sources."""
+    sources, targets, n = sources.keyed(), targets.keyed(), len(sources)
+    pairs = range(n * len(targets))
+    found = sources.take(pair % n for pair in pairs).map(
+        function, targets.take(pair // n for pair in pairs), *arguments
+    )
+    while n > 1:
+        starts = range(0, n, 8)
+        groups = (
+            range(t * n + i, t * n + min(i + 8, n)) for t in range(len(targets)) for i in starts
+        )
+        found, n = found.grouped(groups).map(added), len(starts)
+    return found
+
+
+def fine_mesh(rows: Rows, scale: Floats, peak: float) -> Gridding | None:
+    """The cheapest mesh that leaves few rows in doubt around a summit, else the best that fits."""
+    varies = scale > 0
+    if not 0 < varies.sum() <= MOST_COLUMNS:
+        return None
+    box = rows.lo[varies], rows.hi[varies], scale[varies]
+    meshes = [Gridding(*box, spacing, order) for order in (8, 16) for spacing in SPACINGS]
+    # Near a summit, the share of rows within ε of the top goes as ε^(d / 2).
+    wanted = min(max(0.1 * rows.n ** (-2 / varies.sum()), CLOSEST), LOOSEST)
+
+    def error(mesh: Gridding) -> float:
+        return max(mesh.error_per_weight * rows.total_weight / peak, wanted)
+
+    usable = [mesh for mesh in meshes if mesh.n_nodes <= MOST_NODES and error(mesh) <= LOOSEST]
+    per_block = rows.n / len(rows.blocks)
+    return min(usable, key=lambda mesh: (error(mesh), mesh.cost(per_block)), default=None)
+
+
+def mesh_bounds(rows: Rows, scale: Floats, mesh: Gridding) -> Spread[Floats]:
+    nodes = rows.blocks.map(_deposit, scale, mesh).merged(added, 8 * int(mesh.n_nodes))
+    # Waiting for the nodes keeps Dask from holding every block between its two uses.
+    nodes = nodes.map(_smooth, mesh).persist()
+    return rows.blocks.map(_read_mesh, scale, mesh, nodes, rows.n, rows.total_weight)
+
+
+def _deposit(block: Block, scale: Floats, mesh: Gridding) -> Floats:
+    cloud = cloud_of(block, scale)
+    with block.team() as team:
+        return mesh.deposit(cloud.points.compress(scale > 0, axis=1), cloud.weights, team)
+
+
+def _smooth(nodes: Floats, mesh: Gridding) -> Floats:
+    with Team(1) as team:
+        return mesh.smooth(nodes.copy(), team)
+
+
+def _read_mesh(
+    block: Block, scale: Floats, mesh: Gridding, nodes: Floats, n_rows: int, total_weight: float
+) -> Floats:
+    cloud = cloud_of(block, scale)
+    with block.team() as team:
+        found = mesh.read(nodes.copy(), cloud.points.compress(scale > 0, axis=1), team)
+    return mesh.raised(found, n_rows, total_weight)[cloud.order]
+
+
+def estimates(block: Block, scale: Floats, leaves: Sample, unit: float) -> Floats:
+    """From one row of each leaf, in sorted order, and raised by their likely error."""
+    cloud = cloud_of(block, scale)
+    with block.team() as team:
+        others = bounds_at(Cloud(*leaves, scale, team), cloud.points, team)
+    others = np.maximum(others - unit * (locate(cloud.points, leaves[0]) % 2), 0)
+    return hopeful(cloud.weights, others, unit)[cloud.order]

@@ -1,0 +1,95 @@
+"""Picks centres from a pool of rows on the client, until no row outside it could have won.
+
+The pool's potentials are true sums, and the usual picker runs on it. Then each block follows those
+picks with its upper bounds, and puts forward the rows that might have beaten one. With none left,
+the picks are those of all rows. A round settles many centres at once.
+"""
+
+from functools import partial
+
+import numpy as np
+from numpy.typing import NDArray
+
+from peakcore._base.arguments import Floats
+from peakcore._base.lookup import fingerprints
+from peakcore._base.order import sort_rows
+from peakcore._base.resources import require_memory
+from peakcore._peaks.cloud import Cloud
+from peakcore._peaks.picker import Picker
+from peakcore._peaks.picking import Picks, Rules, pick
+from peakcore._space.search import nearest_labels
+from peakcore.distributed._bells import cloud_of, sums_at
+from peakcore.distributed._reading import Block
+from peakcore.distributed._rows import Rows, added
+from peakcore.distributed._samples import Entrants, leaders
+from peakcore.distributed._spread import Spread
+
+TIE = 1e-10
+# The rivals of one round: for each centre, and at least this many in all.
+RIVALS_A_CENTRE, LEAST_RIVALS = 32, 1024
+
+
+class Pool:
+    """Sorted distinct rows, and their potentials within `rtol`."""
+
+    def __init__(self, rows: Rows, scale: Floats, rtol: float, points: Floats) -> None:
+        self.rows, self.scale, self.rtol = rows, scale, rtol
+        self.points, self.potentials = np.empty((0, rows.d)), np.empty(0)
+        self.admit(points)
+
+    def admit(self, points: Floats) -> None:
+        require_memory(
+            32 * (points.size + self.points.size),
+            "the rows that may be centres",
+            "widen the radius",
+        )
+        found = self.rows.blocks.map(sums_at, self.scale, points, self.rtol)
+        potentials = np.append(self.potentials, self.rows.reduce(found, added, len(points)))
+        points = np.vstack([self.points, points])
+        order = sort_rows(points, None, self.rows.team)[0]
+        self.points, self.potentials = points[order], potentials[order]
+
+    def picks(self, rules: Rules) -> Picks:
+        cloud = Cloud(self.points, np.ones(len(self.points)), self.scale, self.rows.team)
+        return pick(cloud, rules, self.rows.team, (self.potentials[cloud.order], []))
+
+
+def contest(pool: Pool, bounds: Spread[Floats], rules: Rules, most_rounds: int | None) -> Picks:
+    rows, picks, n_rounds, boost = pool.rows, pool.picks(rules), 0, 1
+    bounds = bounds.persist()
+    while n_rounds != most_rounds:
+        count = boost * max(RIVALS_A_CENTRE, LEAST_RIVALS // len(picks.rows))
+        known = np.sort(fingerprints(pool.points))
+        found = rows.blocks.map(_rivals, bounds, pool.scale, picks, rules, known, count)
+        rivals = rows.reduce(found, partial(leaders, count), count * picks.centers.size).points
+        if not len(rivals):
+            break
+        pool.admit(rivals)
+        before, picks, n_rounds = picks, pool.picks(rules), n_rounds + 1
+        # Rivals that changed nothing come from loose bounds or a plateau, which may be wide.
+        boost *= 1 + (most_rounds is None and np.array_equal(before.centers, picks.centers))
+    return picks
+
+
+def _rivals(
+    block: Block,
+    bounds: Floats,
+    scale: Floats,
+    picks: Picks,
+    rules: Rules,
+    known: NDArray[np.uint64],
+    count: int,
+) -> Entrants:
+    cloud = cloud_of(block, scale)
+    bars = np.minimum.accumulate(picks.heights) - 2 * TIE * picks.heights[0]
+    # Unless the count of centres ended the picks, any row that is still eligible is a rival.
+    bars = bars if len(bars) == rules.n_clusters else np.append(bars, -TIE * picks.heights[0])
+    with block.team() as team:
+        picker = Picker(cloud, bounds.copy(), 0, rules, team)
+        margins = picker.margins(picks.centers, picks.heights, bars)
+        sites = np.flatnonzero(margins >= 0)
+        points = cloud.points[cloud.order[sites]]
+        new = ~np.isin(fingerprints(points), known)
+        sites, points = sites[new], points[new]
+        groups = nearest_labels(points, picks.centers, scale, team)
+    return leaders(count, [Entrants(points, groups, margins[sites])])

@@ -99,7 +99,7 @@ def fine_mesh(rows: Rows, scale: Floats, peak: float) -> Gridding | None:
 def mesh_bounds(rows: Rows, scale: Floats, mesh: Gridding) -> Spread[Floats]:
     nodes = rows.blocks.map(_deposit, scale, mesh).merged(added, 8 * int(mesh.n_nodes))
     # Waiting for the nodes keeps Dask from holding every block between its two uses.
-    nodes = nodes.map(_smooth, mesh).persist()
+    nodes = nodes.map(_smooth, mesh).settled()
     return rows.blocks.map(_read_mesh, scale, mesh, nodes, rows.n, rows.total_weight)
 
 

@@ -56,7 +56,7 @@ class Pool:
 
 def contest(pool: Pool, bounds: Spread[Floats], rules: Rules, most_rounds: int | None) -> Picks:
     rows, picks, n_rounds, boost = pool.rows, pool.picks(rules), 0, 1
-    bounds = bounds.persist()
+    bounds = bounds.settled()
     while n_rounds != most_rounds:
         count = boost * max(RIVALS_A_CENTRE, LEAST_RIVALS // len(picks.rows))
         known = np.sort(fingerprints(pool.points))

@@ -21,6 +21,7 @@ from peakcore.distributed._reading import Block, chunks_of
 from peakcore.distributed._rows import Rows, added, joined
 from peakcore.distributed._samples import count_distinct
 from peakcore.distributed._seeding import starters
+from peakcore.distributed._workers import neighbours
 
 
 def kmeans(
@@ -141,9 +142,12 @@ class SpreadSteps:
         self.rows, self.centers, self.means = rows, centers, centers.copy()
         self.labels, self.sizes = np.empty(0, np.intp), np.zeros(len(centers))
         self.before: Floats | None = None
+        # A step on kept blocks is so short that a task for each would cost as much as the work.
+        self.batches = rows.blocks.grouped(neighbours(rows.blocks)) if rows.kept else None
 
     def assign(self) -> float:
-        found = self.rows.blocks.map(_step, self.before, self.centers)
+        items, step = (self.batches, _steps) if self.batches else (self.rows.blocks, _step)
+        found = items.map(step, self.before, self.centers)
         sums, members, moved = self.rows.reduce(found, _merge_tallies, 2 * self.centers.size)
         self.sizes, self.before = averages(sums, members, self.means), self.centers
         return moved
@@ -151,6 +155,10 @@ class SpreadSteps:
     def move_to(self, centers: Floats) -> float:
         movement, self.centers = float(((centers - self.centers) ** 2).sum()), centers.copy()
         return movement
+
+
+def _steps(blocks: list[Block], before: Floats | None, centers: Floats) -> Tally:
+    return _merge_tallies([_step(block, before, centers) for block in blocks])
 
 
 def _step(block: Block, before: Floats | None, centers: Floats) -> Tally:

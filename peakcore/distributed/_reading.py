@@ -26,7 +26,7 @@ from peakcore._space.directions import unit_rows
 from peakcore.distributed._spread import Spread
 
 # Shorter chunks are joined, since a task costs about a millisecond.
-LEAST_VALUES = 1 << 20
+LEAST_VALUES, LEAST_ROWS = 1 << 18, 4096
 
 
 @dataclass
@@ -71,24 +71,34 @@ class Chunks(NamedTuple):
     def groups(self) -> list[list[int]]:
         """The chunks of each block."""
         groups: list[list[int]] = []
-        size = LEAST_VALUES
+        size = least = max(LEAST_VALUES // self.like.values.shape[1], LEAST_ROWS)
         for place in np.flatnonzero(self.lengths).tolist():
-            if size >= LEAST_VALUES:
+            if size >= least:
                 groups.append([])
                 size = 0
             groups[-1].append(place)
-            size += self.lengths[place] * self.like.values.shape[1]
+            size += self.lengths[place]
         return groups
 
-    def blocks(self, sample_weight: object, reading: Reading) -> Spread[Any]:
+    def weights(self, sample_weight: Any) -> Spread[Any]:
+        """For each block."""
+        if hasattr(sample_weight, "to_dask_array"):
+            sample_weight = sample_weight.to_dask_array()
+        weights = da.asanyarray(sample_weight)
+        if np.isnan(weights.size):
+            weights = weights.copy().compute_chunk_sizes()
+        if weights.ndim not in (1, 2):
+            raise ValueError(f"sample_weight must have one dimension, not {weights.ndim}")
+        require_weight_for_each(sum(self.lengths), *weights.shape)
+        lengths = tuple(sum(self.lengths[place] for place in group) for group in self.groups())
+        return Spread.of_chunks(weights.rechunk({0: lengths}))
+
+    def blocks(self, weights: Spread[Any] | None, reading: Reading) -> Spread[Any]:
         """A block with a bad row is the error that names it, so that the first can be raised."""
         starts, groups = [0, *accumulate(self.lengths)], self.groups()
-        weights: Spread[Any] | None = None
-        if sample_weight is not None:
-            edges = [*(starts[group[0]] for group in groups), starts[-1]]
-            weights = _weights(sample_weight, np.diff(edges).tolist())
         firsts = Spread.of(starts[group[0]] for group in groups)
-        return self.items.grouped(groups).map(_read, weights, firsts, reading)
+        chunks = self.items.renamed().grouped(groups)
+        return chunks.map(_read, weights and weights.renamed(), firsts, reading)
 
 
 def chunks_of(X: Any, name: str, shift: bool) -> Chunks:
@@ -121,18 +131,6 @@ def _inspect(chunk: Any, shift: bool) -> tuple[int, Shifts]:
     with suppress(TypeError, ValueError):  # Reading it reports the cause, and the row.
         return len(chunk), shifts_of(chunk) if shift else None
     return len(chunk), None
-
-
-def _weights(weights: Any, lengths: list[int]) -> Spread[Any]:
-    if hasattr(weights, "to_dask_array"):
-        weights = weights.to_dask_array()
-    weights = da.asanyarray(weights)
-    if np.isnan(weights.size):
-        weights = weights.copy().compute_chunk_sizes()
-    if weights.ndim not in (1, 2):
-        raise ValueError(f"sample_weight must have one dimension, not {weights.ndim}")
-    require_weight_for_each(sum(lengths), *weights.shape)
-    return Spread.of_chunks(weights.rechunk({0: tuple(lengths)}))
 
 
 def _read(chunks: list[Any], weights: Any, start: int, reading: Reading) -> Block | Exception:

@@ -7,15 +7,14 @@ from operator import getitem
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
-from dask.base import get_scheduler
 
 from peakcore._base.arguments import Floats
 from peakcore._base.inputs import Data, present_rows, require_some_weight
-from peakcore._base.resources import available_memory
 from peakcore._base.team import Team
 from peakcore._space.tree import extent
 from peakcore.distributed._reading import Block, Chunks, Reading
 from peakcore.distributed._spread import Spread
+from peakcore.distributed._workers import memory
 
 T = TypeVar("T")
 
@@ -48,10 +47,13 @@ class Rows:
         self.chunks, self.team, self.like = chunks, team, like or chunks.like
         self.n, self.d = sum(chunks.lengths), self.like.values.shape[1]
         reading = Reading(name, self.like, spherical, team.n_threads or 1, row_bytes)
-        self.source: Spread[Block] = chunks.blocks(sample_weight, reading)
-        keep = 0 < self.n * row_bytes < KEPT_SHARE * _memory()
-        self.clipped = self.source if box is None else self.source.map(_clip, box)
-        blocks = self.clipped.persist() if keep else self.clipped
+        given = None if sample_weight is None else chunks.weights(sample_weight)
+        self.source: Spread[Block] = chunks.blocks(given, reading)
+        self.clipped, blocks = self.source, chunks.blocks(given, reading)
+        if box is not None:
+            self.clipped, blocks = self.source.map(_clip, box), blocks.map(_clip, box)
+        self.kept = 0 < self.n * row_bytes < KEPT_SHARE * memory()
+        blocks = blocks.persist() if self.kept else blocks
         survey = blocks.map(_survey).reduce(_merge_surveys, 16 * self.d)
         if isinstance(survey, Exception):
             raise survey
@@ -83,15 +85,6 @@ class Rows:
         whole = owners == list(range(len(items)))
         items = items if whole else items.keyed().take(owners).map(getitem, Spread.of(spans))
         return items.as_array(lengths, dtype)
-
-
-def _memory() -> int:
-    """Of the workers together, or of this machine if there are none or they have no limit."""
-    client: Any = getattr(get_scheduler(), "__self__", None)
-    if not hasattr(client, "scheduler_info"):
-        return available_memory()
-    workers = client.scheduler_info(n_workers=-1)["workers"].values()
-    return sum(worker["memory_limit"] or 0 for worker in workers) or available_memory()
 
 
 def _clip(block: Block | Exception, box: Floats) -> Any:

@@ -77,15 +77,23 @@ class Spread(Generic[T]):
         name = getattr(getattr(self.nodes[0], "func", None), "__name__", "data").strip("_")
         return self._named(f"{name}-{uuid4().hex}")
 
+    def renamed(self) -> "Spread[T]":
+        """Dask fuses a lazy result's tasks anew, and complains if that redefines a key that it
+        still holds. Tasks under a fresh name can be fused freely."""
+        return self._named(f"chunk-{uuid4().hex}")
+
     def compute(self) -> list[T]:
         items = self.keyed()
         get = get_scheduler(cls=da.Array)
         return list(get(items.graph, [node.key for node in items.nodes]))
 
     def persist(self) -> "Spread[T]":
-        """Have Dask hold the items, and wait until it does."""
+        """Have Dask hold the items. With a client, this returns before they are ready."""
         held = self.as_array([1] * len(self), object).persist(optimize_graph=False)
-        kept: Spread[T] = Spread(dict(held.dask), [TaskRef(key) for key in held.__dask_keys__()])
+        return Spread(dict(held.dask), [TaskRef(key) for key in held.__dask_keys__()])
+
+    def settled(self) -> "Spread[T]":
+        kept = self.persist()
         kept.map(id).compute()
         return kept
 

@@ -14,6 +14,7 @@ from tools.scoreboard import (
     constrained,
     density,
     distances,
+    distributed,
     estimators,
     hierarchies,
     kmeans,
@@ -32,7 +33,7 @@ FAMILIES = (
     hierarchies,
     density,
     constrained,
-    estimators,
+    distributed,
 )
 
 

@@ -2,7 +2,8 @@
 
 import time
 import tracemalloc
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field
 from importlib import import_module
 from typing import Any
@@ -22,6 +23,7 @@ class Race:
     peer: Callable[[], Any]
     peer_name: str
     compare: Callable[[Any, Any], str]
+    traced: bool = True
 
 
 @dataclass(frozen=True)
@@ -30,7 +32,7 @@ class Row:
 
     group: str
     case: str
-    prepare: Callable[[], Race]
+    prepare: Callable[[], Race | Iterator[Race]]  # A generator cleans up after its race.
     quick: bool = False
 
 
@@ -83,7 +85,9 @@ def extra_megabytes(call: Callable[[], Any]) -> float:
 
 def measure(row: Row) -> tuple[float, float, float, str]:
     """Our seconds, the peer's, our extra megabytes, and how the answers compare."""
-    race = row.prepare()
-    (ours, our_answer), (theirs, their_answer) = best_time(race.ours), best_time(race.peer)
-    verdict = race.compare(our_answer, their_answer)
-    return ours, theirs, extra_megabytes(race.ours), f"{race.peer_name}: {verdict}"
+    made = row.prepare()
+    with nullcontext(made) if isinstance(made, Race) else contextmanager(lambda: made)() as race:
+        (ours, our_answer), (theirs, their_answer) = best_time(race.ours), best_time(race.peer)
+        verdict = race.compare(our_answer, their_answer)
+        megabytes = extra_megabytes(race.ours) if race.traced else float("nan")
+    return ours, theirs, megabytes, f"{race.peer_name}: {verdict}"

@@ -42,13 +42,17 @@ def _sums(block: Block, scale: Floats, targets: Floats, width: int) -> Floats:
         return cloud_of(block, scale).sums(targets, width, team)
 
 
-def sums_at(block: Block, scale: Floats, targets: Floats, rtol: float) -> Floats:
+def potentials_at(block: Block, scale: Floats, targets: Floats, exact: bool) -> Floats:
+    cloud = cloud_of(block, scale)
     with block.team() as team:
-        return close_sums(cloud_of(block, scale), targets, rtol, team)
+        return cloud.potentials(targets, team) if exact else bounds_at(cloud, targets, team)
 
 
 def pair_sums(block: Block, other: Block, scale: Floats, rtol: float) -> Floats:
-    return sums_at(block, scale, other.values.astype(float, copy=False), rtol)
+    with block.team() as team:
+        return close_sums(
+            cloud_of(block, scale), other.values.astype(float, copy=False), rtol, team
+        )
 
 
 def pair_bounds(block: Block, other: Block, scale: Floats) -> Floats:
@@ -86,7 +90,7 @@ def fine_mesh(rows: Rows, scale: Floats, peak: float) -> Gridding | None:
     box = rows.lo[varies], rows.hi[varies], scale[varies]
     meshes = [Gridding(*box, spacing, order) for order in (8, 16) for spacing in SPACINGS]
     # Near a summit, the share of rows within ε of the top goes as ε^(d / 2).
-    wanted = min(max(0.1 * rows.n ** (-2 / varies.sum()), CLOSEST), LOOSEST)
+    wanted = min(max((4 / rows.n) ** (2 / varies.sum()), CLOSEST), LOOSEST)
 
     def error(mesh: Gridding) -> float:
         return max(mesh.error_per_weight * rows.total_weight / peak, wanted)
@@ -100,13 +104,15 @@ def mesh_bounds(rows: Rows, scale: Floats, mesh: Gridding) -> Spread[Floats]:
     nodes = rows.blocks.map(_deposit, scale, mesh).merged(added, 8 * int(mesh.n_nodes))
     # Waiting for the nodes keeps Dask from holding every block between its two uses.
     nodes = nodes.map(_smooth, mesh).settled()
-    return rows.blocks.map(_read_mesh, scale, mesh, nodes, rows.n, rows.total_weight)
+    bounds = rows.blocks.map(_read_mesh, scale, mesh, nodes, rows.n, rows.total_weight)
+    # In so few columns, the bounds would not fit where the rows do not.
+    return bounds.settled() if rows.kept else bounds
 
 
 def _deposit(block: Block, scale: Floats, mesh: Gridding) -> Floats:
-    cloud = cloud_of(block, scale)
     with block.team() as team:
-        return mesh.deposit(cloud.points.compress(scale > 0, axis=1), cloud.weights, team)
+        points, weights = distinct(block.values, block.weights, team)
+        return mesh.deposit(points.compress(scale > 0, axis=1), weights, team)
 
 
 def _smooth(nodes: Floats, mesh: Gridding) -> Floats:

@@ -18,32 +18,37 @@ from peakcore._peaks.cloud import Cloud
 from peakcore._peaks.picker import Picker
 from peakcore._peaks.picking import Picks, Rules, pick
 from peakcore._space.search import nearest_labels
-from peakcore.distributed._bells import cloud_of, sums_at
+from peakcore.distributed._bells import cloud_of, potentials_at
 from peakcore.distributed._reading import Block
 from peakcore.distributed._rows import Rows, added
 from peakcore.distributed._samples import Entrants, leaders
 from peakcore.distributed._spread import Spread
 
 TIE = 1e-10
-# The rivals of one round: for each centre, and at least this many in all.
-RIVALS_A_CENTRE, LEAST_RIVALS = 32, 1024
+MOST_FIRST_ROWS = 1024
+# The rivals of one round, for each centre and at least in all: from bounds, and from estimates.
+SURE_RIVALS, UNSURE_RIVALS = (8, 64), (32, 1024)
+# Estimates get so many rounds, of which so many may change nothing.
+MOST_ROUNDS, MOST_IDLE_ROUNDS = 10, 2
 
 
 class Pool:
-    """Sorted distinct rows, and their potentials within `rtol`."""
+    """Sorted distinct rows and their potentials, which are close upper bounds unless `exact`."""
 
-    def __init__(self, rows: Rows, scale: Floats, rtol: float, points: Floats) -> None:
-        self.rows, self.scale, self.rtol = rows, scale, rtol
+    def __init__(self, rows: Rows, scale: Floats, points: Floats, exact: bool) -> None:
+        self.rows, self.scale, self.exact = rows, scale, exact
         self.points, self.potentials = np.empty((0, rows.d)), np.empty(0)
         self.admit(points)
 
+    @classmethod
+    def from_sample(cls, rows: Rows, sample: Cloud, rules: Rules, exact: bool) -> "Pool":
+        centers = pick(sample, rules, rows.team).centers
+        return cls(rows, sample.scale, centers[:MOST_FIRST_ROWS], exact)
+
     def admit(self, points: Floats) -> None:
-        require_memory(
-            32 * (points.size + self.points.size),
-            "the rows that may be centres",
-            "widen the radius",
-        )
-        found = self.rows.blocks.map(sums_at, self.scale, points, self.rtol)
+        n_bytes = 32 * (points.size + self.points.size)
+        require_memory(n_bytes, "holding the rows that may be centres", "widen the radius")
+        found = self.rows.blocks.map(potentials_at, self.scale, points, self.exact)
         potentials = np.append(self.potentials, self.rows.reduce(found, added, len(points)))
         points = np.vstack([self.points, points])
         order = sort_rows(points, None, self.rows.team)[0]
@@ -54,11 +59,13 @@ class Pool:
         return pick(cloud, rules, self.rows.team, (self.potentials[cloud.order], []))
 
 
-def contest(pool: Pool, bounds: Spread[Floats], rules: Rules, most_rounds: int | None) -> Picks:
-    rows, picks, n_rounds, boost = pool.rows, pool.picks(rules), 0, 1
-    bounds = bounds.settled()
-    while n_rounds != most_rounds:
-        count = boost * max(RIVALS_A_CENTRE, LEAST_RIVALS // len(picks.rows))
+def contest(pool: Pool, bounds: Spread[Floats], rules: Rules, sure: bool) -> Picks:
+    """Unless they are `sure`, the bounds are estimates, and the contest ends on a budget."""
+    rows, picks, n_rounds, n_idle = pool.rows, pool.picks(rules), 0, 0
+    each, least = SURE_RIVALS if sure else UNSURE_RIVALS
+    while sure or (n_rounds < MOST_ROUNDS and n_idle < MOST_IDLE_ROUNDS):
+        # Rivals that change nothing come from loose bounds or a plateau, which may be wide.
+        count = max(each, least // len(picks.rows)) * (4**n_idle if sure else 1)
         known = np.sort(fingerprints(pool.points))
         found = rows.blocks.map(_rivals, bounds, pool.scale, picks, rules, known, count)
         rivals = rows.reduce(found, partial(leaders, count), count * picks.centers.size).points
@@ -66,9 +73,8 @@ def contest(pool: Pool, bounds: Spread[Floats], rules: Rules, most_rounds: int |
             break
         pool.admit(rivals)
         before, picks, n_rounds = picks, pool.picks(rules), n_rounds + 1
-        # Rivals that changed nothing come from loose bounds or a plateau, which may be wide.
-        boost *= 1 + (most_rounds is None and np.array_equal(before.centers, picks.centers))
-    return picks
+        n_idle += np.array_equal(before.centers, picks.centers)
+    return picks if pool.exact else Pool(rows, pool.scale, picks.centers, True).picks(rules)
 
 
 def _rivals(

@@ -17,6 +17,7 @@ from peakcore._base.team import Team
 from peakcore._peaks.climbing import on_summits
 from peakcore._peaks.cloud import Cloud
 from peakcore._peaks.picking import USUAL_RULES, Picks, Rules, checked_rules
+from peakcore._peaks.pilot import MOST_COLUMNS
 from peakcore._peaks.ptree import checked_depth
 from peakcore._peaks.radius import MOST_SAMPLE, ROWS_A_SAMPLE, sample_size
 from peakcore._peaks.refined import SUMS_TO_SHARE, leaf_sample, resolving_depth
@@ -40,10 +41,9 @@ from peakcore.distributed._samples import (
 )
 from peakcore.distributed._spread import Spread
 
-FIRST_POOL = 1024
-# For `quick_mountain`: the sample that its leaves are cut from, and its rounds.
+FIRST_SAMPLE = 4096
+# The sample that the leaves of `quick_mountain` are cut from.
 SAMPLE_ROWS, SAMPLE_VALUES = 1 << 17, 1 << 22
-MOST_ROUNDS = 10
 
 
 def subtractive(
@@ -75,8 +75,9 @@ def subtractive(
     rules = checked_rules(n_clusters, squash, accept, reject, polish)
     with Team(n_threads, progress, "distributed.subtractive") as team:
         rows, widths = _survey(X, radius, sigma, bounds, sample_weight, rules, team)
-        pool = Pool(rows, widths.scale, 0, sample_by_position(rows, FIRST_POOL)[0])
-        picks = contest(pool, _mesh_bounds(pool) or _pair_bounds(pool), rules, None)
+        sample = Cloud(*sample_by_position(rows, FIRST_SAMPLE), widths.scale, team)
+        pool = Pool.from_sample(rows, sample, rules, exact=True)
+        picks = contest(pool, _mesh_bounds(pool) or _pair_bounds(pool), rules, sure=True)
         return _finish(rows, widths, picks, rules)
 
 
@@ -117,17 +118,13 @@ def quick_mountain(
         size = max(min(SAMPLE_ROWS, SAMPLE_VALUES // rows.d), 2 ** (depth or 0))
         sample = Cloud(*sample_by_position(rows, size), widths.scale, team)
         depth = resolving_depth(sample, team) if depth is None else depth
-        pool = Pool(rows, widths.scale, 1e-10, leaf_sample(sample, 10, team)[1].points)
-        if (proven := _mesh_bounds(pool)) or rows.n <= 3 * (2**depth + SUMS_TO_SHARE):
-            picks = contest(pool, proven or _pair_bounds(pool), rules, None)
-        else:
-            leaves = leaf_sample(sample, depth, team)[1]
-            summary, unit = (
-                distinct(leaves.points, leaves.weights, team),
-                rows.total_weight / 2**depth,
-            )
-            hopes = rows.blocks.map(bells.estimates, widths.scale, summary, unit)
-            picks = contest(pool, hopes, rules, MOST_ROUNDS)
+        leaves = leaf_sample(sample, depth, team)[1]
+        # The exact method is used wherever it is as cheap.
+        short = rows.n <= 3 * (2**depth + SUMS_TO_SHARE)
+        narrow = int(np.count_nonzero(widths.scale)) <= MOST_COLUMNS
+        pool = Pool.from_sample(rows, leaves, rules, exact=short or narrow)
+        proven = _mesh_bounds(pool) or (_pair_bounds(pool) if short else None)
+        picks = contest(pool, proven or _estimates(pool, leaves, depth), rules, sure=bool(proven))
         return _finish(rows, widths, picks, rules, pool.points, depth)
 
 
@@ -198,7 +195,14 @@ def _mesh_bounds(pool: Pool) -> Spread[Floats] | None:
 
 
 def _pair_bounds(pool: Pool) -> Spread[Floats]:
-    return bells.over_pairs(pool.rows.blocks, pool.rows.blocks, bells.pair_bounds, pool.scale)
+    blocks = pool.rows.blocks
+    return bells.over_pairs(blocks, blocks, bells.pair_bounds, pool.scale).settled()
+
+
+def _estimates(pool: Pool, leaves: Cloud, depth: int) -> Spread[Floats]:
+    rows, summary = pool.rows, distinct(leaves.points, leaves.weights, pool.rows.team)
+    unit = rows.total_weight / 2**depth
+    return rows.blocks.map(bells.estimates, pool.scale, summary, unit).settled()
 
 
 def _finish(

@@ -15,7 +15,7 @@ python.extension_module('cyutility', cyutility, subdir: 'peakcore/_base', kwargs
 compiled = {
   '_base': ['lookup', 'order', 'rows', 'team'],
   '_simd': ['dispatch'],
-  '_space': ['directions', 'index', 'neighbours', 'panels', 'projection', 'pairwise', 'screen', 'search', 'silhouettes', 'space', 'symmetry', 'tree'],
+  '_space': ['directions', 'index', 'moments', 'neighbours', 'panels', 'projection', 'pairwise', 'screen', 'search', 'silhouettes', 'space', 'symmetry', 'tree'],
   '_hierarchy': ['centers', 'dividing', 'matrices', 'merging', 'recurrence', 'spanning'],
   '_density': ['cells', 'cores', 'landscape', 'profiles', 'walking'],
   '_model': ['steps'],

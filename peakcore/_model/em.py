@@ -90,6 +90,8 @@ class Problem:
             spreads = seconds / sizes[:, None] - shifts[:, :, None] * shifts[:, None]
             if shape == "tied":
                 spreads[:] = (spreads * sizes[:, None]).sum(axis=0) / sizes.sum()
+            # A component with a wild row is so long that rounding would swallow the floor.
+            spreads *= 1 + 1e-13 * len(self.floor) * np.eye(len(self.floor))
             spreads += np.diag(self.floor)
         else:
             spreads = (seconds / sizes[:, None] - shifts[:, None] ** 2).clip(0) + self.floor

@@ -9,7 +9,10 @@ from peakcore._base.inputs import present_rows
 from peakcore._base.team import Team
 from peakcore._model.em import CROSSED, Model
 from peakcore._model.steps import Steps
+from peakcore._space.moments import moments
 from peakcore._space.tree import extent
+
+WILD_SHARE = 0.01
 
 
 class Frame(NamedTuple):
@@ -72,13 +75,28 @@ def frame_of(
     lo, hi = extent(X, present, team)
     varies = hi > lo
     span = np.where(varies, hi - lo, 1)
-    Z = (X if present is None else X[present]) - lo
-    Z /= span
-    shares = (
-        np.full(len(X), 1 / len(X)) if weights is None else weights[weights > 0] / weights.sum()
-    )
-    middle = np.einsum("i,ij->j", shares, Z)
-    Z -= middle
-    units = np.where(varies, np.sqrt(np.einsum("i,ij,ij->j", shares, Z, Z)) * span, 1)
+    mean, spread = moments(X, weights, lo, span, team)
+    middle, deviations = lo + mean * span, spread * span
+    some = np.sort(X[:: len(X) // 256 + 1], axis=0)
+    bulk = some[-1 - len(some) // 4] - some[len(some) // 4]
+    for j in np.flatnonzero(varies & (bulk < 5 * WILD_SHARE * deviations)):
+        middle[j], deviations[j] = _tamed(X[:, j], weights, middle[j], deviations[j])
+    units = np.where(varies, deviations, 1)
     columns = np.flatnonzero(varies | keep_constant | (not varies.any()))
-    return Frame(columns, lo + middle * span, units[columns]), float(np.log(span / units).sum())
+    return Frame(columns, middle, units[columns]), float(np.log(span / units).sum())
+
+
+def _tamed(
+    column: Matrix, weights: Floats | None, mean: float, deviation: float
+) -> tuple[float, float]:
+    """A column's mean and deviation, without the few wild values that may dwarf all the others."""
+    column, weights = column.astype(float), np.ones(len(column)) if weights is None else weights
+    while True:
+        near = weights * (np.abs(column - mean) <= 2 * deviation)
+        origin = column[near.argmax()]
+        steps = (column - origin) * (near > 0) / deviation
+        middle = np.average(steps, weights=near)
+        share = np.sqrt(np.average((steps - middle) ** 2, weights=near))
+        if not 0 < share < WILD_SHARE:
+            return mean, deviation
+        mean, deviation = origin + middle * deviation, share * deviation

@@ -10,6 +10,7 @@ from peakcore._base.resources import require_memory
 from peakcore._base.team import Team
 from peakcore._space.encoding import encode, nearest_comparable
 from peakcore._space.metrics import Metric
+from peakcore._space.moments import moments, rescaled
 from peakcore._space.pairwise import pairwise
 from peakcore._space.silhouettes import mean_distances
 from peakcore._space.tree import extent
@@ -133,10 +134,10 @@ def standardize(X: object, method: str = "zscore", *, n_threads: int | None = No
     with Team(n_threads) as team:
         values = read(X, team).values
         lo, hi = extent(values, None, team)
-    Z = values - lo
-    Z /= np.where(hi > lo, hi - lo, 1)
-    if method != "range":
-        Z -= np.einsum("ij->j", Z) / len(Z)
-        sums = np.einsum("ij,ij->j", Z, Z) if method == "zscore" else np.einsum("ij->j", np.abs(Z))
-        Z /= np.where(hi > lo, (sums / len(Z)) ** (0.5 if method == "zscore" else 1), 1)
+        span = np.where(hi > lo, hi - lo, 1)
+        if method == "range":
+            Z = rescaled(values, lo, span, team)
+        else:
+            mean, spread = moments(values, None, lo, span, team, absolute=method == "meanabs")
+            Z = rescaled(values, lo, span, team, mean, 1 / np.where(hi > lo, spread, 1))
     return Z[:, 0] if np.ndim(X) == 1 else Z  # type: ignore[arg-type]

@@ -17,7 +17,7 @@ from peakcore._base.resources import require_memory
 from peakcore._peaks.cloud import Cloud
 from peakcore._peaks.picker import Picker
 from peakcore._peaks.picking import Picks, Rules, pick
-from peakcore._space.search import nearest_labels
+from peakcore._space.search import nearest_labels, nearest_rows
 from peakcore.distributed._bells import cloud_of, potentials_at
 from peakcore.distributed._reading import Block
 from peakcore.distributed._rows import Rows, added
@@ -59,8 +59,11 @@ class Pool:
         return pick(cloud, rules, self.rows.team, (self.potentials[cloud.order], []))
 
 
-def contest(pool: Pool, bounds: Spread[Floats], rules: Rules, sure: bool) -> Picks:
-    """Unless they are `sure`, the bounds are estimates, and the contest ends on a budget."""
+def contest(
+    pool: Pool, bounds: Spread[Floats], rules: Rules, sure: bool, slack: float = 0
+) -> Picks:
+    """Unless they are `sure`, the bounds are estimates, and the contest ends on a budget. It also
+    ends once a round moves no centre as far as `slack` radii."""
     rows, picks, n_rounds, n_idle = pool.rows, pool.picks(rules), 0, 0
     each, least = SURE_RIVALS if sure else UNSURE_RIVALS
     while sure or (n_rounds < MOST_ROUNDS and n_idle < MOST_IDLE_ROUNDS):
@@ -73,7 +76,11 @@ def contest(pool: Pool, bounds: Spread[Floats], rules: Rules, sure: bool) -> Pic
             break
         pool.admit(rivals)
         before, picks, n_rounds = picks, pool.picks(rules), n_rounds + 1
-        n_idle += np.array_equal(before.centers, picks.centers)
+        if len(before.rows) == len(picks.rows):
+            moves = nearest_rows(picks.centers, before.centers, pool.scale, rows.team)[1]
+            if moves.max() < slack**2:
+                break
+            n_idle += not moves.any()
     return picks if pool.exact else Pool(rows, pool.scale, picks.centers, True).picks(rules)
 
 

@@ -44,6 +44,8 @@ from peakcore.distributed._spread import Spread
 FIRST_SAMPLE = 4096
 # The sample that the leaves of `quick_mountain` are cut from.
 SAMPLE_ROWS, SAMPLE_VALUES = 1 << 17, 1 << 22
+# Among this many rows, its last rounds would move the centres by less than this many radii.
+CROWDED, SLACK = 1 << 22, 0.01
 
 
 def subtractive(
@@ -124,7 +126,10 @@ def quick_mountain(
         narrow = int(np.count_nonzero(widths.scale)) <= MOST_COLUMNS
         pool = Pool.from_sample(rows, leaves, rules, exact=short or narrow)
         proven = _mesh_bounds(pool) or (_pair_bounds(pool) if short else None)
-        picks = contest(pool, proven or _estimates(pool, leaves, depth), rules, sure=bool(proven))
+        if proven:
+            picks = contest(pool, proven, rules, sure=True, slack=SLACK * (rows.n > CROWDED))
+        else:
+            picks = contest(pool, _estimates(pool, leaves, depth), rules, sure=False)
         return _finish(rows, widths, picks, rules, pool.points, depth)
 
 

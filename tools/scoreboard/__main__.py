@@ -20,6 +20,7 @@ from tools.scoreboard import (
     kmeans,
     kmedoids,
     peaks,
+    wide,
 )
 from tools.scoreboard.rows import measure
 
@@ -34,6 +35,7 @@ FAMILIES = (
     density,
     constrained,
     distributed,
+    wide,
 )
 
 
@@ -51,13 +53,13 @@ def main() -> int:
         rows = [row for row in rows if row.quick] or rows
 
     pc.show_config()
-    print(f"\n{'job':52}{'ours, ms':>10}{'peer, ms':>11}{'ratio':>8}{'our MB':>8}  peer: answers")
+    print(f"\n{'job':60}{'ours, ms':>10}{'peer, ms':>11}{'ratio':>8}{'our MB':>8}  peer: answers")
     record, ratios = options.record, defaultdict(list)
     known = json.loads(record.read_text()) if record and record.exists() else {}
     failed = False
     for row in rows:
         name = f"{row.group}, {row.case}"
-        print(f"{name:52}", end="", flush=True)
+        print(f"{name:60}", end="", flush=True)
         try:
             found = known[name] = known.get(name) or measure(row)
         except (Absent, AssertionError) as error:
@@ -71,9 +73,9 @@ def main() -> int:
         print(
             f"{ours * 1e3:10.3f}{theirs * 1e3:11.3f}{theirs / ours:8.2f}{megabytes:8.0f}  {verdict}"
         )
-    print(f"\n{'group':52}{'cases':>10}{'geo. mean':>11}{'least':>8}")
+    print(f"\n{'group':60}{'cases':>10}{'geo. mean':>11}{'least':>8}")
     for group, found in ratios.items():
-        print(f"{group:52}{len(found):10}{geometric_mean(found):11.2f}{min(found):8.2f}")
+        print(f"{group:60}{len(found):10}{geometric_mean(found):11.2f}{min(found):8.2f}")
     return failed
 
 

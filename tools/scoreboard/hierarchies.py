@@ -3,7 +3,7 @@
 import shutil
 import subprocess
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import product
 
@@ -29,9 +29,9 @@ def against_fastcluster(name: str, method: str) -> Race:
     rivals = [package.linkage, *[package.linkage_vector] * (method in WITHOUT_MATRIX)]
     return Race(
         lambda: pc.linkage(X, method)[:, 2],
-        lambda: min(Timed.of(lambda rival=rival: rival(X, method)[:, 2]) for rival in rivals),
-        "the faster of fastcluster's two",
-        same_heights,
+        {f"fastcluster.{rival.__name__}": partial(rival, X, method) for rival in rivals},
+        "",
+        lambda ours, theirs: same_heights(ours, theirs[:, 2]),
     )
 
 
@@ -40,13 +40,13 @@ def against_quitefastmst(name: str) -> Race:
     return Race(lambda: pc.linkage(X)[:, 2], lambda: tree(X)[0], "quitefastmst", same_heights)
 
 
-def against_r(name: str) -> Race:
+def diana_in_r(X) -> Callable[[], Timed]:
     if not shutil.which("Rscript"):
         raise Absent("R is not installed")
-    X = some_rows(name, 2000)
     script = (
         "X <- as.matrix(read.table(commandArgs(TRUE)));"
-        "t <- system.time(h <- cluster::diana(X)$height); cat(t[['elapsed']], h)"
+        "f <- cluster::diana; t <- Sys.time(); h <- f(X)$height;"
+        "cat(as.numeric(Sys.time() - t, units = 'secs'), h)"
     )
 
     def in_r() -> Timed:
@@ -55,7 +55,12 @@ def against_r(name: str) -> Race:
             seconds, *heights = subprocess.check_output(["Rscript", "-e", script, path]).split()
         return Timed(float(seconds), np.array(heights, float))
 
-    return Race(lambda: pc.diana(X)[:, 2], in_r, "R", same_heights)
+    return in_r
+
+
+def against_r(name: str) -> Race:
+    X = some_rows(name, 2000)
+    return Race(lambda: pc.diana(X)[:, 2], diana_in_r(X), "R", same_heights)
 
 
 def tenfold(method: str, X: np.ndarray) -> Race:

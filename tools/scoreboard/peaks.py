@@ -25,7 +25,9 @@ MANY_COLUMNS = [
 QUICK = ("birch1", "letter", "patches")
 
 
-def blas_potentials(X: np.ndarray, radius: float, block: int = 512) -> np.ndarray:
+def blas_potentials(
+    X: np.ndarray, radius: float, n_threads: int = N_THREADS, block: int = 512
+) -> np.ndarray:
     """Each pair once, in cache-sized float64 blocks, with the norms folded into one product."""
     X = np.asarray(X, dtype=np.float64)
     span = np.ptp(X, axis=0)
@@ -35,7 +37,7 @@ def blas_potentials(X: np.ndarray, radius: float, block: int = 512) -> np.ndarra
 
     def share(thread: int) -> np.ndarray:
         total = np.zeros(len(Z))
-        for i in range(thread * block, len(Z), N_THREADS * block):
+        for i in range(thread * block, len(Z), n_threads * block):
             for j in range(i, len(Z), block):
                 K = left[i : i + block] @ right[j : j + block].T
                 np.exp(K, out=K)
@@ -44,8 +46,8 @@ def blas_potentials(X: np.ndarray, radius: float, block: int = 512) -> np.ndarra
                     total[j : j + block] += ones[: K.shape[0]] @ K
         return total
 
-    with threadpool_limits(1), ThreadPoolExecutor(N_THREADS) as pool:
-        return np.sum(list(pool.map(share, range(N_THREADS))), axis=0)
+    with threadpool_limits(1), ThreadPoolExecutor(n_threads) as pool:
+        return np.sum(list(pool.map(share, range(n_threads))), axis=0)
 
 
 def against_blas(method, compare, name: str, radius: float, **options) -> Race:

@@ -17,13 +17,15 @@ N_THREADS = joblib.cpu_count()
 
 @dataclass(frozen=True)
 class Race:
-    """Our call and the peer's. `compare` raises if their answers differ, or sums them up."""
+    """Our call and the peer's, or several by name, of which the fastest counts. `compare` raises if
+    the answers differ, or sums them up. Each side is repeated for about `seconds`."""
 
     ours: Callable[[], Any]
-    peer: Callable[[], Any]
+    peer: Callable[[], Any] | dict[str, Callable[[], Any]]
     peer_name: str
     compare: Callable[[Any, Any], str]
     traced: bool = True
+    seconds: float = 0.5
 
 
 @dataclass(frozen=True)
@@ -63,14 +65,14 @@ def agree(condition: bool, summary: str = "same") -> str:
     return summary
 
 
-def best_time(call: Callable[[], Any]) -> tuple[float, Any]:
-    """The fastest of as many runs as fit in half a second, and two at least if they are short."""
-    time.sleep(0.2)  # The other side's idle threads spin for a while.
+def best_time(call: Callable[[], Any], seconds: float) -> Timed:
+    """The fastest of as many runs as fit in the seconds, and two at least if they are short."""
+    time.sleep(0.12)  # The other side's idle threads spin for a while.
     start, best = time.perf_counter(), Timed.of(call)
-    again = time.perf_counter() - start < 3
+    again = time.perf_counter() - start < 6 * seconds
     while again:
-        best, again = min(best, Timed.of(call)), time.perf_counter() - start < 0.5
-    return best.seconds, best.answer
+        best, again = min(best, Timed.of(call)), time.perf_counter() - start < seconds
+    return best
 
 
 def extra_megabytes(call: Callable[[], Any]) -> float:
@@ -87,7 +89,9 @@ def measure(row: Row) -> tuple[float, float, float, str]:
     """Our seconds, the peer's, our extra megabytes, and how the answers compare."""
     made = row.prepare()
     with nullcontext(made) if isinstance(made, Race) else contextmanager(lambda: made)() as race:
-        (ours, our_answer), (theirs, their_answer) = best_time(race.ours), best_time(race.peer)
-        verdict = race.compare(our_answer, their_answer)
+        peers = race.peer if isinstance(race.peer, dict) else {race.peer_name: race.peer}
+        ours = best_time(race.ours, race.seconds)
+        theirs, name = min((best_time(call, race.seconds), name) for name, call in peers.items())
+        verdict = race.compare(ours.answer, theirs.answer)
         megabytes = extra_megabytes(race.ours) if race.traced else float("nan")
-    return ours, theirs, megabytes, f"{race.peer_name}: {verdict}"
+    return ours.seconds, theirs.seconds, megabytes, f"{name}: {verdict}".removesuffix(": ")

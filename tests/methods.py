@@ -1,0 +1,130 @@
+"""Every method in one table, for the suites that hold them all to the same rules."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+import pytest
+
+import peakcore as pc
+
+
+@dataclass
+class Method:
+    """`fit(X, k, unit)` should find k groups that are several units apart and a few wide."""
+
+    fit: Callable
+    takes_count: bool = False
+    draws: bool = False
+    needs_cut: bool = False
+    metrics: str = "none"  # or "all", or "euclidean" where the definition needs means
+    by_range: bool = False  # One wild row sets its scale, by definition.
+
+    def __call__(self, X, k=3, unit=1, **options):
+        return self.fit(X, k, unit, **options)
+
+
+@dataclass
+class Cut:
+    Z: np.ndarray
+    labels: np.ndarray
+
+
+def peaks(function, **fixed):
+    def fit(X, k, unit, **options):
+        return function(X, 0.5, n_clusters=k, **fixed, **options)
+
+    return Method(fit, takes_count=True, by_range=True)
+
+
+def counted(function, traits, **fixed):
+    def fit(X, k, unit, **options):
+        return function(X, k, **fixed | options)
+
+    return Method(fit, takes_count=True, **traits)
+
+
+def tree(function, *method, metrics="all"):
+    def fit(X, k, unit, **options):
+        Z = function(X, *method, **options)
+        return Cut(Z, pc.cut(Z, k))
+
+    return Method(fit, needs_cut=True, metrics=metrics)
+
+
+def cut_walk(X, k, unit, **options):
+    walk = pc.optics(X, 1, **options)
+    return Cut(walk.reachability, walk.cut(eps=4 * unit))
+
+
+DRAWS, ANY_METRIC = {"draws": True}, {"metrics": "all"}
+METHODS = {
+    "optics": Method(cut_walk, needs_cut=True, **ANY_METRIC),
+    "dbscan": Method(
+        lambda X, k, unit, **options: pc.dbscan(X, 4 * unit, 1, **options), **ANY_METRIC
+    ),
+    "grid": Method(lambda X, k, unit, **options: pc.grid_clusters(X, 2.5 * unit, 1, **options)),
+    "mixture": counted(pc.mixture, DRAWS),
+    **{
+        name: tree(pc.linkage, name)
+        for name in ("single", "complete", "average", "weighted", "medoid")
+    },
+    **{
+        name: tree(pc.linkage, name, metrics="euclidean") for name in ("ward", "centroid", "median")
+    },
+    "diana": tree(pc.diana),
+    "subtractive": peaks(pc.subtractive),
+    "polished": peaks(pc.subtractive, polish=True),
+    "quick_mountain": peaks(pc.quick_mountain),
+    "as_printed": peaks(pc.quick_mountain, refine=False),
+    "mountain": peaks(pc.mountain),
+    "kmeans": counted(pc.kmeans, DRAWS),
+    "kmeans_from_peaks": counted(pc.kmeans, {}, init="peaks", polish=True),
+    "constrained": counted(pc.constrained_kmeans, {}, init="peaks", min_size=1),
+    "kmedoids": counted(pc.kmedoids, DRAWS | ANY_METRIC),
+    "pam": counted(pc.kmedoids, ANY_METRIC, method="pam", metric="manhattan"),
+    "clara_gower": counted(
+        pc.kmedoids, DRAWS | ANY_METRIC | {"by_range": True}, method="clara", metric="gower"
+    ),
+    "automatic": Method(lambda X, k, unit, **options: pc.subtractive(X, **options)),
+    "cluster": Method(lambda X, k, unit, **options: pc.cluster(X, **options), **ANY_METRIC),
+}
+
+
+def stripes(X):
+    return np.arange(X.shape[0] if hasattr(X, "shape") else len(X)) % 3
+
+
+# The functions that compute, but label nothing.
+MEASURES = {
+    "distances": lambda X, **options: pc.distances(X, **options),
+    "nearest": lambda X, **options: pc.nearest(X, X, **options),
+    "silhouette": lambda X, **options: pc.silhouette(X, stripes(X), **options),
+}
+FUNCTIONS = (
+    METHODS
+    | MEASURES
+    | {
+        "potentials": lambda X, **options: pc.potentials(X, 0.5, **options),
+        "ptree": lambda X, **options: pc.ptree(X, 1, **options),
+        "standardize": pc.standardize,
+    }
+)
+
+
+def table_of(name, chosen):
+    return pytest.mark.parametrize(name, chosen.values(), ids=chosen)
+
+
+def every(condition=lambda method: True):
+    return table_of("method", {name: each for name, each in METHODS.items() if condition(each)})
+
+
+def predicts(method):
+    return not method.needs_cut
+
+
+every_function = table_of("function", FUNCTIONS)
+with_metric = table_of(
+    "function", {name: each for name, each in METHODS.items() if each.metrics == "all"} | MEASURES
+)

@@ -65,13 +65,13 @@ def agree(condition: bool, summary: str = "same") -> str:
     return summary
 
 
-def best_time(call: Callable[[], Any], seconds: float) -> Timed:
+def best_time(call: Callable[[], Any], seconds: float, idle: float) -> Timed:
     """The fastest of as many runs as fit in the seconds, and two at least if they are short."""
-    time.sleep(0.12)  # The other side's idle threads spin for a while.
     start, best = time.perf_counter(), Timed.of(call)
     again = time.perf_counter() - start < 6 * seconds
     while again:
         best, again = min(best, Timed.of(call)), time.perf_counter() - start < seconds
+    time.sleep(idle)
     return best
 
 
@@ -90,8 +90,9 @@ def measure(row: Row) -> tuple[float, float, float, str]:
     made = row.prepare()
     with nullcontext(made) if isinstance(made, Race) else contextmanager(lambda: made)() as race:
         peers = race.peer if isinstance(race.peer, dict) else {race.peer_name: race.peer}
-        ours = best_time(race.ours, race.seconds)
-        theirs, name = min((best_time(call, race.seconds), name) for name, call in peers.items())
+        # Idle threads spin for a while: ours for 2 ms, and OpenBLAS's for 0.1 s.
+        ours = best_time(race.ours, race.seconds, 0.003)
+        theirs, name = min((best_time(call, race.seconds, 0.11), name) for name, call in peers.items())
         verdict = race.compare(ours.answer, theirs.answer)
         megabytes = extra_megabytes(race.ours) if race.traced else float("nan")
     return ours.seconds, theirs.seconds, megabytes, f"{name}: {verdict}".removesuffix(": ")

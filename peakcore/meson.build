@@ -13,11 +13,12 @@ cyutility = custom_target(
 python.extension_module('cyutility', cyutility, subdir: 'peakcore/_base', kwargs: common)
 
 compiled = {
-  '_base': ['lookup', 'order', 'rows', 'team'],
+  '_base': ['lookup', 'numbering', 'order', 'rows', 'team'],
   '_simd': ['dispatch'],
   '_space': ['directions', 'index', 'moments', 'neighbours', 'panels', 'projection', 'pairwise', 'screen', 'search', 'silhouettes', 'space', 'symmetry', 'tree'],
-  '_hierarchy': ['centers', 'dividing', 'matrices', 'merging', 'recurrence', 'spanning'],
+  '_hierarchy': ['centers', 'dividing', 'matrices', 'merging', 'recurrence', 'spanning', 'square'],
   '_density': ['cells', 'cores', 'landscape', 'profiles', 'walking'],
+  '_summary': ['ranks'],
   '_model': ['steps'],
   '_partition': ['colouring', 'lloyd', 'seeding', 'swaps', 'transport'],
   '_peaks': ['cloud', 'gridding', 'memberships', 'nodes', 'picker', 'tiles'],
@@ -47,7 +48,7 @@ foreach level, flags : levels
 endforeach
 
 caches = ['__pycache__']
-foreach folder : compiled.keys() + ['_summary', 'distributed', 'estimators', 'plot']
+foreach folder : compiled.keys() + ['distributed', 'estimators', 'plot']
   caches += folder / '__pycache__'
 endforeach
 install_subdir(

@@ -6,45 +6,63 @@ import os
 import subprocess
 import sys
 import venv
+from dataclasses import dataclass
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-VENV = ROOT / ".venv"
-BIN = VENV / ("Scripts" if os.name == "nt" else "bin")
-ENVIRONMENT = os.environ | {"PATH": f"{BIN}{os.pathsep}{os.environ.get('PATH', '')}"}
 # These pin OpenBLAS to older kernels, which would slow the peers down.
 BLAS_PINS = ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")
 
 
-def run(program: str, *arguments: object, cwd: Path = ROOT) -> None:
-    command = [BIN / program, *map(str, arguments)]
-    if status := subprocess.run(command, cwd=cwd, env=ENVIRONMENT).returncode:
-        sys.exit(status)
+@dataclass(frozen=True)
+class Environment:
+    """A virtual environment, with an editable build that follows the source at each import."""
+
+    folder: Path
+    build: str
+    options: tuple[str, ...] = ()
+
+    def run(self, program: str, *arguments: object, cwd: Path = ROOT, **variables: str) -> None:
+        programs = self.folder / ("Scripts" if os.name == "nt" else "bin")
+        variables["PATH"] = f"{programs}{os.pathsep}{os.environ.get('PATH', '')}"
+        command = [programs / program, *map(str, arguments)]
+        if status := subprocess.run(command, cwd=cwd, env=os.environ | variables).returncode:
+            sys.exit(status)
+
+    def install(self, name: str, *arguments: str) -> None:
+        """Run pip, unless it has already run for this version of the project's settings."""
+        stamp = self.folder / f"{name}.installed"
+        settings = hashlib.sha256((ROOT / "pyproject.toml").read_bytes() + bytes(ROOT)).hexdigest()
+        if not stamp.exists() or stamp.read_text() != settings:
+            print(f"Installing {name} ...", flush=True)
+            self.run("python", "-m", "pip", "install", "--quiet", *arguments)
+            stamp.write_text(settings)
+
+    def prepare(self, *groups: str) -> None:
+        if not self.folder.exists():
+            venv.create(self.folder, with_pip=True)
+        self.install("pip", "pip>=25.1")
+        for group in ("build", *groups):
+            self.install(group, "--group", group)
+        settings = [
+            f"-Cbuild-dir={self.build}",
+            *(f"-Csetup-args=-D{each}" for each in self.options),
+        ]
+        self.install("peakcore", "--no-build-isolation", *settings, "--editable", ".")
 
 
-def install(name: str, *arguments: str) -> None:
-    """Run pip, unless it has already run for this version of the project's settings."""
-    stamp = VENV / f"{name}.installed"
-    settings = hashlib.sha256((ROOT / "pyproject.toml").read_bytes() + bytes(ROOT)).hexdigest()
-    if not stamp.exists() or stamp.read_text() != settings:
-        print(f"Installing {name} ...", flush=True)
-        run("python", "-m", "pip", "install", "--quiet", *arguments)
-        stamp.write_text(settings)
-
-
-def prepare(*groups: str) -> None:
-    if not BIN.exists():
-        venv.create(VENV, with_pip=True)
-    install("pip", "pip>=25.1")
-    for group in ("build", *groups):
-        install(group, "--group", group)
-    # An editable install rebuilds what has changed at each import.
-    install("peakcore", "--no-build-isolation", "-Cbuild-dir=build/dev", "--editable", ".")
+USUAL = Environment(ROOT / ".venv", "build/dev")
+SANITIZED = Environment(
+    ROOT / "build" / "sanitize-venv",
+    "build/sanitize",
+    ("bounds_checks=true", "b_sanitize=address,undefined", "b_lundef=false", "optimization=1"),
+)
+run, prepare = USUAL.run, USUAL.prepare
 
 
 def unpin_blas() -> None:
     for name in BLAS_PINS:
-        ENVIRONMENT.pop(name, None)
+        os.environ.pop(name, None)
 
 
 def demo(arguments: list[str]) -> None:
@@ -69,6 +87,38 @@ def test(arguments: list[str]) -> None:
     run("pytest", *arguments)
 
 
+def sanitize(arguments: list[str]) -> None:
+    """Run the tests with bounds checks, AddressSanitizer and UBSan; needs GCC on Linux."""
+    SANITIZED.prepare("test")
+    SANITIZED.run("ninja", "--quiet", "-C", SANITIZED.build)
+    # Python is not built with the sanitizer, so that is loaded first, with the C++ it hooks into.
+    lookups = (["gcc", f"-print-file-name={name}.so"] for name in ("libasan", "libstdc++"))
+    SANITIZED.run(
+        "pytest",
+        "--capture=sys",  # A report must outlive the process.
+        *arguments,
+        LD_PRELOAD=" ".join(subprocess.check_output(each, text=True).strip() for each in lookups),
+        # CPython keeps memory to the end on purpose; the tests look for leaks themselves.
+        ASAN_OPTIONS="detect_leaks=0:allocator_may_return_null=1",
+        UBSAN_OPTIONS="halt_on_error=1:print_stacktrace=1",
+        PYTHONMALLOC="malloc",
+    )
+
+
+def docs(arguments: list[str]) -> None:
+    """Build the manual as a site, in build/site. A warning fails it."""
+    prepare("docs")
+    run(
+        "sphinx-build",
+        "--fail-on-warning",
+        "--fresh-env",
+        "--quiet",
+        *arguments,
+        "docs",
+        "build/site",
+    )
+
+
 def bench(arguments: list[str]) -> None:
     """Time each job beside its peer: bench [name] [--full]."""
     prepare("bench")
@@ -80,7 +130,7 @@ def asv(arguments: list[str]) -> None:
     """Run airspeed velocity: asv run, asv publish, asv preview."""
     prepare("dev")
     unpin_blas()
-    ENVIRONMENT.setdefault("PEAKCORE_DATA", str(ROOT.parent / "shared" / "data"))
+    os.environ.setdefault("PEAKCORE_DATA", str(ROOT.parent / "shared" / "data"))
     run("asv", *arguments, cwd=ROOT / "asv_benchmarks")
 
 
@@ -97,7 +147,10 @@ def wheels(arguments: list[str]) -> None:
 
 
 def main() -> None:
-    tasks = {task.__name__: task for task in (demo, test, lint, bench, asv, sklearn, wheels)}
+    tasks = {
+        task.__name__: task
+        for task in (demo, test, lint, sanitize, docs, bench, asv, sklearn, wheels)
+    }
     parser = argparse.ArgumentParser(
         description=__doc__,
         epilog="\n".join(f"{name:10}{task.__doc__}" for name, task in tasks.items()),

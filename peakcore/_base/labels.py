@@ -23,14 +23,3 @@ def read_labels(labels: object, n_rows: int) -> tuple[NDArray[Any], Indices]:
     codes = np.full(n_rows, -1, np.intp)
     distinct, codes[clustered] = np.unique(values[clustered], return_inverse=True)
     return distinct, codes
-
-
-def by_first_row(labels: Indices) -> Indices:
-    """For labels below some k, the k + 1 new numbers that order the clusters by their first row.
-
-    The last is -1, so that indexing with it keeps noise. Unused labels get -1 too.
-    """
-    firsts = np.full(labels.max(initial=-1) + 2, len(labels))
-    np.minimum.at(firsts, labels, np.arange(len(labels)))
-    firsts[-1] = len(labels)
-    return np.where(firsts < len(labels), firsts.argsort().argsort(), -1)

@@ -60,14 +60,14 @@ def numeric_parts(table: Table, name: str) -> list[NDArray[Any]]:
     import narwhals.stable.v2 as nw
 
     schema = table.schema
+    dtypes = set(schema.values())
     for column, dtype in schema.items():
         if not (
             dtype.is_numeric() or dtype == nw.Boolean or holds_numbers(table.get_column(column))
         ):
             _refuse(table.get_column(column), name)
-    dtypes = set(schema.values())
     # Converting a mix of types together would round large integers.
-    if len(dtypes) == 1 and (whole := table.to_numpy()).dtype.kind in "biuf":
+    if len(dtypes) == 1 and (whole := np.asarray(table.to_native())).dtype.kind in "biuf":
         return [whole]
     return [numbers(series)[:, None] for series in map(table.get_column, table.columns)]
 

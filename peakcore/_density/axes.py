@@ -27,19 +27,24 @@ def informative_axes(points: Floats, team: Team) -> tuple[Floats, Floats] | None
         return None
     centred = (sample - sample.mean(axis=0))[:, varies]
     centred = np.ldexp(centred, -np.frexp(np.abs(centred).max())[1])
-    wide = d > len(sample)
-    variances, vectors = np.linalg.eigh(gram(centred.T if wide else centred, team))
-    variances, vectors = variances[::-1].clip(0), vectors[:, ::-1]
+    variances, vectors = _principal(centred, team)
     # The Marchenko-Pastur law gives the largest variance that noise alone would show.
     left = d - np.arange(len(variances))
     edges = variances[::-1].cumsum()[::-1] / left * (1 + np.sqrt(left / len(sample))) ** 2
     flat = np.flatnonzero((variances <= 1.3 * edges) & (left >= 3))
     if not len(flat) or not flat[0]:
         return None
-    leading = vectors[:, : flat[0]]
     axes = np.zeros((points.shape[1], flat[0]))
-    axes[varies] = centred.T @ leading / np.sqrt(variances[: flat[0]]) if wide else leading
+    axes[varies] = vectors[:, : flat[0]]
     return origin, axes
+
+
+def _principal(centred: Floats, team: Team, most: int | None = None) -> tuple[Floats, Floats]:
+    """The summed squares along the leading axes, and those axes, from the smaller Gram matrix."""
+    wide = centred.shape[1] > len(centred)
+    squares, vectors = np.linalg.eigh(gram(centred.T if wide else centred, team))
+    squares, vectors = squares[::-1][:most].clip(0), vectors[:, ::-1][:, :most]
+    return squares, centred.T @ vectors / np.sqrt(squares.clip(1e-30)) if wide else vectors
 
 
 def on_axes(points: Floats, axes: tuple[Floats, Floats] | None, team: Team) -> Floats:
@@ -106,10 +111,7 @@ def _cut(points: Floats, weights: Floats, rows: Indices, least: float, team: Tea
     centred -= np.einsum("i,ij->j", masses, centred) / masses.sum()
     centred = np.ldexp(centred, -np.frexp(np.abs(centred).max())[1])
     sample = centred[:: len(rows) // MOST_SAMPLED + 1]
-    if sample.shape[1] > len(sample):
-        axes = np.linalg.svd(sample, full_matrices=False)[2][:3].T
-    else:
-        axes = np.linalg.eigh(gram(sample, team))[1][:, :-4:-1]
+    axes = _principal(sample, team, 3)[1]
     flat = on_axes(centred, (np.zeros(len(axes)), axes), team)
     depth, beyond = best_cut(flat, masses / masses.max())
     sides = np.bincount(beyond, None, 2).min(), np.bincount(beyond, masses, 2).min()

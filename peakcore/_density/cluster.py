@@ -5,7 +5,7 @@ from numpy.typing import ArrayLike
 
 from peakcore._base.arguments import Floats, Indices, whole_number
 from peakcore._base.inputs import present_rows, read_weights
-from peakcore._base.labels import by_first_row
+from peakcore._base.numbering import by_first_row
 from peakcore._base.progress import Progress
 from peakcore._base.results import result
 from peakcore._base.team import Team

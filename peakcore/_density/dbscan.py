@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from peakcore._base.arguments import Floats, Indices, Mask, real_number
 from peakcore._base.inputs import present_rows, read_weights
-from peakcore._base.labels import by_first_row
+from peakcore._base.numbering import by_first_row
 from peakcore._base.progress import Progress
 from peakcore._base.results import result
 from peakcore._base.rows import gather
@@ -18,7 +18,6 @@ from peakcore._space.encoding import Layout, encode, nearest_fitted, sorted_poin
 from peakcore._space.index import Index
 from peakcore._space.metrics import Gower, Metric
 from peakcore._space.search import nearest_in
-from peakcore._space.space import Space
 
 
 @result
@@ -88,7 +87,7 @@ def dbscan(
         encoded.require_comparable(present, team)
         index = Index(space if present is None else space.take(present, team), team)
         rows = index.order if present is None else present[index.order]
-        reach = largest_total(space, eps)
+        reach = space.largest_total(eps)
         team.expect(1, 4 * index.sweep_cost(1))
         is_core = find_cores(
             index, None if weights is None else weights[rows], reach, min_samples, team
@@ -115,20 +114,3 @@ def checked_radius(name: str, eps: float, metric: Metric | None) -> float:
             " kilometres by 6371"
         )
     return eps
-
-
-def largest_total(space: Space, eps: float) -> float:
-    """The largest total over the columns that gives a distance within `eps`."""
-    # Non-negative floats rank as their bits do, so this is a search among integers.
-    low, high = 0, int(np.float64(np.finfo(np.float64).max).view(np.int64))
-    while low < high:
-        trials = (
-            low + 1 + (high - low - 1) // 511 * np.arange(512) + (high - low < 512) * np.arange(512)
-        )
-        trials = trials.clip(max=high)
-        count = int(np.count_nonzero(space.finished(trials.view(np.float64).copy()) <= eps))
-        low, high = (
-            int(trials[count - 1]) if count else low,
-            high if count == 512 else int(trials[count]) - 1,
-        )
-    return float(np.int64(low).view(np.float64))

@@ -5,7 +5,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from peakcore._base.arguments import Floats, Indices, per_column, real_number
 from peakcore._base.inputs import Shifts, present_rows, read, read_like, read_weights
-from peakcore._base.labels import by_first_row
+from peakcore._base.numbering import by_first_row
 from peakcore._base.order import sort_rows
 from peakcore._base.progress import Progress
 from peakcore._base.results import result

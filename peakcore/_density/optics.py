@@ -7,12 +7,12 @@ from numpy.typing import ArrayLike
 
 from peakcore._base.arguments import Floats, Indices, real_number
 from peakcore._base.inputs import positive_weights
-from peakcore._base.labels import by_first_row
+from peakcore._base.numbering import by_first_row
 from peakcore._base.progress import Progress
 from peakcore._base.resources import require_memory
 from peakcore._base.results import result
 from peakcore._base.team import Team
-from peakcore._density.dbscan import checked_radius, largest_total
+from peakcore._density.dbscan import checked_radius
 from peakcore._density.walking import valleys, walk
 from peakcore._space.encoding import encode, sort_points
 from peakcore._space.index import Index
@@ -124,7 +124,7 @@ def optics(
         space, weights = encoded.space, positive_weights(sample_weight, encoded.space.n, team)
         encoded.require_comparable(None, team)
         order = sort_points(space.points, None, team)[0]
-        index, reach = Index(space.take(order, team), team), largest_total(space, max_eps)
+        index, reach = Index(space.take(order, team), team), space.largest_total(max_eps)
         rows = order[index.order]
         masses = np.ones(space.n) if weights is None else weights[rows]
         cores = _core_totals(index, masses, min_samples, reach, team)

@@ -21,6 +21,22 @@ def linkage_matrix(const Py_ssize_t[:, :] pairs, const double[:] heights):
     return matrix
 
 
+def checked_children(const double[:, ::1] Z):
+    cdef Py_ssize_t i, j, node, n = Z.shape[0] + 1
+    cdef unsigned char[::1] used = np.zeros(2 * n, np.uint8)
+    found = np.empty((n - 1, 2), np.intp)
+    cdef Py_ssize_t[:, ::1] children = found
+    for i in range(n - 1):
+        for j in range(2):
+            if not 0 <= Z[i, j] < n + i or Z[i, j] != <Py_ssize_t>Z[i, j]:
+                raise ValueError(f"Z is no linkage matrix: row {i} names no known cluster")
+            node = children[i, j] = <Py_ssize_t>Z[i, j]
+            if used[node]:
+                raise ValueError(f"Z is no linkage matrix: it merges cluster {node} twice")
+            used[node] = True
+    return found
+
+
 def highest_below(const Py_ssize_t[:, ::1] children, const double[:] heights):
     """For each merge, the greatest height in its subtree."""
     cdef Py_ssize_t i, n = heights.shape[0] + 1

@@ -5,13 +5,14 @@ from peakcore._base.team import Team
 from peakcore._space.space import Space
 
 class Method(IntEnum):
-    COMPLETE = 0
-    AVERAGE = 1
-    WEIGHTED = 2
-    CENTROID = 3
-    MEDIAN = 4
-    WARD = 5
-    MEDOID = 6
+    SINGLE = 0
+    COMPLETE = 1
+    AVERAGE = 2
+    WEIGHTED = 3
+    CENTROID = 4
+    MEDIAN = 5
+    WARD = 6
+    MEDOID = 7
 
 class Merging:
     def __init__(self, space: Space, weights: Floats, method: Method, team: Team) -> None: ...

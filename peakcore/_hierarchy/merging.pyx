@@ -7,6 +7,8 @@ least. A match is checked only when it reaches the top of the heap.
 
 import numpy as np
 
+from libc.math cimport INFINITY, sqrt
+
 from peakcore._base.team cimport Job, Team
 from peakcore._space.index cimport Index
 from peakcore._space.space cimport Space
@@ -19,65 +21,73 @@ cdef class Merging(Job):
 
     def __init__(self, Space space, weights, Method method, Team team):
         self.space, self.team, self.method, self.n = space, team, method, space.n
-        self.weights = weights.copy()
-        self.changed, self.matched = np.zeros((2, self.n), np.intp)
-        self.pairs, self.heights = np.empty((self.n - 1, 2), np.intp), np.empty(self.n - 1)
+        self.integers, self.reals = np.zeros((6, self.n), np.intp), np.empty((3, self.n))
+        self.reals[0] = weights
+        cdef Py_ssize_t[::1] integers = self.integers.ravel()
+        cdef double[::1] reals = self.reals.ravel()
+        cdef Py_ssize_t n = self.n
+        self.pairs, self.heap = integers[:2 * n], integers[2 * n:3 * n]
+        self.changed, self.matched = integers[3 * n:4 * n], integers[4 * n:5 * n]
+        self.partners = integers[5 * n:]
+        self.weights, self.bounds, self.heights = reals[:n], reals[n:2 * n], reals[2 * n:]
 
     def run(self):
         """The pairs of rows whose clusters merge, in order, and the heights."""
-        cdef Index index = Index(self.space, self.team)
-        places, totals = neighbours(index, 1, self.team)
-        self.partners = partners = np.empty(self.n, np.intp)
-        self.bounds = bounds = np.empty(self.n)
-        partners[index.order] = index.order[places[:, 0]]
-        bounds[index.order] = self.space.finished(totals)[:, 0]
-        index = places = totals = None
-        squared = self.method in (CENTROID, MEDIAN, WARD)
-        bounds **= 1 + squared
-        if self.method == WARD:
-            weights = np.asarray(self.weights)
-            bounds *= 2 / (1 / weights + 1 / weights.min())
-            np.asarray(self.matched)[weights[partners] > weights.min()] = -1
-        if not np.isfinite(bounds).all():
-            raise ValueError("the distances overflow; rescale X, or use a smaller p")
-        self.heap = bounds.argsort(kind="stable")
-        cdef Py_ssize_t goal
+        cdef Py_ssize_t i, goal
+        self.match_all()
+        self.integers[2], self.heap_size = self.reals[1].argsort(kind="stable"), self.n
         while self.count < self.n - 1:
             self.compact()
             goal = min(self.count + (self.n - self.count) // 4 + 64, self.n - 1)
             self.team.expect(1 - (1 - goal / <double>self.n) ** 2, 0)
             with nogil:
                 self.merge_until(goal)
-        heights = np.sqrt(np.maximum(self.heights, 0)) if squared else np.asarray(self.heights)
-        if self.method not in (CENTROID, MEDIAN, MEDOID):  # The others fall only by rounding.
-            np.maximum.accumulate(heights, out=heights)
-        return np.asarray(self.pairs), heights
+            self.team.stopped()
+            self.team.check()
+        for i in range(self.n - 1):
+            if self.method in (CENTROID, MEDIAN, WARD):
+                self.heights[i] = sqrt(max(self.heights[i], 0.0))
+            if i and self.method not in (CENTROID, MEDIAN, MEDOID):  # They fall only by rounding.
+                self.heights[i] = max(self.heights[i], self.heights[i - 1])
+        return self.integers[:2].reshape(-1, 2)[:self.n - 1], self.reals[2, :self.n - 1]
+
+    cdef match_all(self):
+        cdef Index index = Index(self.space, self.team)
+        places, totals = neighbours(index, 1, self.team)
+        partners, (weights, bounds, _) = self.integers[5], self.reals
+        partners[index.order] = index.order[places[:, 0]]
+        bounds[index.order] = self.space.finished(totals)[:, 0]
+        if self.method in (CENTROID, MEDIAN, WARD):
+            bounds *= bounds
+        if self.method == WARD:
+            bounds *= 2 / (1 / weights + 1 / weights.min())
+            np.asarray(self.matched)[weights[partners] > weights.min()] = -1
 
     cdef int merge_until(self, Py_ssize_t count) except -1 nogil:
-        cdef Py_ssize_t a, b, size = self.heap.shape[0]
+        cdef Py_ssize_t a, b
         while self.count < count:
             a = self.heap[0]
             b = self.partners[a]
             if self.changed[a] < 0:
-                size -= 1
-                self.heap[0] = self.heap[size]
+                self.heap_size -= 1
+                self.heap[0] = self.heap[self.heap_size]
             else:
+                if not self.bounds[a] < INFINITY:
+                    raise ValueError("the distances overflow; rescale X, or use a smaller p")
                 if not 0 <= self.changed[b] <= self.matched[a]:
                     self.nearest(a)
                 else:
-                    self.pairs[self.count, 0], self.pairs[self.count, 1] = a, b
+                    self.pairs[2 * self.count], self.pairs[2 * self.count + 1] = a, b
                     self.heights[self.count] = self.bounds[a]
                     self.count += 1
                     self.join(a, b, self.bounds[a])
                 self.bounds[a], self.partners[a] = self.match.distance, self.match.cluster
                 self.matched[a] = self.count
-            self.sift(0, size)
-        with gil:
-            self.heap = self.heap[:size]
+            self.sift(0)
         return 0
 
-    cdef void sift(self, Py_ssize_t hole, Py_ssize_t size) noexcept nogil:
-        cdef Py_ssize_t child, moving = self.heap[hole]
+    cdef void sift(self, Py_ssize_t hole) noexcept nogil:
+        cdef Py_ssize_t child, moving = self.heap[hole], size = self.heap_size
         while 2 * hole + 1 < size:
             child = 2 * hole + 1
             child += child + 1 < size and (self.bounds[self.heap[child + 1]]
@@ -87,6 +97,27 @@ cdef class Merging(Job):
             self.heap[hole] = self.heap[child]
             hole = child
         self.heap[hole] = moving
+
+    cdef void combine(self, Py_ssize_t first, Py_ssize_t second, double apart, const double* a,
+                      const double* b, const double* weights, Py_ssize_t count,
+                      double* out) noexcept nogil:
+        cdef double wa = self.weights[first], wb = self.weights[second]
+        cdef double share = wb / (wa + wb) if self.method in (AVERAGE, CENTROID) else 0.5
+        cdef double dip = share * (1 - share) * apart if self.method in (CENTROID, MEDIAN) else 0
+        cdef Py_ssize_t i
+        if self.method == SINGLE:
+            for i in range(count):
+                out[i] = a[i] if a[i] < b[i] else b[i]
+        elif self.method == COMPLETE:
+            for i in range(count):
+                out[i] = a[i] if a[i] > b[i] else b[i]
+        elif self.method == WARD:
+            for i in range(count):
+                out[i] = ((wa + weights[i]) * a[i] + (wb + weights[i]) * b[i]
+                          - weights[i] * apart) / (wa + wb + weights[i])
+        else:
+            for i in range(count):
+                out[i] = (1 - share) * a[i] + share * b[i] - dip
 
     cdef int nearest(self, Py_ssize_t cluster) except -1 nogil:
         return 0

@@ -11,9 +11,7 @@ from libc.math cimport INFINITY, NAN
 
 from peakcore._base.rows cimport ceil_div, round_up
 from peakcore._base.team cimport Team
-from peakcore._hierarchy.merging cimport (
-    AVERAGE, CENTROID, COMPLETE, MEDIAN, WARD, Match, Merging, Method,
-)
+from peakcore._hierarchy.merging cimport CENTROID, WARD, Match, Merging, Method, ward_factor
 from peakcore._simd.dispatch cimport F64_LINE, kernels
 from peakcore._space.space cimport EXACT, Space
 
@@ -143,7 +141,8 @@ cdef class Recurrence(Merging):
         self.read(self.sources[0], index, count, first)
         if self.target >= 0:
             self.read(self.sources[1], index, count, second)
-            self.combine(first, second, &self.place_weights[start], count, out)
+            self.combine(self.sources[0], self.sources[1], self.apart, first, second,
+                         &self.place_weights[start], count, out)
         start += kernels.least_ratio(out, &self.halves[start], 0.5, count, &least)
         self.where[index], self.least[index] = start, least
 
@@ -170,24 +169,8 @@ cdef class Recurrence(Merging):
                               &self.panels[block * STEP * self.space.X.d], count, out, 0)
             for i in range(count if self.method >= CENTROID else 0):
                 out[i] *= out[i]
+            for i in range(count if self.method == WARD else 0):
+                out[i] *= ward_factor(self.weights[cluster], self.place_weights[block * STEP + i])
         for i in range(n_younger):
             prefetch(column + starts[min(i + AHEAD, n_younger - 1)])
             out[places[i]] = column[starts[i]]
-
-    cdef void combine(self, const double* a, const double* b, const double* weights,
-                      Py_ssize_t count, double* out) noexcept nogil:
-        cdef double wa = self.weights[self.sources[0]], wb = self.weights[self.sources[1]]
-        cdef double share = wb / (wa + wb) if self.method in (AVERAGE, CENTROID) else 0.5
-        cdef double apart = self.apart
-        cdef double dip = share * (1 - share) * apart if self.method in (CENTROID, MEDIAN) else 0
-        cdef Py_ssize_t i
-        if self.method == COMPLETE:
-            for i in range(count):
-                out[i] = a[i] if a[i] > b[i] else b[i]
-        elif self.method == WARD:
-            for i in range(count):
-                out[i] = ((wa + weights[i]) * a[i] + (wb + weights[i]) * b[i]
-                          - weights[i] * apart) / (wa + wb + weights[i])
-        else:
-            for i in range(count):
-                out[i] = (1 - share) * a[i] + share * b[i] - dip

@@ -8,22 +8,24 @@ from numpy.typing import ArrayLike
 
 from peakcore._base.arguments import Floats, Indices, one_of, real_number, whole_number
 from peakcore._base.inputs import positive_weights, read
-from peakcore._base.labels import by_first_row
+from peakcore._base.numbering import by_first_row
 from peakcore._base.progress import Progress
 from peakcore._base.resources import require_memory
 from peakcore._base.team import Team
 from peakcore._hierarchy.centers import Centers
 from peakcore._hierarchy.dividing import divide
-from peakcore._hierarchy.matrices import highest_below, linkage_matrix, tops
+from peakcore._hierarchy.matrices import checked_children, highest_below, linkage_matrix, tops
 from peakcore._hierarchy.merging import Method
 from peakcore._hierarchy.recurrence import Recurrence
 from peakcore._hierarchy.spanning import spanning_tree
+from peakcore._hierarchy.square import Square
 from peakcore._space.encoding import Encoded, encode
 from peakcore._space.metrics import Metric, Minkowski
 from peakcore._space.space import Space
 
 METHODS = ("single", "complete", "average", "weighted", "centroid", "median", "ward", "medoid")
 NEED_MEANS = ("centroid", "median", "ward")
+MOST_SQUARE_ROWS, MOST_WIDE_ROWS, WIDE = 256, 2800, 100  # up to 63 MB
 
 
 def linkage(
@@ -58,6 +60,8 @@ def linkage(
     one_of("method", method, METHODS)
 
     def merge(space: Space, weights: Floats) -> tuple[Indices, Floats]:
+        if method != "medoid" and _square_pays(space, method):
+            return Square(space, weights, Method[method.upper()], team).run()
         if method == "single":
             return spanning_tree(space, team)
         if method == "medoid" or (method in NEED_MEANS and space.matrix is None):
@@ -75,6 +79,12 @@ def linkage(
         ):
             raise ValueError(f"{method} linkage needs Euclidean distances, not {encoded.metric!r}")
         return _hierarchy(encoded, sample_weight, merge, team)
+
+
+def _square_pays(space: Space, method: str) -> bool:
+    """The other ways measure most pairs more than once, unless a tree or float32 spares them."""
+    wide = space.points.shape[1] >= WIDE and method != "single"
+    return space.n <= (MOST_WIDE_ROWS if wide else MOST_SQUARE_ROWS)
 
 
 def diana(
@@ -110,6 +120,9 @@ def _hierarchy(
     weights = positive_weights(sample_weight, encoded.space.n, team)
     encoded.require_comparable(None, team)
     rows, merged, places = encoded.distinct(weights, team)
+    if len(rows) == len(places) > 1:
+        joined, apart = merge(encoded.space.take(rows, team), merged)
+        return linkage_matrix(rows[joined], apart)
     copies = np.flatnonzero(rows[places] != np.arange(len(places)))
     pairs, heights = np.column_stack([rows[places[copies]], copies]), np.zeros(len(copies))
     if len(rows) > 1:
@@ -154,18 +167,7 @@ def read_linkage(Z: ArrayLike) -> tuple[Indices, Floats]:
     """The two children and the height of each merge."""
     if np.ndim(Z) != 2 or np.shape(Z)[1] != 4:
         raise ValueError(f"Z must be a linkage matrix, of 4 columns, not of shape {np.shape(Z)}")
-    if not (n_merges := np.shape(Z)[0]):
+    if not np.shape(Z)[0]:
         return np.empty((0, 2), np.intp), np.empty(0)
     matrix = read(Z, Team(1), "Z", shift=False).values.astype(np.float64, copy=False)
-    nodes = matrix[:, :2]
-    known = (
-        (nodes >= 0) & (nodes <= n_merges + np.arange(n_merges)[:, None]) & (nodes == nodes.round())
-    )
-    if not known.all():
-        raise ValueError(
-            f"Z is no linkage matrix: row {known.all(axis=1).argmin()} names no known cluster"
-        )
-    children = nodes.astype(np.intp, order="C")
-    if (uses := np.bincount(children.ravel())).max() > 1:
-        raise ValueError(f"Z is no linkage matrix: it merges cluster {uses.argmax()} twice")
-    return children, matrix[:, 2]
+    return checked_children(matrix), matrix[:, 2]

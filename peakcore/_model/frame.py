@@ -75,9 +75,9 @@ def frame_of(
     lo, hi = extent(X, present, team)
     varies = hi > lo
     span = np.where(varies, hi - lo, 1)
-    mean, spread = moments(X, weights, lo, span, team)
-    middle, deviations = lo + mean * span, spread * span
-    some = np.sort(X[:: len(X) // 256 + 1], axis=0)
+    mean, deviations = moments(X, weights, lo, team)
+    middle = lo + mean
+    some = np.sort(X[:: len(X) // 32 + 1], axis=0)
     bulk = some[-1 - len(some) // 4] - some[len(some) // 4]
     for j in np.flatnonzero(varies & (bulk < 5 * WILD_SHARE * deviations)):
         middle[j], deviations[j] = _tamed(X[:, j], weights, middle[j], deviations[j])

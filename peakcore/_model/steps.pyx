@@ -8,6 +8,7 @@ from peakcore._base.rows cimport address, ceil_div, round_up
 from peakcore._base.team cimport Job, Team
 from peakcore._simd.dispatch cimport F64_LINE, GRAIN, kernels
 
+from peakcore._space.moments import rescaled
 from peakcore._space.panels import pack
 
 cdef enum:
@@ -48,8 +49,7 @@ cdef class Steps(Job):
         # Kernels may read a line past the last row.
         flat = np.zeros(self.n * self.d + F64_LINE)
         self.points = points = flat[:self.n * self.d].reshape(self.n, self.d)
-        np.subtract(X if self.d == X.shape[1] else X[:, columns], origin, out=points)
-        points *= scale
+        rescaled(X if self.d == X.shape[1] else X.take(columns, 1), origin, 0, scale, team, points)
         self.rows = <const double*>address(points)
         self.panels = pack(points, None, team)
 

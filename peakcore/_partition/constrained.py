@@ -123,7 +123,7 @@ class ConstrainedSteps(Lloyd):
     def _place_groups(self) -> Indices:
         """The cheaper of the last placement, improved, and the nearest centres, repaired."""
         space = Space(self.centers, Combine.SQUARES, Finish.NOTHING, False)
-        costs = pairwise(self.group_means, space, False, self.runner) * self.masses[:, None]
+        costs = pairwise(self.group_means, space, self.runner) * self.masses[:, None]
         # A group also pays for the room that it takes from the other rows.
         costs += self.counts[:, None] * np.asarray(self.transport.prices)[:-1]
         colouring, fresh = self.colouring, costs.argmin(axis=1)

@@ -23,7 +23,7 @@ from peakcore._space.encoding import (
     distances_fitted,
     encode,
     nearest_comparable,
-    nearest_fitted,
+    nearest_fitted_labels,
 )
 from peakcore._space.metrics import Metric
 
@@ -61,7 +61,7 @@ class Medoids:
         """Label each row with its nearest medoid. If the metric was "precomputed", X holds the
         distances to all training rows."""
         with Team(n_threads) as team:
-            return nearest_fitted(X, self.metric, self._layout, self._points, team)[0]
+            return nearest_fitted_labels(X, self.metric, self._layout, self._points, team)
 
     def distances(self, X: object, *, n_threads: int | None = None) -> Floats:
         """The (n, k) dissimilarities from each row to each medoid, on the fitted scales."""

@@ -41,9 +41,11 @@ class Search:
         """Ready for about this many passes over all pairs."""
         space, order = self.space, np.arange(self.space.n)
         if space.triangular and space.n > 512:
-            points = np.nan_to_num(space.points)
+            points = space.points  # A triangular space has no gaps.
             order = np.asarray(search_tree(points, np.ones(points.shape[1]), 16, self.team).order)
-        if space.n <= MOST_STORED_ROWS and passes * (space.rough_cost - 0.5) > 2 + space.exact_cost:
+        # Among few rows, most candidates are weighed exactly.
+        pair_cost = space.exact_cost if space.n <= 512 else space.rough_cost
+        if space.n <= MOST_STORED_ROWS and passes * (pair_cost - 0.5) > 2 + space.exact_cost / 2:
             space = stored(space.take(order, self.team), self.team).take(order.argsort(), self.team)
         return Swapper(space, self.weights, order[self.eligible[order]], self.k, self.team)
 

@@ -66,7 +66,7 @@ def _separation(
     rows, centers, _ = picker.chosen()
     if len(rows) == 1:
         return 0, 1
-    squares = pairwise(centers, Space(Z, Combine.SQUARES, Finish.NOTHING, False), False, team)
+    squares = pairwise(centers, Space(Z, Combine.SQUARES, Finish.NOTHING, False), team)
     own, other = squares[0].copy(), np.full(len(Z), np.inf)
     for row in squares[1:]:
         np.minimum(other, np.maximum(own, row), out=other)

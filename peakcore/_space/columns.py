@@ -16,6 +16,9 @@ if TYPE_CHECKING:
     import narwhals.stable.v2 as nw
 
 
+FORMS = {"b": "flags", "M": "dates", "m": "durations", "O": "text"}
+
+
 @dataclass(frozen=True)
 class Column:
     """`values` holds the cells that are `present`: numbers, flags, times or Python objects."""
@@ -27,8 +30,7 @@ class Column:
 
     @property
     def form(self) -> str:
-        forms = {"b": "flags", "M": "dates", "m": "durations", "O": "text"}
-        return forms.get(self.values.dtype.kind, "numbers")
+        return FORMS.get(self.values.dtype.kind, "numbers")
 
     def only(self, rows: Mask) -> "Column":
         return replace(self, values=self.values[rows[self.present]], present=self.present & rows)
@@ -66,6 +68,11 @@ def read_columns(X: object, name: str, fitted: Names = None) -> tuple[list[Colum
     require_cells(name, *array.shape)
     if array.dtype.kind in "cV":
         raise TypeError(f"{name} must hold real numbers, times or text, not {array.dtype}")
+    if array.dtype.kind in "biuf" and not np.ma.is_masked(X):
+        columns = np.ascontiguousarray(array.T)
+        present = columns == columns
+        triples = zip(columns, present, present.all(axis=1).tolist(), strict=True)
+        return [Column(x if whole else x[known], known) for x, known, whole in triples], None
     masks = (
         np.ma.getmaskarray(X) if isinstance(X, np.ma.MaskedArray) else np.zeros(array.shape, bool)
     )

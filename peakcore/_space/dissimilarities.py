@@ -11,7 +11,7 @@ from peakcore._base.team import Team
 from peakcore._space.encoding import encode, nearest_comparable
 from peakcore._space.metrics import Metric
 from peakcore._space.moments import moments, rescaled
-from peakcore._space.pairwise import pairwise
+from peakcore._space.pairwise import condensed_matrix, pairwise, square_matrix
 from peakcore._space.silhouettes import mean_distances
 from peakcore._space.tree import extent
 
@@ -51,9 +51,12 @@ def distances(
         size = space.n * (space.n - 1) // 2 if condensed else len(points) * space.n
         require_memory(8 * size, "the matrix", "nearest, kmedoids and silhouette need none")
         team.expect(1, size * (1 + space.exact_cost))
-        found = pairwise(points, space, condensed, team)
-    if Y is None and not condensed:
-        np.fill_diagonal(found, 0)
+        if Y is not None:
+            return pairwise(points, space, team)
+        if condensed:
+            return condensed_matrix(space, team)
+        found = square_matrix(space, space.n, team)
+    np.fill_diagonal(found, 0)
     return found
 
 
@@ -133,11 +136,11 @@ def standardize(X: object, method: str = "zscore", *, n_threads: int | None = No
     one_of("method", method, ("zscore", "meanabs", "range"))
     with Team(n_threads) as team:
         values = read(X, team).values
-        lo, hi = extent(values, None, team)
-        span = np.where(hi > lo, hi - lo, 1)
         if method == "range":
-            Z = rescaled(values, lo, span, team)
+            lo, hi = extent(values, None, team)
+            Z = rescaled(values, lo, 0, 1, team)
+            Z /= np.where(hi > lo, hi - lo, 1)  # A reciprocal could miss 1.
         else:
-            mean, spread = moments(values, None, lo, span, team, absolute=method == "meanabs")
-            Z = rescaled(values, lo, span, team, mean, 1 / np.where(hi > lo, spread, 1))
+            mean, spread = moments(values, None, values[0], team, absolute=method == "meanabs")
+            Z = rescaled(values, values[0], mean, 1 / spread.clip(1e-300), team)
     return Z[:, 0] if np.ndim(X) == 1 else Z  # type: ignore[arg-type]

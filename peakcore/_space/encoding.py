@@ -20,6 +20,7 @@ from peakcore._space.directions import unit_rows
 from peakcore._space.metrics import Gower, Metric, Minkowski
 from peakcore._space.pairwise import pairwise
 from peakcore._space.precomputed import is_distance_matrix, require_nonnegative, stored_space
+from peakcore._space.predicting import nearest_centers
 from peakcore._space.search import nearest_in
 from peakcore._space.space import Space
 
@@ -94,7 +95,7 @@ class Encoded:
         repeated = np.append(~is_first[1:], False)[is_first]
         space = self.space.on(points[firsts])
         for start in range(0, space.n, 256):
-            apart = np.isnan(pairwise(space.points[start : start + 256], space, False, team))
+            apart = np.isnan(pairwise(space.points[start : start + 256], space, team))
             for i, j in np.argwhere(apart) + np.array([start, 0]):
                 if i != j or repeated[i]:
                     pair = sorted([rows[firsts[i]], rows[firsts[j] if i != j else again[i]]])
@@ -188,6 +189,16 @@ def nearest_fitted(
     return nearest_comparable(rows, space_of(points, metric, layout), team)
 
 
+def nearest_fitted_labels(
+    X: object, metric: Metric, layout: Layout, points: Floats, team: Team
+) -> Indices:
+    """The same without the distances, which cost as much again as finding a Euclidean nearest."""
+    if metric != "euclidean":
+        return nearest_fitted(X, metric, layout, points, team)[0]
+    X = _two_dimensional(X, "X")
+    return nearest_centers(X, points, None, layout["names"], layout["shifts"], team)
+
+
 def distances_fitted(
     X: object, metric: Metric, layout: Layout, points: Floats, team: Team
 ) -> Floats:
@@ -195,7 +206,7 @@ def distances_fitted(
     if metric == "precomputed":
         return require_nonnegative(rows)[:, points[:, 0].astype(np.intp)].clip(0).astype(np.float64)
     require_memory(8 * len(rows) * len(points), "the matrix", "predict needs none")
-    return pairwise(rows.astype(float, copy=False), space_of(points, metric, layout), False, team)
+    return pairwise(rows.astype(float, copy=False), space_of(points, metric, layout), team)
 
 
 def nearest_comparable(rows: Matrix, space: Space, team: Team) -> tuple[Indices, Floats]:

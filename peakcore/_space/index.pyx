@@ -122,8 +122,10 @@ cdef class Sweep(Job):
         cdef Py_ssize_t start, stop = self.targets.tree.stop[node]
         cdef int i, count, width
         if not visit.probe.count:
-            visit.probe = self.queries.space.probe(NULL, visit.first, visit.count, ROUGH,
-                                                   <char*>visit.probe.out)
+            # Among few rows, most would have to be measured again.
+            visit.probe = self.queries.space.probe(
+                NULL, visit.first, visit.count, ROUGH if self.targets.n > 4 * GRAIN else EXACT,
+                <char*>visit.probe.out)
         width = visit.probe.width
         for start from self.targets.tree.start[node] <= start < stop by STRIP:
             count = min(STRIP, stop - start)

@@ -4,7 +4,7 @@ import numpy as np
 
 from libc.string cimport memcpy
 
-from peakcore._base.rows cimport address, ceil_div, round_up
+from peakcore._base.rows cimport Rows, address, ceil_div, round_up, rows_of
 from peakcore._base.team cimport Job, Team
 from peakcore._simd.dispatch cimport F64_LINE, MAX_LEAF, NOTHING, SQUARE_MATRIX, kernels
 from peakcore._space.space cimport EXACT, Space
@@ -12,53 +12,73 @@ from peakcore._space.space cimport EXACT, Space
 from peakcore._space.panels import pack
 
 cdef enum:
-    TALL = 16
+    TALL = 32
     COLUMNS_A_BLOCK = 16 * MAX_LEAF
+    MIRRORED_FROM = 24  # columns; in fewer, measuring a pair again is faster than writing crosswise
+
+cdef enum Form:
+    WHOLE, CONDENSED, MIRRORED
 
 
 cdef class Filling(Job):
     cdef Space space
-    cdef const double[:, ::1] X
-    cdef const double[::1] panels
+    cdef Rows X
+    cdef const double* panels
     cdef double* out
-    cdef bint condensed
-    cdef Py_ssize_t across
+    cdef Form form
+    cdef Py_ssize_t across, stride
 
     cdef void block(self, Py_ssize_t index, char* scratch) noexcept nogil:
-        cdef double[TALL * MAX_LEAF] tile
-        cdef Py_ssize_t n = self.space.n, top = index // self.across * TALL
-        cdef Py_ssize_t i, row, left, skip, width, target, count = min(TALL, self.X.shape[0] - top)
-        cdef Py_ssize_t start = index % self.across * COLUMNS_A_BLOCK
-        for left from start <= left < min(start + COLUMNS_A_BLOCK, n) by MAX_LEAF:
-            width = min(MAX_LEAF, n - left)
-            if self.condensed and left + width <= top:
-                continue
-            kernels.distances(&self.space.measure, &self.X[top, 0], count,
-                              &self.panels[left * self.X.shape[1]], round_up(width, F64_LINE), tile,
-                              MAX_LEAF)
+        cdef double* tile = <double*>scratch
+        cdef Py_ssize_t n = self.space.n, d = self.X.d, top = index // self.across * TALL
+        cdef Py_ssize_t i, j, row, left, skip, width, target, count = min(TALL, self.X.n - top)
+        cdef Py_ssize_t first = index % self.across * COLUMNS_A_BLOCK
+        cdef Py_ssize_t stop = min(first + COLUMNS_A_BLOCK, n)
+        for left from (first if self.form == WHOLE else max(first, top)) <= left < stop by MAX_LEAF:
+            width = min(MAX_LEAF, stop - left)
+            kernels.distances(&self.space.measure, <const double*>self.X.data + top * d, count,
+                              self.panels + left * d, round_up(width, F64_LINE), tile, MAX_LEAF)
             for i in range(count):
-                row = top + i
-                skip = max(0, row + 1 - left) if self.condensed else 0
-                target = row * (2 * n - row - 3) // 2 - 1 if self.condensed else row * n
+                row, skip, target = top + i, 0, (top + i) * self.stride
+                if self.form == CONDENSED:
+                    skip, target = max(0, row + 1 - left), row * (2 * n - row - 3) // 2 - 1
                 if skip < width:
                     memcpy(self.out + target + left + skip, tile + i * MAX_LEAF + skip,
                            (width - skip) * sizeof(double))
+            for j in range(max(0, top + TALL - left), width if self.form == MIRRORED else 0):
+                for i in range(count):
+                    self.out[(left + j) * self.stride + top + i] = tile[i * MAX_LEAF + j]
 
 
-def pairwise(X, Space space, bint condensed, Team team):
-    """From the encoded rows X to the space's. If `condensed`, those are the same rows."""
+cdef fill(out, X, Space space, Form form, Team team):
     cdef Filling job = Filling()
-    out = np.empty([space.n * (space.n - 1) // 2] if condensed else [len(X), space.n])
-    job.space, job.X, job.panels = space, X, pack(space.points, None, team)
-    job.out, job.condensed = <double*>address(out), condensed
-    job.across = ceil_div(space.n, COLUMNS_A_BLOCK)
-    cost = out.size * (1 + space.pair_cost(EXACT))
-    team.run(job, ceil_div(len(X), TALL) * job.across, cost)
+    panels = pack(space.points, None, team)
+    job.space, job.X, job.panels = space, rows_of(X), <const double*>address(panels)
+    job.out, job.form, job.stride = <double*>address(out), form, out.shape[out.ndim - 1]
+    job.across, job.scratch_bytes = ceil_div(space.n, COLUMNS_A_BLOCK), 8 * TALL * MAX_LEAF
+    cost = job.X.n * space.n * (1 + space.pair_cost(EXACT)) / (1 if form == WHOLE else 2)
+    team.run(job, ceil_div(job.X.n, TALL) * job.across, cost)
     return out
+
+
+def pairwise(X, Space space, Team team):
+    """From the encoded float64 rows X to the space's."""
+    return fill(np.empty((len(X), space.n)), X, space, WHOLE, team)
+
+
+def condensed_matrix(Space space, Team team):
+    return fill(np.empty(space.n * (space.n - 1) // 2), space.points, space, CONDENSED, team)
+
+
+def square_matrix(Space space, Py_ssize_t width, Team team):
+    """Between the space's own rows, each padded with zeros to `width`."""
+    out = np.empty((space.n, width))
+    out[:, space.n:] = 0
+    return fill(out, space.points, space, MIRRORED if space.X.d >= MIRRORED_FROM else WHOLE, team)
 
 
 def stored(Space space, Team team):
     """The same space, with every distance computed once and kept."""
-    matrix = pairwise(space.points, space, False, team)
+    matrix = square_matrix(space, space.n, team)
     numbers = np.arange(space.n, dtype=np.float64)[:, None]
     return Space(numbers, SQUARE_MATRIX, NOTHING, space.triangular, space.n, None, matrix)

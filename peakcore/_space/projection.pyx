@@ -8,6 +8,7 @@ from peakcore._simd.dispatch cimport F64_LINE, Strided, kernels
 
 cdef enum:
     STEP = 48
+    DEPTH = 96  # A strip of this many rows of the axes stays in the first cache.
 
 
 cdef class Projection(Job):
@@ -29,8 +30,9 @@ cdef class Projection(Job):
                 row[j] = (row[j] - self.origin[j]) * self.scale[j]
                 length += row[j] * row[j]
             self.lengths[start + i] = length
-        kernels.multiply(Strided(<double*>scratch, d, 1), Strided(&self.axes[0, 0], width, 1),
-                         count, d, width, &self.out[start, 0], width)
+        for j from 0 <= j < d by DEPTH:
+            kernels.multiply(Strided(<double*>scratch + j, d, 1), Strided(&self.axes[j, 0], width, 1),
+                             count, min(DEPTH, d - j), width, &self.out[start, 0], width)
 
 
 def project(X, origin, scale, axes, Team team):

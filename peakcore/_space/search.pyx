@@ -145,16 +145,20 @@ cdef search(X, Y, Measure measure, scale, squares, check, Team team):
     cdef double cost = 1 + 0.2 * d + 0.04 * k * (d + 1)
     cdef double screen_cost = 12 + 0.15 * d + 0.009 * round_up(k, F32_LINE) * (d + 3)
     cdef bint euclidean = measure.combine == SQUARES
-    if euclidean and d < 12 and min(k, n) > 512 << d:
+    if euclidean and d < 12 and min(k, n) > 256 << d:
         job = descent = Descent()
         descent.tree = search_tree(Y, np.ones(d) if scale is None else scale, F64_LINE, team)
         descent.panels = pack(Y, descent.tree.order, team)
         job.step, job.scratch_bytes, cost = MAX_LEAF, d * sizeof(double), 40 << d
     elif euclidean and d < 100_000 and n * (cost - screen_cost) > 30e3 + 4 * k * d:
         job = screening = Screening()
-        # A group of centres fills about a quarter of a megabyte.
-        width = min(round_up(k, F32_LINE if k <= 48 else 64), round_up(ceil_div(1 << 16, d), 64))
-        screening.screen = screen = Screen(Y, scale, np.arange(k), width)
+        # A group of centres fills a quarter of a megabyte at most, and a close call measures it all.
+        width = min(round_up(k, F32_LINE if k <= 48 else 64), round_up(ceil_div(1 << 16, d), 64),
+                    256)
+        order = np.arange(k)
+        if k > 2 * width and n > 500:  # Close calls then fall within few groups.
+            order = np.asarray(search_tree(Y, np.ones(d) if scale is None else scale, 16, team).order)
+        screening.screen = screen = Screen(Y, scale, order, width)
         job.step, cost = screen.block_size, screen_cost
         job.scratch_bytes = screen.scratch_bytes + 4 * job.step * screen.n_groups
     else:

@@ -1,6 +1,7 @@
 """The one source of distances: rows against rows, in any metric, computed or stored."""
 
-from libc.math cimport frexp, ldexp
+from libc.math cimport ldexp
+from libc.stdint cimport int64_t
 
 from peakcore._base.rows cimport address, round_up, rows_of
 from peakcore._simd.dispatch cimport (
@@ -56,6 +57,21 @@ cdef class Space:
                 kernels.finish(&self.measure, &flat[0], whole)
         return totals
 
+    def largest_total(self, double distance):
+        """The largest total that gives at most this distance."""
+        # Non-negative floats rank as their bits do, so this bisects integers.
+        cdef int64_t middle, low = 0, high = 0x7fefffffffffffffLL
+        cdef double[F64_LINE] trial = [0, 0, 0, 0, 0, 0, 0, 0]
+        while low < high:
+            middle = high - (high - low) // 2
+            trial[0] = (<double*>&middle)[0]
+            kernels.finish(&self.measure, trial, F64_LINE)
+            if trial[0] <= distance:
+                low = middle
+            else:
+                high = middle - 1
+        return (<double*>&low)[0]
+
     @property
     def combine(self):
         return self.measure.combine
@@ -87,8 +103,7 @@ cdef class Space:
                      Precision precision, char* scratch) noexcept nogil:
         cdef Probe probe
         cdef Py_ssize_t i, j, d = self.X.d
-        cdef double z, norm, widest = 0
-        cdef int exponent
+        cdef double longest = 0
         probe.precision = precision if self.has_dots() and count > 24 else EXACT
         probe.count = count
         probe.width = round_up(count, F64_LINE if probe.precision == EXACT else GRAIN)
@@ -105,29 +120,12 @@ cdef class Space:
 
         # Centring on one of the probe's rows keeps dot products precise around it.
         unpack_row(probe.panels, count // 2, d, probe.origin)
-        for i in range(probe.width // F64_LINE):
-            for j in range(d * F64_LINE):
-                z = probe.panels[i * d * F64_LINE + j] - probe.origin[j >> 3]
-                widest = max(widest, z, -z)
-        frexp(widest, &exponent)
-        if precision == ROUGH and not -40 < exponent < 40:  # Float32 would overflow or underflow.
-            probe.precision = EXACT
-            return probe
         for j in range(d):
             probe.factors[j] = 1
-        for i in range(probe.width):
-            norm = 0
-            for j in range(d):
-                z = probe.panels[packed_at(i, d, F64_LINE) + j * F64_LINE] - probe.origin[j]
-                norm += z * z
-                if probe.precision == ROUGH:
-                    (<float*>probe.centred)[packed_at(i, d, F32_LINE) + j * F32_LINE] = -2 * z
-                else:
-                    (<double*>probe.centred)[packed_at(i, d, F64_LINE) + j * F64_LINE] = -2 * z
-            if probe.precision == ROUGH:
-                (<float*>probe.offsets)[i] = norm * shrink(d) - 1e-36
-            else:
-                (<double*>probe.offsets)[i] = norm
+        for i from 0 <= i < probe.width by F64_LINE:
+            longest = max(longest, center_line(&probe, i, d))
+        if precision == ROUGH and not (longest == 0 or 1e-24 < longest < 1e26):
+            probe.precision = EXACT  # Float32 would overflow or underflow.
         return probe
 
     cdef void strip(self, const Probe* probe, const int* rows, Py_ssize_t start,
@@ -165,6 +163,34 @@ cdef class Space:
     cdef void make_exact(self, const Probe* probe, Py_ssize_t row, int i) noexcept nogil:
         kernels.distances(&self.measure, self.row(row), 1, probe.panels, probe.width,
                           probe.out + i * probe.width, 0)
+
+
+cdef double center_line(const Probe* probe, Py_ssize_t first, Py_ssize_t d) noexcept nogil:
+    """Fill in `centred` and `offsets` for one line of rows, and return the largest norm."""
+    cdef double[F64_LINE] z
+    cdef double[F64_LINE] norms = [0, 0, 0, 0, 0, 0, 0, 0]
+    cdef const double* line = probe.panels + first * d
+    cdef float* narrow = <float*>probe.centred + packed_at(first, d, F32_LINE)
+    cdef double* wide = <double*>probe.centred + first * d
+    cdef double longest = 0
+    cdef Py_ssize_t i, j
+    for j in range(d):
+        for i in range(F64_LINE):
+            z[i] = line[j * F64_LINE + i] - probe.origin[j]
+            norms[i] += z[i] * z[i]
+        if probe.precision == ROUGH:
+            for i in range(F64_LINE):
+                narrow[j * F32_LINE + i] = -2 * z[i]
+        else:
+            for i in range(F64_LINE):
+                wide[j * F64_LINE + i] = -2 * z[i]
+    for i in range(F64_LINE):
+        longest = max(longest, norms[i])
+        if probe.precision == ROUGH:
+            (<float*>probe.offsets)[first + i] = norms[i] * shrink(d) - 1e-36
+        else:
+            (<double*>probe.offsets)[first + i] = norms[i]
+    return longest
 
 
 cdef inline float shrink(Py_ssize_t d) noexcept nogil:

@@ -5,10 +5,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from peakcore._base.arguments import Floats, Indices
+from peakcore._base.arguments import Floats, Indices, Mask
 from peakcore._base.labels import read_labels
 from peakcore._base.team import Team
 from peakcore._space.columns import Column, read_columns
+from peakcore._summary.ranks import rank_groups
 from peakcore._summary.summary import Summary
 
 MOST_TRAITS = 3
@@ -16,11 +17,17 @@ LEAST_CONTRAST = 0.3
 
 
 class Profile(NamedTuple):
-    """One column: each cluster's typical value, and how and how strongly it stands out."""
+    """One column: each cluster's typical value, and how strongly it stands out. Categories also
+    say how."""
 
     typical: list[Any]
     contrasts: Floats
-    remarks: list[str]
+    remarks: list[str] | None
+
+    def remark(self, group: int) -> str:
+        if self.remarks is None:
+            return "high" if self.contrasts[group] > 0 else "low"
+        return self.remarks[group]
 
 
 def describe(X: object, labels: object, *, n_threads: int | None = None) -> Summary:
@@ -39,19 +46,15 @@ def describe(X: object, labels: object, *, n_threads: int | None = None) -> Summ
     groups = distinct.tolist() + ["noise"] * bool((codes < 0).any())
     codes = np.where(codes < 0, len(distinct), codes)
     with Team(n_threads) as team:
-        profiles = team.map(
-            lambda j: _profile(columns[j], codes[columns[j].present], len(groups)),
-            len(columns),
-            50 * len(codes) * len(columns),
-        )
+        # Short columns spend their time holding the GIL, so threads would only hinder each other.
+        cost = 20 * len(codes) * len(columns) * (len(codes) > 2000)
+        profiles = team.map(lambda j: _profile(columns[j], codes, len(groups)), len(columns), cost)
     names = names or tuple(range(len(columns)))
-    contrasts = np.column_stack([profile.contrasts for profile in profiles])
+    contrasts = np.array([profile.contrasts for profile in profiles]).T.copy()
     leading = np.argsort(-np.abs(contrasts), axis=1, kind="stable")[:, :MOST_TRAITS]
     traits = tuple(
         tuple(
-            (names[j], profiles[j].remarks[i])
-            for j in row
-            if abs(contrasts[i, j]) >= LEAST_CONTRAST
+            (names[j], profiles[j].remark(i)) for j in row if abs(contrasts[i, j]) >= LEAST_CONTRAST
         )
         for i, row in enumerate(leading)
     )
@@ -60,47 +63,52 @@ def describe(X: object, labels: object, *, n_threads: int | None = None) -> Summ
 
 
 def _profile(column: Column, groups: Indices, k: int) -> Profile:
+    if len(column.values) < len(groups):
+        groups = groups[column.present]
     if not len(groups):
-        return Profile([None] * k, np.zeros(k), [""] * k)
+        return Profile([None] * k, np.zeros(k), None)
+    if column.order is None and (column.categorical or column.form in ("text", "flags")):
+        return _categories(column, groups, k)
+    keys = column.values if column.order is None else _levels(column)[1]
+    order = keys.argsort()
+    keys = keys[order]
+    medians, contrasts = rank_groups(order, keys[1:] != keys[:-1], groups, k)
+    return Profile(_plain(column.values[medians], medians >= 0), contrasts, None)
+
+
+def _categories(column: Column, groups: Indices, k: int) -> Profile:
+    """A group's contrast is the largest excess of a value's share in it over its share outside."""
     levels, codes = _levels(column)
     # Each (group, level) that occurs, in order, and how often.
     pairs, counts = np.unique(groups * len(levels) + codes, return_counts=True)
     group, level = np.divmod(pairs, len(levels))
     sizes, totals = np.bincount(groups, minlength=k), np.bincount(codes, minlength=len(levels))
     others, last = len(groups) - sizes, np.bincount(group, minlength=k).cumsum() - 1
-    if column.order is not None or not (column.categorical or column.form in ("text", "flags")):
-        # How much more often a member is above an outsider than below one.
-        ranks = totals.cumsum() - totals / 2 - len(groups) / 2
-        contrasts = 2 * np.bincount(group, counts * ranks[level], k) / np.maximum(sizes * others, 1)
-        typical = counts.cumsum().searchsorted(sizes.cumsum() - sizes / 2).clip(max=len(pairs) - 1)
-        remarks = ["high" if contrast > 0 else "low" for contrast in contrasts]
-    else:
-        # The largest excess of a value's share in the group over its share outside.
-        inside = counts / sizes[group]
-        outside = (totals[level] - counts) / np.maximum(others[group], 1)
-        telling = np.lexsort([-level, inside - outside, group])[last]
-        contrasts = (inside - outside)[telling] * (sizes * others > 0)
-        typical = np.lexsort([-level, counts, group])[last]
-        remarks = [
-            f"{levels[level[i]]} in {inside[i]:.0%}, elsewhere {outside[i]:.0%}" for i in telling
-        ]
-    values = [
-        _plain(levels[level[i]]) if size else None for i, size in zip(typical, sizes, strict=True)
-    ]
-    return Profile(values, contrasts, remarks)
+    inside = counts / sizes[group]
+    outside = (totals[level] - counts) / np.maximum(others[group], 1)
+    telling = np.lexsort([-level, inside - outside, group])[last]
+    commonest = np.lexsort([-level, counts, group])[last]
+    return Profile(
+        _plain(levels[level[commonest]], sizes > 0),
+        (inside - outside)[telling] * (sizes * others > 0),
+        [f"{levels[level[i]]} in {inside[i]:.0%}, elsewhere {outside[i]:.0%}" for i in telling],
+    )
 
 
-def _levels(column: Column) -> tuple[NDArray[Any] | list[Any], Indices]:
+def _levels(column: Column) -> tuple[NDArray[Any], Indices]:
     """The distinct values in order, and each cell's place among them."""
     if column.form != "text" and column.order is None:
         return np.unique(column.values, return_inverse=True)
     cells = column.values.tolist()
     levels = list(column.order or sorted(set(cells), key=str))
     places = {level: place for place, level in enumerate(levels)}
-    return levels, np.fromiter(map(places.__getitem__, cells), np.intp, len(cells))
+    codes = np.fromiter(map(places.__getitem__, cells), np.intp, len(cells))
+    return np.fromiter(levels, object, len(levels)), codes
 
 
-def _plain(value: Any) -> Any:
-    if isinstance(value, np.datetime64 | np.timedelta64):
-        value = value.astype(f"{value.dtype.kind}8[us]")
-    return value.item() if isinstance(value, np.generic) else value
+def _plain(values: NDArray[Any], known: Mask) -> list[Any]:
+    """As Python objects, or None."""
+    if values.dtype.kind in "Mm":
+        values = values.astype(f"{values.dtype.kind}8[us]")
+    pairs = zip(values.tolist(), known.tolist(), strict=True)
+    return [(x.item() if isinstance(x, np.generic) else x) if ok else None for x, ok in pairs]

@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 
 from peakcore._base.arguments import Indices, one_of, real_number
-from peakcore._base.labels import by_first_row
+from peakcore._base.numbering import by_first_row
 from peakcore._density.cluster import cluster
 from peakcore._density.dbscan import dbscan
 from peakcore._density.grids import grid_clusters

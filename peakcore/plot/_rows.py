@@ -37,7 +37,7 @@ def clusters(
         else:
             space, centers = encode(X, metric, team).space, None
             landmarks = space.take(np.arange(LANDMARKS) * space.n // LANDMARKS, team)
-            rows = np.nan_to_num(pairwise(space.points, landmarks, False, team), nan=1)
+            rows = np.nan_to_num(pairwise(space.points, landmarks, team), nan=1)
         names, codes = read_labels(getattr(labels, "labels", labels), len(rows))
         if rows.shape[1] > 2:
             rows, centers = _on_principal_plane(rows, centers, team)

@@ -8,6 +8,15 @@ from scipy.cluster import hierarchy
 from scipy.spatial.distance import pdist
 
 import peakcore as pc
+from peakcore._hierarchy import trees
+
+
+@pytest.fixture(autouse=True, params=["square", "lean"])
+def path(request, monkeypatch):
+    """Small inputs would otherwise all be merged on a square matrix."""
+    if request.param == "lean":
+        monkeypatch.setattr(trees, "_square_pays", lambda *_: False)
+
 
 SCIPY = ("single", "complete", "average", "weighted", "centroid", "median", "ward")
 
@@ -169,3 +178,14 @@ def test_bad_arguments(call, message):
 def test_a_matrix_too_large_is_refused_at_once():
     with pytest.raises(MemoryError, match=r"16,000,000,000,000 bytes.*ward"):
         pc.linkage(np.arange(2e6)[:, None], "average")
+
+
+@pytest.mark.parametrize("method", ["ward", "centroid", "median"])
+@given(samples(60, 4, least_rows=5, kinds=["clustered", "uniform"]))
+def test_weighted_matrix_acts_as_its_rows(method, X):
+    weights = np.arange(len(X)) % 4 + 1
+    found = pc.linkage(pc.distances(X), method, metric="precomputed", sample_weight=weights)
+    np.testing.assert_allclose(found, pc.linkage(X, method, sample_weight=weights), rtol=1e-7)
+    if method == "ward":
+        repeated = hierarchy.linkage(X.repeat(weights, axis=0), method)
+        np.testing.assert_allclose(found[:, 2], repeated[-len(found) :, 2])

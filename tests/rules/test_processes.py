@@ -78,6 +78,7 @@ def test_nothing_leaks(function, n_calls):
         for _ in range(n_calls):
             function(rows)
         gc.collect()
+        sys._clear_type_cache()  # It holds on to the names that were looked up.
         return tracemalloc.get_traced_memory()[0]
 
     tracemalloc.start()

@@ -143,3 +143,17 @@ def test_square_data_and_rounding_errors_are_accepted():
 def test_a_matrix_too_large_is_refused_at_once():
     with pytest.raises(MemoryError, match=r"72,000,000,000,000 bytes.*nearest"):
         pc.distances(np.zeros((3_000_000, 1)))
+
+
+@pytest.mark.parametrize("metric", METRICS, ids=str)
+@given(n=st.integers(1, 150))
+def test_a_mirrored_matrix_is_the_measured_one(metric, n):
+    X = suited(sample("lattice", n, 30, n), metric)
+    np.testing.assert_array_equal(pc.distances(X, metric=metric), pc.distances(X, X, metric=metric))
+
+
+@given(samples(300, 70), st.sampled_from([1e-200, 1, 1e140]))
+def test_standardize_is_numpys(X, unit):
+    X = np.clip(X, -1e6, 1e6)
+    deviations = np.where(np.ptp(X, axis=0) > 0, X.std(axis=0), np.inf)
+    assert_allclose(pc.standardize(X * unit), (X - X.mean(axis=0)) / deviations, atol=1e-12)

@@ -19,6 +19,7 @@ from tools.scoreboard import (
     hierarchies,
     kmeans,
     kmedoids,
+    limits,
     peaks,
     wide,
 )
@@ -34,6 +35,7 @@ FAMILIES = (
     hierarchies,
     density,
     constrained,
+    limits,
     distributed,
     wide,
 )

@@ -92,7 +92,9 @@ def measure(row: Row) -> tuple[float, float, float, str]:
         peers = race.peer if isinstance(race.peer, dict) else {race.peer_name: race.peer}
         # Idle threads spin for a while: ours for 2 ms, and OpenBLAS's for 0.1 s.
         ours = best_time(race.ours, race.seconds, 0.003)
-        theirs, name = min((best_time(call, race.seconds, 0.11), name) for name, call in peers.items())
+        theirs, name = min(
+            (best_time(call, race.seconds, 0.11), name) for name, call in peers.items()
+        )
         verdict = race.compare(ours.answer, theirs.answer)
         megabytes = extra_megabytes(race.ours) if race.traced else float("nan")
     return ours.seconds, theirs.seconds, megabytes, f"{name}: {verdict}".removesuffix(": ")

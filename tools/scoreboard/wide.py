@@ -1,6 +1,5 @@
 """Every function, estimator and `predict`, over many cells, beside the fastest of its peers."""
 
-import shutil
 import warnings
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -80,8 +79,8 @@ def automatic(X, cell, ours=pc.cluster):
     if len(X) <= 100 or cell.d > 20 or cell.threads == 1:
         rivals["scikit-learn"] = partial(cluster.HDBSCAN(n_jobs=cell.threads, copy=True).fit, X)
     if cell.d <= 20 and cell.threads > 1:
-        rivals["fast_hdbscan"] = partial(peer("fast_hdbscan").HDBSCAN().fit, X)
-        peer("fast_hdbscan").HDBSCAN().fit(X[:100])  # Compiles it.
+        rivals["fast_hdbscan"] = partial(peer("fast_hdbscan").HDBSCAN().fit, floats(X))
+        peer("fast_hdbscan").HDBSCAN().fit(floats(X)[:100])  # Compiles it.
     return partial(ours, X), rivals
 
 
@@ -138,9 +137,9 @@ def constrained(X, cell, ours=lambda X, most: pc.constrained_kmeans(X, K, max_si
 def linkage(method: str):
     def make(X, cell):
         package, rivals = peer("fastcluster"), {}
-        if method == "single":
+        if method == "single" and cell.d > 1:
             rivals["quitefastmst"] = lambda: peer("quitefastmst").mst_euclid(floats(X))
-        if method != "average" and (method == "ward" or len(X) <= 100):
+        if method != "average" and (not rivals or len(X) <= 100):
             rivals["linkage_vector"] = partial(package.linkage_vector, X, method)
         if method == "average" or len(X) <= 100:
             rivals["fastcluster"] = partial(package.linkage, X, method)
@@ -309,7 +308,9 @@ JOBS = {
     "kmeans": Job(kmeans, LINEAR),
     "kmedoids": Job(kmedoids, MATRIX),
     "constrained_kmeans": Job(constrained, SLOW),
-    "linkage single": Job(linkage("single"), limits(100_000, 10_000, 5000, 2000)),
+    "linkage single": Job(
+        linkage("single"), lambda d: limits(100_000, 10_000, 5000, 2000)(d) // (3 if d == 1 else 1)
+    ),
     "linkage average": Job(linkage("average"), MATRIX),
     "linkage ward": Job(linkage("ward"), MATRIX),
     "diana": Job(diana, limits(700, 700, 700, 300)),
@@ -368,7 +369,9 @@ def race(job: Job, cell: Cell, beside_product: bool) -> Iterator[Race]:
         ours, rivals = job.make(cell.data(), cell)
         if beside_product:
             A, B = (np.ones((size, cell.d)) for size in job.product(cell.n))
-            rivals = {"float64 product": lambda: A @ B.T}
+            # Fresh pages are slow, so the product gets them only where we need them too.
+            out = None if job.make is distances else A @ B.T
+            rivals = {"float64 product": lambda: np.matmul(A, B.T, out=out)}
         yield Race(ours, rivals, "", lambda *_: "", traced=False, seconds=0.1)
 
 

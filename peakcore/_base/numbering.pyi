@@ -1,0 +1,3 @@
+from peakcore._base.arguments import Indices
+
+def by_first_row(labels: Indices) -> Indices: ...

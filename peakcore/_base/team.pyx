@@ -99,6 +99,10 @@ cdef class Team:
     def credit(self, double cost):
         """Count work of this cost that was done elsewhere."""
         self.reached = min(self.reached + self.share * cost, max(self.goal, self.reached))
+        self.heed()
+
+    def heed(self):
+        """Between steps that ask nothing themselves: report progress, and raise if told to stop."""
         self.stopped()
         self.check()
 

@@ -42,8 +42,7 @@ cdef class Merging(Job):
             self.team.expect(1 - (1 - goal / <double>self.n) ** 2, 0)
             with nogil:
                 self.merge_until(goal)
-            self.team.stopped()
-            self.team.check()
+            self.team.heed()
         for i in range(self.n - 1):
             if self.method in (CENTROID, MEDIAN, WARD):
                 self.heights[i] = sqrt(max(self.heights[i], 0.0))

@@ -13,6 +13,7 @@ from peakcore._space.index cimport Index, Sweep, Visit
 from peakcore._space.sets cimport root_of
 from peakcore._space.space cimport Space
 
+from peakcore._base.order import sort_rows
 from peakcore._space.neighbours import neighbours
 
 
@@ -141,5 +142,8 @@ def spanning_tree(Space space, Team team):
         if len(places := forest.unsure()):
             forest.search(places, team)
         forest.join(places)
-    order = lengths.argsort(kind="stable")
+        team.heed()
+    if lengths.max() == INFINITY:
+        raise ValueError("the distances overflow; rescale X, or use a smaller p")
+    order = sort_rows(lengths[:, None], None, team)[0]
     return index.order[pairs[order]], space.finished(lengths[order])

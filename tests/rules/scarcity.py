@@ -1,5 +1,6 @@
 """Calls each function with ever more address space until it finishes, and prints what happened."""
 
+import faulthandler
 import os
 import resource
 import signal
@@ -37,8 +38,12 @@ def outcome(function, X, spare):
     return OUTCOMES.get(status, f"(status {status} with {spare} bytes)")
 
 
+faulthandler.enable()
+# NumPy itself crashes if it cannot allocate a broadcast's buffer, so those are made tiny.
+np.setbufsize(16)
 for name, function in FUNCTIONS.items():
     X, seen, spare = sample("clustered", 3000, 3 if name == "mountain" else 6), set(), 1 << 16
+    function(X)  # It loads its modules; a failure there would be no MemoryError.
     while "finished" not in seen and spare < 1 << 32:
         seen.add(outcome(function, X, spare))
         spare *= 2

@@ -81,7 +81,8 @@ def growth(method: Method) -> Race:
     small, large = partial(method.call, X[: len(X) // 10]), partial(method.call, X)
 
     def memory(*_) -> str:
-        return f"time as n^{method.power}, memory x {extra_megabytes(large) / extra_megabytes(small):.1f}"
+        ratio = extra_megabytes(large) / extra_megabytes(small)
+        return f"time as n^{method.power}, memory x {ratio:.1f}"
 
     return Race(small, large, "ten times the rows", memory, traced=False, seconds=0.4)
 

@@ -31,3 +31,6 @@ class Standardize(Timed):
 
     def time_zscore(self):
         pc.standardize(self.X)
+
+    def time_describe(self):
+        pc.describe(self.X, np.arange(len(self.X)) % 10)

@@ -10,7 +10,7 @@ from peakcore._base.arguments import real_number
 
 @dataclass(frozen=True)
 class Minkowski:
-    """The metric (Σ |x - y|^p)^(1/p), for a positive `p` or infinity.
+    """The metric `(Σ |x - y|^p)^(1/p)`, for a positive `p` or infinity.
 
     Examples
     --------

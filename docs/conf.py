@@ -20,3 +20,15 @@ matplotlib.use("agg")
 with chdir(Path(__file__).parent / "gallery"):
     for page in Path().glob("*.md"):
         exec("".join(re.findall(r"```python\n(.*?)```", page.read_text("utf-8"), re.S)), {})
+
+
+def hide_result_constructors(app, kind, name, thing, options, signature, returns):
+    """Only the functions make results, and their constructors take private fields too."""
+    is_result = (
+        kind == "class" and "__dataclass_fields__" in vars(thing) and thing.__eq__ is object.__eq__
+    )
+    return ("", None) if is_result else None
+
+
+def setup(app):
+    app.connect("autodoc-process-signature", hide_result_constructors)

@@ -21,3 +21,4 @@ jobs:
         with:
           python-version: ${{ matrix.python }}
       - run: python3 tools/dev.py test
+      - run: python3 tools/dev.py docs

@@ -125,7 +125,7 @@ def _read_mesh(
 ) -> Floats:
     cloud = cloud_of(block, scale)
     with block.team() as team:
-        found = mesh.read(nodes.copy(), cloud.points.compress(scale > 0, axis=1), team)
+        found = mesh.read(nodes, cloud.points.compress(scale > 0, axis=1), team)
     return mesh.raised(found, n_rows, total_weight)[cloud.order]
 
 

@@ -45,7 +45,7 @@ class Block:
         return Block, (self.start, self.values, self.weights, self.n_threads, self.room)
 
     def __sizeof__(self) -> int:
-        return self.room
+        return max(self.room, self.values.nbytes)
 
     def team(self) -> Team:
         return Team(self.n_threads)
@@ -109,7 +109,7 @@ def chunks_of(X: Any, name: str, shift: bool) -> Chunks:
         )
     if X.ndim not in (1, 2):
         raise ValueError(f"{name} must be a 1-D or 2-D array or a table, not {X.ndim} dimensions")
-    names, lengths = tuple(X.columns) if hasattr(X, "columns") else None, None
+    names, lengths = tuple(X.columns) if X.ndim == 2 and hasattr(X, "columns") else None, None
     if isinstance(X, da.Array):
         if X.ndim == 2 and np.isnan(X.shape[1]):
             X = X.copy().compute_chunk_sizes()

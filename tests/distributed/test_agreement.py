@@ -2,6 +2,7 @@
 
 import pickle
 
+import cloudpickle
 import dask
 import dask.array as da
 import dask.dataframe as dd
@@ -233,3 +234,31 @@ def test_progress_rises_to_its_total(function, second):
     getattr(distributed, function)(X, second, progress=lambda *report: reports.append(report))
     assert reports == sorted(reports)
     assert reports[-1] == (1000, 1000)
+
+
+def test_a_series_is_one_column_and_nullable_columns_are_numbers():
+    table = pd.DataFrame({"a": [0, 1, 2, 10, 11, 12] * 20, "b": [True, False] * 60})
+    frame = dd.from_pandas(table.convert_dtypes(), npartitions=5)
+    assert_same_peaks(distributed.subtractive(frame.a, 0.5), pc.subtractive(table.a, 0.5))
+    assert_same_peaks(distributed.subtractive(frame, 0.5), pc.subtractive(table, 0.5))
+
+
+def test_the_callers_array_keeps_its_unknown_size():
+    X = of_unknown_size(sample("clustered", 300, 2))
+    weights = X[:, 0] * 0 + 1
+    distributed.kmeans(X, 3, sample_weight=weights)
+    assert np.isnan(X.shape[0]) and np.isnan(weights.shape[0])
+
+
+def test_blocks_that_are_copied_between_tasks():
+    """As with Dask's "processes" scheduler, or spilling: no memo survives."""
+    X = sample("clustered", 900, 3)
+
+    def copying(graph, keys, **options):
+        return dask.get(pickle.loads(cloudpickle.dumps(graph)), keys)
+
+    with dask.config.set(scheduler=copying):
+        fit = distributed.kmeans(unevenly(X), 9, init=X[:9])
+        peaks = distributed.subtractive(unevenly(X), 0.2)
+    assert_same_centroids(fit, pc.kmeans(X, 9, init=X[:9]))
+    assert_same_peaks(peaks, pc.subtractive(X, 0.2))

@@ -4,7 +4,8 @@ from peakcore._density.cluster import Clusters, cluster
 from peakcore._density.dbscan import DensityClusters, dbscan
 from peakcore._density.grids import GridClusters, grid_clusters
 from peakcore._density.optics import Reachability, optics
-from peakcore._hierarchy.trees import cut, diana, linkage
+from peakcore._hierarchy.cutting import cut
+from peakcore._hierarchy.trees import diana, linkage
 from peakcore._model.mixture import Mixture, mixture
 from peakcore._partition.centroids import Centroids
 from peakcore._partition.constrained import constrained_kmeans

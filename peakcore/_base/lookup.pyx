@@ -38,16 +38,11 @@ def fingerprints(X):
     cdef Rows rows = rows_of(X)
     cdef Py_ssize_t row, j
     cdef uint64_t bits
-    cdef double cell
     cdef uint64_t[::1] out = np.empty(rows.n, np.uint64)
     with nogil:
         for row in range(rows.n):
             bits = 0
             for j in range(rows.d):
-                cell = value(&rows, row, j) + 0.0  # -0.0 becomes 0.0.
-                bits = (bits ^ (<uint64_t*>&cell)[0]) + 0x9e3779b97f4a7c15ULL
-                bits = (bits ^ bits >> 32) * 0xd6e8feb86659fd93ULL
-                bits = (bits ^ bits >> 32) * 0xd6e8feb86659fd93ULL
-                bits ^= bits >> 32
+                bits = mixed(bits, value(&rows, row, j))
             out[row] = bits
     return np.asarray(out)

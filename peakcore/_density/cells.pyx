@@ -5,6 +5,7 @@ import numpy as np
 from libc.math cimport floor
 from libc.stdint cimport uint64_t
 
+from peakcore._base.lookup cimport mixed
 from peakcore._base.rows cimport Rows, rows_of, value
 from peakcore._base.team cimport Team
 
@@ -28,13 +29,11 @@ cdef class Cells:
         return np.asarray(self.cells[:self.count])
 
     cdef inline Py_ssize_t home(self, const double* cell) noexcept nogil:
-        cdef uint64_t mixed = 0
+        cdef uint64_t bits = 0
         cdef Py_ssize_t j
         for j in range(self.cells.shape[1]):
-            mixed = (mixed ^ (<const uint64_t*>cell)[j]) * 0x9e3779b97f4a7c15ULL
-            mixed = (mixed ^ mixed >> 32) * 0xd6e8feb86659fd93ULL
-            mixed ^= mixed >> 32
-        return mixed & (self.slots.shape[0] - 1)
+            bits = mixed(bits, cell[j])
+        return bits & (self.slots.shape[0] - 1)
 
     cdef inline Py_ssize_t slot_of(self, const double* cell, Py_ssize_t slot) noexcept nogil:
         """The cell's slot, or the free one where it belongs, searching from its home."""
@@ -71,9 +70,7 @@ cdef class Cells:
                         self.grow()
                 for i in range(min(BATCH, rows.n - start)):
                     for j in range(rows.d):
-                        # Adding zero turns -0 into 0, whose bits differ.
-                        batch[i, j] = floor(
-                            (value(&rows, start + i, j) - origin[j]) / size[j]) + 0.0
+                        batch[i, j] = floor((value(&rows, start + i, j) - origin[j]) / size[j])
                     homes[i] = self.home(&batch[i, 0])
                     prefetch(&self.slots[homes[i]])
                 for i in range(min(BATCH, rows.n - start)):

@@ -23,7 +23,8 @@ cdef class Square(Merging):
         Merging.__init__(self, space, weights, method, team)
         self.width = round_up(self.n, F64_LINE)
         self.arrays = square_matrix(space, self.width, team), np.empty(self.width)
-        self.matrix, self.halves = <double*>address(self.arrays[0]), <double*>address(self.arrays[1])
+        self.matrix = <double*>address(self.arrays[0])
+        self.halves = <double*>address(self.arrays[1])
 
     cdef match_all(self):
         cdef Py_ssize_t i, j, n = self.n

@@ -1,4 +1,4 @@
-"""Hierarchies: building them from the bottom or from the top, and cutting them."""
+"""Hierarchies: building them from the bottom or from the top."""
 
 from collections.abc import Callable
 from functools import partial
@@ -6,15 +6,14 @@ from functools import partial
 import numpy as np
 from numpy.typing import ArrayLike
 
-from peakcore._base.arguments import Floats, Indices, one_of, real_number, whole_number
-from peakcore._base.inputs import positive_weights, read
-from peakcore._base.numbering import by_first_row
+from peakcore._base.arguments import Floats, Indices, one_of
+from peakcore._base.inputs import positive_weights
 from peakcore._base.progress import Progress
 from peakcore._base.resources import require_memory
 from peakcore._base.team import Team
 from peakcore._hierarchy.centers import Centers
 from peakcore._hierarchy.dividing import divide
-from peakcore._hierarchy.matrices import checked_children, highest_below, linkage_matrix, tops
+from peakcore._hierarchy.matrices import linkage_matrix
 from peakcore._hierarchy.merging import Method
 from peakcore._hierarchy.recurrence import Recurrence
 from peakcore._hierarchy.spanning import spanning_tree
@@ -129,45 +128,3 @@ def _hierarchy(
         joined, apart = merge(encoded.space.take(rows, team), merged)
         pairs, heights = np.vstack([pairs, rows[joined]]), np.append(heights, apart)
     return linkage_matrix(pairs, heights)
-
-
-def cut(Z: ArrayLike, n_clusters: int | None = None, *, height: float | None = None) -> Indices:
-    """Label the rows of a linkage matrix.
-
-    Parameters
-    ----------
-    n_clusters : int
-        Undo the last merges. There are exactly this many clusters, whatever the heights.
-    height : float
-        Instead, keep a merge if it and all below it are at most this high.
-
-    Examples
-    --------
-    >>> import peakcore as pc
-    >>> pc.cut(pc.linkage([[0], [1], [5]]), 2).tolist()
-    [0, 0, 1]
-    """
-    children, heights = read_linkage(Z)
-    n = len(heights) + 1
-    if (n_clusters is None) == (height is None):
-        raise ValueError("give either n_clusters or height")
-    if n_clusters is None:
-        kept = highest_below(children, heights) <= (
-            height if height == np.inf else real_number("height", height)
-        )
-    elif whole_number("n_clusters", n_clusters) > n:
-        raise ValueError(f"n_clusters is {n_clusters}, but there are only {n} rows")
-    else:
-        kept = np.arange(n - 1) < n - n_clusters
-    labels = tops(children, kept.view(np.uint8))
-    return by_first_row(labels)[labels]
-
-
-def read_linkage(Z: ArrayLike) -> tuple[Indices, Floats]:
-    """The two children and the height of each merge."""
-    if np.ndim(Z) != 2 or np.shape(Z)[1] != 4:
-        raise ValueError(f"Z must be a linkage matrix, of 4 columns, not of shape {np.shape(Z)}")
-    if not np.shape(Z)[0]:
-        return np.empty((0, 2), np.intp), np.empty(0)
-    matrix = read(Z, Team(1), "Z", shift=False).values.astype(np.float64, copy=False)
-    return checked_children(matrix), matrix[:, 2]

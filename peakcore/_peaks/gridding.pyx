@@ -40,7 +40,7 @@ cdef class Gridding:
 
     def __init__(self, lo, hi, scale, double spacing, int order):
         self.arguments = lo, hi, scale, spacing, order
-        self.origin, self.per_unit = lo, scale * (8 ** 0.5 / spacing)
+        self.origin, self.per_unit = lo.copy(), scale * (8 ** 0.5 / spacing)
         self.spacing, self.order, self.d = spacing, order, len(lo)
         cells = np.minimum((hi - lo) * self.per_unit, 1e15).tolist()
         self.shape = [round_up(int(count) + order, F64_LINE) for count in cells]

@@ -3,6 +3,8 @@ from peakcore._base.team import Team
 from peakcore._peaks.cloud import Sites
 from peakcore._peaks.picking import Rules
 
+TIE: float
+
 class Picker:
     count: int
     blocking: int

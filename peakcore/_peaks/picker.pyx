@@ -17,7 +17,8 @@ from peakcore._space.panels cimport unpack_row
 
 from peakcore._base.rows import aligned
 
-cdef double TIE = 1e-10
+TIE = 1e-10
+cdef double TIE_SHARE = TIE
 cdef enum:
     BATCH = 4
 
@@ -168,7 +169,7 @@ cdef class Picker:
             self.known = top
         # The highest potential lies between `known` and `top`. If the first site that may tie with
         # it certainly does, its exact value is not needed: a plateau costs no more than a peak.
-        cdef double tie = TIE * (self.first_height if self.count else self.known)
+        cdef double tie = TIE_SHARE * (self.first_height if self.count else self.known)
         if self.known >= top - tie:
             self.floor = self.known - tie
             self.find_first_tie(0)

@@ -109,9 +109,10 @@ def sort_points(points: Floats, rows: Indices | None, team: Team) -> tuple[Indic
 
 
 def sorted_points(points: Floats, labels: Indices) -> tuple[Floats, Indices]:
+    """The first of each run of equal points, in order, and its label."""
     with Team(1) as team:
-        order = sort_points(points, None, team)[0]
-    return points[order], labels[order]
+        order, is_first = sort_points(points, None, team)
+    return points[order[is_first]], labels[order[is_first]]
 
 
 def incomparable(row: object, other: object) -> str:

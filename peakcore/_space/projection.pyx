@@ -31,8 +31,9 @@ cdef class Projection(Job):
                 length += row[j] * row[j]
             self.lengths[start + i] = length
         for j from 0 <= j < d by DEPTH:
-            kernels.multiply(Strided(<double*>scratch + j, d, 1), Strided(&self.axes[j, 0], width, 1),
-                             count, min(DEPTH, d - j), width, &self.out[start, 0], width)
+            kernels.multiply(Strided(<double*>scratch + j, d, 1),
+                             Strided(&self.axes[j, 0], width, 1), count, min(DEPTH, d - j), width,
+                             &self.out[start, 0], width)
 
 
 def project(X, origin, scale, axes, Team team):

@@ -152,12 +152,13 @@ cdef search(X, Y, Measure measure, scale, squares, check, Team team):
         job.step, job.scratch_bytes, cost = MAX_LEAF, d * sizeof(double), 40 << d
     elif euclidean and d < 100_000 and n * (cost - screen_cost) > 30e3 + 4 * k * d:
         job = screening = Screening()
-        # A group of centres fills a quarter of a megabyte at most, and a close call measures it all.
+        # A group of centres fills at most 256 kB, and a close call measures all of it.
         width = min(round_up(k, F32_LINE if k <= 48 else 64), round_up(ceil_div(1 << 16, d), 64),
                     256)
         order = np.arange(k)
         if k > 2 * width and n > 500:  # Close calls then fall within few groups.
-            order = np.asarray(search_tree(Y, np.ones(d) if scale is None else scale, 16, team).order)
+            tree = search_tree(Y, np.ones(d) if scale is None else scale, F32_LINE, team)
+            order = np.asarray(tree.order)
         screening.screen = screen = Screen(Y, scale, order, width)
         job.step, cost = screen.block_size, screen_cost
         job.scratch_bytes = screen.scratch_bytes + 4 * job.step * screen.n_groups

@@ -15,7 +15,7 @@ from peakcore._base.lookup import fingerprints
 from peakcore._base.order import sort_rows
 from peakcore._base.resources import require_memory
 from peakcore._peaks.cloud import Cloud
-from peakcore._peaks.picker import Picker
+from peakcore._peaks.picker import TIE, Picker
 from peakcore._peaks.picking import Picks, Rules, pick
 from peakcore._space.search import nearest_labels, nearest_rows
 from peakcore.distributed._bells import cloud_of, potentials_at
@@ -24,7 +24,6 @@ from peakcore.distributed._rows import Rows, added
 from peakcore.distributed._samples import Entrants, leaders
 from peakcore.distributed._spread import Spread
 
-TIE = 1e-10
 MOST_FIRST_ROWS = 1024
 # The rivals of one round, for each centre and at least in all: from bounds, and from estimates.
 SURE_RIVALS, UNSURE_RIVALS = (8, 64), (32, 1024)

@@ -16,11 +16,11 @@ from peakcore._partition.iteration import Iteration, Members
 from peakcore._partition.kmeans import best_fit, centroids
 from peakcore._partition.lloyd import Lloyd, averages
 from peakcore._partition.problem import Problem
-from peakcore._space.search import nearest_labels
 from peakcore.distributed._reading import Block, chunks_of
-from peakcore.distributed._rows import Rows, added, joined
+from peakcore.distributed._rows import Rows, added, joined, nearest
 from peakcore.distributed._samples import count_distinct
 from peakcore.distributed._seeding import starters
+from peakcore.distributed._spread import aligned
 from peakcore.distributed._workers import neighbours
 
 
@@ -61,13 +61,7 @@ def kmeans(
         rows = Rows(chunks, sample_weight, team, row_bytes, spherical=spherical)
         problem = SpreadProblem(spherical, max_iter, tol, team, rows)
         fit = best_fit(problem, rows.like, k, init, n_init, random_state, polish)
-    labels = rows.per_row(rows.source.map(nearest, fit.centers), np.intp)
-    return centroids(fit._replace(labels=labels), rows.like, spherical)
-
-
-def nearest(block: Block, centers: Floats, scale: Floats | None = None) -> Indices:
-    with block.team() as team:
-        return nearest_labels(block.values, centers, scale, team)
+    return centroids(fit._replace(labels=rows.labels(fit.centers)), rows.like, spherical)
 
 
 @dataclass
@@ -121,7 +115,7 @@ def _ask(block: Block, question: Callable[..., Any], centers: Floats) -> Any:
 def _ask_again(question: Callable[..., Any], centers: Floats, parts: list[Members]) -> Any:
     points, weights, labels = joined(parts)
     with Team(1) as team:
-        return question(Problem(False, 0, 0, team, points, weights), centers, labels)
+        return question(Problem(False, 0, 0, team, points, weights), aligned(centers), labels)
 
 
 def _merge_strains(centers: Floats, parts: list[tuple[Floats, Members]]) -> tuple[Floats, Members]:

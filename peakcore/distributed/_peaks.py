@@ -26,7 +26,6 @@ from peakcore._peaks.scaling import Radius, Widths, bell_widths, read_bounds
 from peakcore._space.search import nearest_rows
 from peakcore.distributed import _bells as bells
 from peakcore.distributed._contest import Pool, contest
-from peakcore.distributed._kmeans import nearest
 from peakcore.distributed._reading import Block, chunks_of
 from peakcore.distributed._rows import Rows
 from peakcore.distributed._samples import (
@@ -227,7 +226,7 @@ def _finish(
     picks = Picks(firsts[locate(centers, table) // 2], centers, heights)
     if rules.polish:
         picks = on_summits(picks, partial(bells.sums, rows, scale), scale, rules, rows.team)
-    labels = rows.per_row(rows.source.map(nearest, picks.centers, scale), np.intp)
+    labels = rows.labels(picks.centers, scale)
     candidates = None if pool is None else np.sort(firsts)
     return peaks(picks, picks.rows, labels, rows.like, widths, candidates, depth)
 

@@ -23,7 +23,7 @@ from peakcore._base.inputs import (
 )
 from peakcore._base.team import Team
 from peakcore._space.directions import unit_rows
-from peakcore.distributed._spread import Spread
+from peakcore.distributed._spread import Spread, aligned
 
 # Shorter chunks are joined, since a task costs about a millisecond.
 LEAST_VALUES, LEAST_ROWS = 1 << 18, 4096
@@ -40,6 +40,9 @@ class Block:
     n_threads: int
     room: int
     memo: dict[str, Any] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self.values, self.weights = aligned((self.values, self.weights))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Block, (self.start, self.values, self.weights, self.n_threads, self.room)

@@ -8,9 +8,10 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from peakcore._base.arguments import Floats
+from peakcore._base.arguments import Floats, Indices
 from peakcore._base.inputs import Data, present_rows, require_some_weight
 from peakcore._base.team import Team
+from peakcore._space.search import nearest_labels
 from peakcore._space.tree import extent
 from peakcore.distributed._reading import Block, Chunks, Reading
 from peakcore.distributed._spread import Spread
@@ -72,6 +73,9 @@ class Rows:
         self.team.credit(self.n * self.d)
         return found
 
+    def labels(self, centers: Floats, scale: Floats | None = None) -> Any:
+        return self.per_row(self.source.map(nearest, centers, scale), np.intp)
+
     def per_row(self, items: Spread[Any], dtype: type) -> Any:
         """One array for each block of `source`, as a Dask array with the caller's chunks."""
         lengths, owners, spans = self.chunks.lengths, [], []
@@ -85,6 +89,11 @@ class Rows:
         whole = owners == list(range(len(items)))
         items = items if whole else items.keyed().take(owners).map(getitem, Spread.of(spans))
         return items.as_array(lengths, dtype)
+
+
+def nearest(block: Block, centers: Floats, scale: Floats | None = None) -> Indices:
+    with block.team() as team:
+        return nearest_labels(block.values, centers, scale, team)
 
 
 def _clip(block: Block | Exception, box: Floats) -> Any:

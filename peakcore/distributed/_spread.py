@@ -53,7 +53,9 @@ class Spread(Generic[T]):
                 argument = Spread.of([argument]).keyed() if large else Spread.of([argument])
             graph |= argument.graph
             columns.append(argument.nodes * (len(self) if len(argument) == 1 else 1))
-        return Spread(graph, [Task(None, function, *row) for row in zip(*columns, strict=True)])
+        return Spread(
+            graph, [Task(None, _call, function, *row) for row in zip(*columns, strict=True)]
+        )
 
     def grouped(self, groups: Iterable[Iterable[int]]) -> "Spread[list[T]]":
         """Each item is computed once, by a task of its own."""
@@ -74,7 +76,8 @@ class Spread(Generic[T]):
     def keyed(self) -> "Spread[T]":
         if all(isinstance(node, TaskRef) for node in self.nodes):
             return self
-        name = getattr(getattr(self.nodes[0], "func", None), "__name__", "data").strip("_")
+        function = getattr(self.nodes[0], "args", [None])[0]
+        name = getattr(function, "__name__", "data").strip("_")  # for the dashboard
         return self._named(f"{name}-{uuid4().hex}")
 
     def renamed(self) -> "Spread[T]":
@@ -85,7 +88,7 @@ class Spread(Generic[T]):
     def compute(self) -> list[T]:
         items = self.keyed()
         get = get_scheduler(cls=da.Array)
-        return list(get(items.graph, [node.key for node in items.nodes]))
+        return aligned(list(get(items.graph, [node.key for node in items.nodes])))
 
     def persist(self) -> "Spread[T]":
         """Have Dask hold the items. With a client, this returns before they are ready."""
@@ -104,6 +107,19 @@ class Spread(Generic[T]):
     def _named(self, name: str) -> "Spread[T]":
         tasks = {(name, i): _with_key((name, i), node) for i, node in enumerate(self.nodes)}
         return Spread(self.graph | tasks, [TaskRef(key) for key in tasks])
+
+
+def aligned(item: Any) -> Any:
+    """Arrays that crossed the network may start at any byte, which compiled code must not meet."""
+    if isinstance(item, np.ndarray):
+        return item if item.flags.aligned else item.copy()
+    if isinstance(item, list | tuple):
+        return getattr(item, "_make", type(item))(map(aligned, item))
+    return item
+
+
+def _call(function: Callable[..., T], *arguments: object) -> T:
+    return function(*aligned(arguments))
 
 
 def _merge_width(n_bytes: int) -> int:

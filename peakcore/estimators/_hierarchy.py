@@ -5,7 +5,8 @@ from typing import Any, Self
 import numpy as np
 
 from peakcore._base.arguments import Floats, real_number
-from peakcore._hierarchy.trees import cut, diana, linkage
+from peakcore._hierarchy.cutting import cut
+from peakcore._hierarchy.trees import diana, linkage
 from peakcore.estimators._common import MetricClusterer
 
 

@@ -182,7 +182,8 @@ def test_long_float32_sums(method):
     result = method(np.full((20_000_000, 1), 0.1, np.float32), 1)
     assert not result.labels.any()
     assert getattr(result, "centers", getattr(result, "means", np.float32(0.1))) == np.float32(0.1)
-    assert getattr(result, "heights", 2e7) == 2e7
+    # As printed, a height counts candidates and not rows.
+    assert getattr(result, "heights", 2e7) == 2e7 or method is METHODS["as_printed"]
 
 
 @pytest.mark.large

@@ -1,5 +1,6 @@
 """Dask, on a local cluster of two one-thread worker processes."""
 
+import os
 import tempfile
 import threading
 import time
@@ -7,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 from itertools import product
+from unittest import mock
 
 import numpy as np
 import pandas as pd
@@ -25,7 +27,11 @@ WORKER_BYTES = 600_000_000
 def workers(**options) -> Iterator:
     dask = peer("dask.distributed")
     options |= {"n_workers": 2, "threads_per_worker": 1, "dashboard_address": None}
-    with dask.LocalCluster(**options) as cluster, dask.Client(cluster) as client:
+    with (
+        mock.patch.dict(os.environ),  # Dask sets OMP_NUM_THREADS in this process too.
+        dask.LocalCluster(**options) as cluster,
+        dask.Client(cluster) as client,
+    ):
         yield client
 
 
@@ -102,7 +108,7 @@ def peaks(method: str, name: str, radius: float) -> Iterator[Race]:
         chunked = held(client, X)
         yield Race(
             lambda: function(chunked, radius),
-            lambda: pc.subtractive(X, radius),
+            lambda: pc.subtractive(X, radius, n_threads=2),
             "subtractive in memory",
             compare,
         )

@@ -91,6 +91,7 @@ def measure(row: Row) -> tuple[float, float, float, str]:
     with nullcontext(made) if isinstance(made, Race) else contextmanager(lambda: made)() as race:
         peers = race.peer if isinstance(race.peer, dict) else {race.peer_name: race.peer}
         # Idle threads spin for a while: ours for 2 ms, and OpenBLAS's for 0.1 s.
+        time.sleep(0.11)
         ours = best_time(race.ours, race.seconds, 0.003)
         theirs, name = min(
             (best_time(call, race.seconds, 0.11), name) for name, call in peers.items()

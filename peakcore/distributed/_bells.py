@@ -61,7 +61,15 @@ def pair_bounds(block: Block, other: Block, scale: Floats) -> Floats:
     with block.team() as team:
         if block.start == other.start:
             return upper_bounds(cloud, team)[0]
-        return bounds_at(cloud, targets.points[targets.order], team)
+        sites = targets.points[targets.order]
+        if cloud.d > MOST_COLUMNS:
+            return bounds_at(cloud, sites, team)
+        # As nearly weightless rows of the cloud, far sites need no digits below its own peak's.
+        weights = np.append(cloud.weights, np.full(len(sites), 1e-9 * cloud.weights.min()))
+        both = Cloud(*distinct(np.vstack([cloud.points, sites]), weights, team), scale, team)
+        bounds = np.empty(both.n)
+        bounds[both.order] = upper_bounds(both, team)[0]
+    return bounds[locate(sites, both.points) // 2]
 
 
 def over_pairs(

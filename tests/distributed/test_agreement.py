@@ -262,3 +262,10 @@ def test_blocks_that_are_copied_between_tasks():
         peaks = distributed.subtractive(unevenly(X), 0.2)
     assert_same_centroids(fit, pc.kmeans(X, 9, init=X[:9]))
     assert_same_peaks(peaks, pc.subtractive(X, 0.2))
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_wild_row_rules_out_one_mesh_for_all(kind):
+    X = sample(kind, 12_000, 2)
+    X = np.vstack([X[X[:, 1].argsort()], [[1e9, 0]]])
+    assert_same_peaks(distributed.subtractive(unevenly(X), sigma=0.2), pc.subtractive(X, sigma=0.2))

@@ -7,7 +7,6 @@ from contextlib import contextmanager
 from types import MethodType
 from unittest import mock
 
-import dask
 import dask.array as da
 import dask.dataframe as dd
 import numpy as np
@@ -30,7 +29,7 @@ def client():
         "n_workers": 2,
         "threads_per_worker": 1,
         "host": "127.0.0.1",
-        "dashboard_address": None,
+        "dashboard_address": "127.0.0.1:0",
     }
     with (
         mock.patch.dict(os.environ),  # Dask sets OMP_NUM_THREADS in this process too.
@@ -57,10 +56,10 @@ def killing(client, before_pass):
         if len(passes) == before_pass:
             held = client.has_what()
             os.kill(client.run(os.getpid)[max(held, key=lambda w: len(held[w]))], signal.SIGKILL)
-        return client.get(*arguments, **options)
+        return Client.get(client, *arguments, **options)
 
     before = set(client.nthreads())
-    with dask.config.set(scheduler=MethodType(sabotaged, client)):
+    with mock.patch.object(client, "get", MethodType(sabotaged, client)):
         yield
     assert not before <= set(client.nthreads())
 

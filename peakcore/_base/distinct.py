@@ -39,10 +39,13 @@ def even_offsets(count: int) -> Floats:
 def stratified_sample(weights: Floats, offsets: Floats) -> tuple[Indices, Floats]:
     """As `even_sample`, with each place at the given share of the way through its run."""
     ends = weights.cumsum()
-    places, repeats = np.unique(
-        ends[:-1].searchsorted(marks(ends[-1], offsets)), return_counts=True
-    )
-    return places, repeats * (ends[-1] / len(offsets))
+    return at_marks(ends, marks(ends[-1], offsets), ends[-1] / len(offsets))
+
+
+def at_marks(ends: Floats, wanted: Floats, unit: float) -> tuple[Indices, Floats]:
+    """The places whose running weights reach the marks, each with `unit` for every mark."""
+    places, repeats = np.unique(ends[:-1].searchsorted(wanted), return_counts=True)
+    return places, repeats.astype(float) * unit
 
 
 def marks(total_weight: float, offsets: Floats) -> Floats:

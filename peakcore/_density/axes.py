@@ -27,7 +27,7 @@ def informative_axes(points: Floats, team: Team) -> tuple[Floats, Floats] | None
         return None
     centred = (sample - sample.mean(axis=0))[:, varies]
     centred = np.ldexp(centred, -np.frexp(np.abs(centred).max())[1])
-    variances, vectors = _principal(centred, team)
+    variances, vectors = _spectrum(centred, team)
     # The Marchenko-Pastur law gives the largest variance that noise alone would show.
     left = d - np.arange(len(variances))
     edges = variances[::-1].cumsum()[::-1] / left * (1 + np.sqrt(left / len(sample))) ** 2
@@ -35,16 +35,21 @@ def informative_axes(points: Floats, team: Team) -> tuple[Floats, Floats] | None
     if not len(flat) or not flat[0]:
         return None
     axes = np.zeros((points.shape[1], flat[0]))
-    axes[varies] = vectors[:, : flat[0]]
+    axes[varies] = _leading_axes(centred, variances, vectors, flat[0])
     return origin, axes
 
 
-def _principal(centred: Floats, team: Team, most: int | None = None) -> tuple[Floats, Floats]:
-    """The summed squares along the leading axes, and those axes, from the smaller Gram matrix."""
+def _spectrum(centred: Floats, team: Team) -> tuple[Floats, Floats]:
+    """The smaller Gram matrix's eigenvalues, falling, and its eigenvectors."""
     wide = centred.shape[1] > len(centred)
     squares, vectors = np.linalg.eigh(gram(centred.T if wide else centred, team))
-    squares, vectors = squares[::-1][:most].clip(0), vectors[:, ::-1][:, :most]
-    return squares, centred.T @ vectors / np.sqrt(squares.clip(1e-30)) if wide else vectors
+    return squares[::-1].clip(0), vectors[:, ::-1]
+
+
+def _leading_axes(centred: Floats, squares: Floats, vectors: Floats, count: int) -> Floats:
+    if len(vectors) == centred.shape[1]:
+        return vectors[:, :count]
+    return centred.T @ vectors[:, :count] / np.sqrt(squares[:count].clip(1e-30))
 
 
 def on_axes(points: Floats, axes: tuple[Floats, Floats] | None, team: Team) -> Floats:
@@ -111,7 +116,7 @@ def _cut(points: Floats, weights: Floats, rows: Indices, least: float, team: Tea
     centred -= np.einsum("i,ij->j", masses, centred) / masses.sum()
     centred = np.ldexp(centred, -np.frexp(np.abs(centred).max())[1])
     sample = centred[:: len(rows) // MOST_SAMPLED + 1]
-    axes = _principal(sample, team, 3)[1]
+    axes = _leading_axes(sample, *_spectrum(sample, team), 3)
     flat = on_axes(centred, (np.zeros(len(axes)), axes), team)
     depth, beyond = best_cut(flat, masses / masses.max())
     sides = np.bincount(beyond, None, 2).min(), np.bincount(beyond, masses, 2).min()

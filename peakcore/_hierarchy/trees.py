@@ -119,12 +119,12 @@ def _hierarchy(
     weights = positive_weights(sample_weight, encoded.space.n, team)
     encoded.require_comparable(None, team)
     rows, merged, places = encoded.distinct(weights, team)
-    if len(rows) == len(places) > 1:
-        joined, apart = merge(encoded.space.take(rows, team), merged)
-        return linkage_matrix(rows[joined], apart)
-    copies = np.flatnonzero(rows[places] != np.arange(len(places)))
-    pairs, heights = np.column_stack([rows[places[copies]], copies]), np.zeros(len(copies))
+    pairs, heights = np.empty((0, 2), np.intp), np.empty(0)
     if len(rows) > 1:
-        joined, apart = merge(encoded.space.take(rows, team), merged)
-        pairs, heights = np.vstack([pairs, rows[joined]]), np.append(heights, apart)
+        joined, heights = merge(encoded.space.take(rows, team), merged)
+        pairs = rows[joined]
+    if len(rows) < len(places):
+        copies = np.flatnonzero(rows[places] != np.arange(len(places)))
+        pairs = np.vstack([np.column_stack([rows[places[copies]], copies]), pairs])
+        heights = np.append(np.zeros(len(copies)), heights)
     return linkage_matrix(pairs, heights)

@@ -31,10 +31,9 @@ def pick_from_estimates(
     if depth is None and cloud.n > 4 * SUMS_TO_SHARE:
         depth = resolving_depth(cloud, team)
     depth = min(LEAST_DEPTH, cloud.n.bit_length() - 1) if depth is None else depth
-    # The exact method is used wherever it is as cheap.
     start: Bounds | None = None
     tiles = Tiles(cloud, single=True)
-    if cloud.n > 3 * (2**depth + SUMS_TO_SHARE):
+    if not exact_is_as_cheap(cloud.n, depth):
         if (bounds := Pilot(cloud, tiles, team).upper_bounds()) is not None:
             start = bounds, [cloud.potentials]
         elif tiles.within(0.2, team):
@@ -44,6 +43,10 @@ def pick_from_estimates(
             return Picks(*picking.picker.chosen()), np.sort(cloud.order[summed]), depth
     picks = pick(cloud, rules, team, start)
     return picks, np.sort(picks.rows), depth
+
+
+def exact_is_as_cheap(n_rows: int, depth: int) -> bool:
+    return n_rows <= 3 * ((1 << depth) + SUMS_TO_SHARE)
 
 
 def leaf_sample(cloud: Cloud, depth: int, team: Team) -> tuple[Indices, Cloud]:

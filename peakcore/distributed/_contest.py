@@ -68,7 +68,7 @@ def contest(
     while sure or (n_rounds < MOST_ROUNDS and n_idle < MOST_IDLE_ROUNDS):
         # Rivals that change nothing come from loose bounds or a plateau, which may be wide.
         count = max(each, least // len(picks.rows)) * (4**n_idle if sure else 1)
-        known = np.sort(fingerprints(pool.points))
+        known = fingerprints(pool.points)
         found = rows.blocks.map(_rivals, bounds, pool.scale, picks, rules, known, count)
         rivals = rows.reduce(found, partial(leaders, count), count * picks.centers.size).points
         if not len(rivals):

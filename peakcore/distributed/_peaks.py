@@ -20,7 +20,7 @@ from peakcore._peaks.picking import USUAL_RULES, Picks, Rules, checked_rules
 from peakcore._peaks.pilot import MOST_COLUMNS
 from peakcore._peaks.ptree import checked_depth
 from peakcore._peaks.radius import MOST_SAMPLE, ROWS_A_SAMPLE, sample_size
-from peakcore._peaks.refined import SUMS_TO_SHARE, leaf_sample, resolving_depth
+from peakcore._peaks.refined import exact_is_as_cheap, leaf_sample, resolving_depth
 from peakcore._peaks.result import Peaks, peaks
 from peakcore._peaks.scaling import Radius, Widths, bell_widths, read_bounds
 from peakcore._space.search import nearest_rows
@@ -120,8 +120,7 @@ def quick_mountain(
         sample = Cloud(*sample_by_position(rows, size), widths.scale, team)
         depth = resolving_depth(sample, team) if depth is None else depth
         leaves = leaf_sample(sample, depth, team)[1]
-        # The exact method is used wherever it is as cheap.
-        short = rows.n <= 3 * (2**depth + SUMS_TO_SHARE)
+        short = exact_is_as_cheap(rows.n, depth)
         narrow = int(np.count_nonzero(widths.scale)) <= MOST_COLUMNS
         pool = Pool.from_sample(rows, leaves, rules, exact=short or narrow)
         proven = _mesh_bounds(pool) or (_pair_bounds(pool) if short else None)

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from peakcore._base.arguments import Floats, Indices, Mask, Matrix
-from peakcore._base.distinct import distinct_rows, even_offsets, marks
+from peakcore._base.distinct import at_marks, distinct_rows, even_offsets, marks
 from peakcore._base.inputs import present_rows
 from peakcore._base.lookup import fingerprints, locate
 from peakcore._base.order import sort_rows
@@ -45,7 +45,7 @@ def count_distinct(rows: Rows, enough: int) -> int:
     for blocks in (rows.blocks.take([0]), rows.blocks):
         found = blocks.map(_some_fingerprints, enough)
         count = len(rows.reduce(found, partial(_union, enough), enough))
-        if count >= enough:
+        if count >= enough or len(rows.blocks) == 1:
             break
     return count
 
@@ -76,8 +76,8 @@ def _at_marks(block: Block, wanted: Floats, unit: float) -> Part:
     values, weights = present(block)
     if not unit:
         return values, weights
-    places, repeats = np.unique(weights.cumsum()[:-1].searchsorted(wanted), return_counts=True)
-    return values[places], repeats.astype(float) * unit
+    places, shares = at_marks(weights.cumsum(), wanted, unit)
+    return values[places], shares
 
 
 def sample_in_order(rows: Rows, size: int) -> Sample:

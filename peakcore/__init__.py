@@ -1,16 +1,17 @@
 """Fast, exact clustering on vector kernels."""
 
-from peakcore._density.cluster import Clusters, cluster
+from peakcore._auto.cluster import Clusters, cluster
 from peakcore._density.dbscan import DensityClusters, dbscan
 from peakcore._density.grids import GridClusters, grid_clusters
 from peakcore._density.optics import Reachability, optics
 from peakcore._hierarchy.cutting import cut
 from peakcore._hierarchy.trees import diana, linkage
-from peakcore._model.mixture import Mixture, mixture
-from peakcore._partition.centroids import Centroids
-from peakcore._partition.constrained import constrained_kmeans
-from peakcore._partition.kmeans import kmeans
-from peakcore._partition.kmedoids import Medoids, kmedoids
+from peakcore._kmeans.centroids import Centroids
+from peakcore._kmeans.constrained import constrained_kmeans
+from peakcore._kmeans.kmeans import kmeans
+from peakcore._kmedoids.kmedoids import Medoids, kmedoids
+from peakcore._metrics.metrics import Gower, Minkowski
+from peakcore._mixture.mixture import Mixture, mixture
 from peakcore._peaks.mountain import mountain
 from peakcore._peaks.ptree import Ptree, ptree
 from peakcore._peaks.quick import quick_mountain
@@ -18,9 +19,8 @@ from peakcore._peaks.result import Peaks
 from peakcore._peaks.subtractive import potentials, subtractive
 from peakcore._simd.config import show_config
 from peakcore._simd.dispatch import simd_level
-from peakcore._space.dissimilarities import distances, nearest, silhouette, standardize
-from peakcore._space.metrics import Gower, Minkowski
 from peakcore._summary.describe import describe
+from peakcore._summary.dissimilarities import distances, nearest, silhouette, standardize
 from peakcore._summary.summary import Summary
 
 __version__ = "0.1.0"

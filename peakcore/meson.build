@@ -13,15 +13,20 @@ cyutility = custom_target(
 python.extension_module('cyutility', cyutility, subdir: 'peakcore/_base', kwargs: common)
 
 compiled = {
+  '_auto': ['landscape', 'profiles'],
   '_base': ['lookup', 'numbering', 'order', 'rows', 'team'],
+  '_density': ['cells', 'cores', 'walking'],
+  '_hierarchy': ['centers', 'dividing', 'matrices', 'merging', 'recurrence', 'square'],
+  '_inputs': ['moments'],
+  '_kde': ['cloud', 'gridding', 'tiles'],
+  '_kmeans': ['colouring', 'lloyd', 'seeding', 'transport'],
+  '_kmedoids': ['swaps'],
+  '_metrics': ['directions', 'pairwise', 'panels', 'projection', 'screen', 'space', 'symmetry'],
+  '_mixture': ['steps'],
+  '_neighbors': ['graph', 'index', 'search', 'spanning', 'tree'],
+  '_peaks': ['memberships', 'nodes', 'picker'],
   '_simd': ['dispatch'],
-  '_space': ['directions', 'index', 'moments', 'neighbours', 'panels', 'projection', 'pairwise', 'screen', 'search', 'silhouettes', 'space', 'symmetry', 'tree'],
-  '_hierarchy': ['centers', 'dividing', 'matrices', 'merging', 'recurrence', 'spanning', 'square'],
-  '_density': ['cells', 'cores', 'landscape', 'profiles', 'walking'],
-  '_summary': ['ranks'],
-  '_model': ['steps'],
-  '_partition': ['colouring', 'lloyd', 'seeding', 'swaps', 'transport'],
-  '_peaks': ['cloud', 'gridding', 'memberships', 'nodes', 'picker', 'tiles'],
+  '_summary': ['ranks', 'silhouettes'],
 }
 foreach folder, names : compiled
   foreach name : names

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import peakcore as pc
+from peakcore import estimators
 
 
 @dataclass
@@ -27,6 +28,12 @@ class Method:
 @dataclass
 class Cut:
     Z: np.ndarray
+    labels: np.ndarray
+
+
+@dataclass
+class Fitted:
+    model: object
     labels: np.ndarray
 
 
@@ -92,7 +99,8 @@ METHODS = {
 
 
 def stripes(X):
-    return np.arange(X.shape[0] if hasattr(X, "shape") else len(X)) % 3
+    """Data of absurd length is refused before its labels are read."""
+    return np.arange(min(X.shape[0] if hasattr(X, "shape") else len(X), 10**7)) % 3
 
 
 # The functions that compute, but label nothing.
@@ -112,6 +120,27 @@ FUNCTIONS = (
 )
 
 
+def estimator(name, **settings):
+    def fit(X, k, unit, **options):
+        model = getattr(estimators, name)(**settings, **options)
+        given = {"n_clusters": k, "n_components": k, "eps": 4 * unit, "cell_size": 2.5 * unit}
+        given |= {"random_state": 0}
+        model.set_params(**{key: given[key] for key in given.keys() & model.get_params().keys()})
+        return Fitted(model, model.fit_predict(X))
+
+    return fit
+
+
+ESTIMATORS = {
+    **{name: estimator(name) for name in estimators.__all__ if name != "SugenoRegressor"},
+    **{name: estimator(name, radius=0.5) for name in estimators.__all__ if "Mountain" in name},
+    "SubtractiveClustering": estimator("SubtractiveClustering", radius=0.5),
+    "DBSCAN": estimator("DBSCAN", min_samples=1),
+    "OPTICS": estimator("OPTICS", min_samples=2, cluster_method="dbscan"),
+    "GridClustering": estimator("GridClustering", min_count=1),
+}
+
+
 def table_of(name, chosen):
     return pytest.mark.parametrize(name, chosen.values(), ids=chosen)
 
@@ -124,6 +153,15 @@ def predicts(method):
     return not method.needs_cut
 
 
+def takes_gaps(method):
+    return method.metrics == "all"
+
+
+def is_tree(method):
+    return method.needs_cut and method is not METHODS["optics"]
+
+
+every_estimator = table_of("estimator", ESTIMATORS)
 every_function = table_of("function", FUNCTIONS)
 with_metric = table_of(
     "function", {name: each for name, each in METHODS.items() if each.metrics == "all"} | MEASURES

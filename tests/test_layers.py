@@ -1,14 +1,16 @@
-"""Imports point down the layers, and one family uses only another's drivers."""
+"""Imports point down the layers, and nobody reaches into a family's internals."""
 
 import re
 from graphlib import TopologicalSorter
 from pathlib import Path
 
 SOURCE = Path(__file__).parents[1] / "peakcore"
-FAMILIES = ["_peaks", "_partition", "_hierarchy", "_density", "_model", "_summary"]
-LEVELS = {"_base": 0, "_simd": 1, "_space": 2} | dict.fromkeys(FAMILIES, 3)
-LEVELS |= dict.fromkeys(["estimators", "plot", "distributed"], 4)
-DRIVERS = {"_peaks.subtractive", "_partition.kmeans"}
+ENGINE = ["_base", "_inputs", "_simd", "_metrics", "_neighbors", "_kde"]
+FAMILIES = ["_peaks", "_auto", "_kmeans", "_kmedoids", "_hierarchy", "_density", "_mixture"]
+FAMILIES += ["_summary"]
+LEVELS = {folder: level for level, folder in enumerate(ENGINE)} | dict.fromkeys(FAMILIES, 6)
+LEVELS |= dict.fromkeys(["estimators", "plot", "distributed"], 7)
+DRIVERS = {"_peaks.subtractive", "_kmeans.kmeans"}
 
 
 def test_imports_point_down():

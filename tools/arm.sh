@@ -42,4 +42,4 @@ meson install -C "$work/build" --quiet
 tests=$PWD/tests
 cd "$work"
 PYTHONPATH=$work/site ./python -m pytest -q -p no:cacheprovider -k baseline "$@" "$tests/peaks" \
-  "$tests/partition" "$tests/space/test_search.py" "$tests/space/test_distances.py"
+  "$tests"/{kde,kmeans,kmedoids,neighbors} "$tests/metrics/test_distances.py"

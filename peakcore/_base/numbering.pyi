@@ -1,3 +1,3 @@
-from peakcore._base.arguments import Indices
+from peakcore._base.types import Indices
 
 def by_first_row(labels: Indices) -> Indices: ...

@@ -1,5 +1,5 @@
-from peakcore._base.arguments import Indices, Mask, Matrix
 from peakcore._base.team import Team
+from peakcore._base.types import Indices, Mask, Matrix
 
 def sort_rows(X: Matrix, rows: Indices | None, team: Team) -> tuple[Indices, Mask]: ...
 def count_distinct(X: Matrix, rows: Indices | None, enough: int, team: Team) -> int: ...

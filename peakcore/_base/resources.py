@@ -1,23 +1,28 @@
 """How many threads and how much memory a call may use."""
 
 import os
+from collections.abc import Iterator
+from contextlib import suppress
 from functools import cache
+from numbers import Integral
 from pathlib import Path
-
-from peakcore._base.arguments import whole_number
 
 # Less than this is never refused, so that small calls ask the system nothing.
 ALWAYS_FITS = 64 << 20
-# The limit and the use of a container's memory, under cgroups version 2 and version 1.
-CGROUP_FILES = (
-    ("memory.max", "memory.stat", "anon"),
-    ("memory/memory.limit_in_bytes", "memory/memory.stat", "total_rss"),
-)
-CGROUP_ROOT = Path("/sys/fs/cgroup")
+MOST_THREADS = 256
+# For cgroups of version 2 and 1, by controller: the limit's file, and the use in memory.stat.
+CGROUP_FILES = {"": ("memory.max", "anon"), "memory": ("memory.limit_in_bytes", "total_rss")}
+CGROUP_ROOT, OWN_CGROUPS = Path("/sys/fs/cgroup"), Path("/proc/self/cgroup")
 
 
 def checked_threads(n_threads: int | None) -> int | None:
-    return None if n_threads is None else min(whole_number("n_threads", n_threads), 256)
+    if n_threads is None:
+        return None
+    if isinstance(n_threads, bool) or not isinstance(n_threads, int | Integral):
+        raise TypeError(f"n_threads must be a whole number, not {n_threads!r}")
+    if n_threads < 1:
+        raise ValueError(f"n_threads must be at least 1, not {n_threads}")
+    return min(int(n_threads), MOST_THREADS)
 
 
 @cache
@@ -38,14 +43,25 @@ def available_memory() -> int:
     import psutil
 
     available = psutil.virtual_memory().available
-    for limit_file, stat_file, field in CGROUP_FILES:
-        try:
-            limit = int((CGROUP_ROOT / limit_file).read_text())
-            stats = (CGROUP_ROOT / stat_file).read_text().split()
+    for folder, (limit_file, field) in _cgroups():
+        with suppress(OSError, ValueError):  # No such group, or its limit is "max".
+            limit = int((folder / limit_file).read_text())
+            stats = (folder / "memory.stat").read_text().split()
             available = min(available, limit - int(stats[stats.index(field) + 1]))
-        except (OSError, ValueError):  # No such container, or its limit is "max".
-            continue
     return available
+
+
+def _cgroups() -> Iterator[tuple[Path, tuple[str, str]]]:
+    """The process's own groups and all above them, since each one's limit counts."""
+    paths = dict.fromkeys(CGROUP_FILES, "/")
+    with suppress(OSError):
+        for line in OWN_CGROUPS.read_text().splitlines():
+            _, controllers, path = line.split(":", 2)
+            paths |= {name: path for name in controllers.split(",") if name in paths}
+    for controller, path in paths.items():
+        own = Path(path.lstrip("/"))
+        for group in (own, *own.parents):
+            yield CGROUP_ROOT / controller / group, CGROUP_FILES[controller]
 
 
 def require_memory(n_bytes: int, purpose: str, way_out: str) -> None:

@@ -1,17 +1,51 @@
 """What all results share."""
 
-from dataclasses import dataclass, field
-from typing import TypeVar, dataclass_transform
+from dataclasses import dataclass, field, fields
+from typing import Any, TypeVar, dataclass_transform
+
+import numpy as np
+
+from peakcore._base.stored import State, from_stored, to_stored
 
 T = TypeVar("T")
 
 
+class Stored:
+    """A frozen dataclass whose fields, private ones too, are a stored format."""
+
+    def __getstate__(self) -> State:
+        names = (each.name for each in fields(self))  # type: ignore[arg-type]
+        return to_stored({name: getattr(self, name) for name in names})
+
+    def __setstate__(self, stored: State) -> None:
+        vars(self).update(from_stored(type(self), stored))
+
+
+class Result(Stored):
+    """Its arrays are read-only."""
+
+    def __post_init__(self) -> None:
+        state = vars(self)
+        for name, value in state.items():
+            state[name] = _read_only(value)
+
+    def __setstate__(self, stored: State) -> None:
+        super().__setstate__(stored)
+        self.__post_init__()
+
+
+def _read_only(value: Any) -> Any:
+    if type(value) is tuple and value and isinstance(value[0], np.ndarray):
+        return tuple(map(_read_only, value))
+    if isinstance(value, np.ndarray) and value.flags.writeable:
+        value = value.view()  # The array itself may be the caller's.
+        value.setflags(write=False)
+    return value
+
+
 @dataclass_transform(frozen_default=True, eq_default=False, field_specifiers=(field,))
 def result(cls: type[T]) -> type[T]:
-    """A frozen dataclass that pickles as `peakcore.<name>`, wherever its source lives.
-
-    Its fields, private ones too, are a stored format: they hold only arrays and built-in types.
-    """
+    """A frozen dataclass that pickles as `peakcore.<name>`, wherever its source lives."""
     cls = dataclass(frozen=True, eq=False, repr=False)(cls)
     cls.__module__ = "peakcore"
     return cls

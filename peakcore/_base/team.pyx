@@ -113,6 +113,25 @@ cdef class Team:
         self.run(job, count, cost)
         return job.results
 
+    def wait_for(self, function, double cost):
+        """function(), which spends its time in NumPy and cannot stop. If that is long, it runs on a
+        thread of its own, which Ctrl-C leaves to finish alone."""
+        self.heed()
+        if cost < POLL_INTERVAL:
+            return function()
+        from concurrent.futures import ThreadPoolExecutor, wait
+
+        pool = ThreadPoolExecutor(1)
+        try:
+            call = pool.submit(function)
+        except RuntimeError:  # The system has no thread to spare.
+            return function()
+        pool.shutdown(wait=False)
+        while not wait([call], POLL_INTERVAL / 1e9).done:
+            self.heed()
+        pool.shutdown()
+        return call.result()
+
     cdef int run(self, Job job, Py_ssize_t n_blocks, double cost) except -1:
         with nogil:
             return self.deal(job, n_blocks, cost)

@@ -1,5 +1,5 @@
-from peakcore._base.arguments import Floats, Indices, Matrix
 from peakcore._base.team import Team
+from peakcore._base.types import Floats, Indices, Matrix
 
 class Cells:
     count: int

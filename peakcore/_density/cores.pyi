@@ -1,6 +1,6 @@
-from peakcore._base.arguments import Floats, Indices, Mask
 from peakcore._base.team import Team
-from peakcore._space.index import Index
+from peakcore._base.types import Floats, Indices, Mask
+from peakcore._neighbors.index import Index
 
 def find_cores(
     index: Index, weights: Floats | None, reach: float, min_samples: float, team: Team

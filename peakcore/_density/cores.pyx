@@ -7,7 +7,7 @@ reach is counted, or linked, at once.
 import numpy as np
 
 from peakcore._base.team cimport Team
-from peakcore._space.index cimport Index, Sweep, Visit, lowest_bit
+from peakcore._neighbors.index cimport Index, Sweep, Visit, lowest_bit
 
 cdef extern from * nogil:
     enum:

@@ -6,22 +6,24 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
-from peakcore._base.arguments import Floats, Indices, Mask, real_number
-from peakcore._base.inputs import present_rows, read_weights
 from peakcore._base.numbering import by_first_row
 from peakcore._base.progress import Progress
-from peakcore._base.results import result
+from peakcore._base.results import Result, result
 from peakcore._base.rows import gather
+from peakcore._base.samples import present_rows
 from peakcore._base.team import Team
+from peakcore._base.types import Floats, Indices, Mask
 from peakcore._density.cores import connect, find_cores
-from peakcore._space.encoding import Layout, encode, nearest_fitted, sorted_points
-from peakcore._space.index import Index
-from peakcore._space.metrics import Gower, Metric
-from peakcore._space.search import nearest_in
+from peakcore._inputs.arguments import real_number
+from peakcore._metrics.encoding import Layout, encode, sorted_points
+from peakcore._metrics.metrics import Metric
+from peakcore._neighbors.index import Index
+from peakcore._neighbors.predicting import label_within_reach, nearest_fitted
+from peakcore._neighbors.search import nearest_in
 
 
 @result
-class DensityClusters:
+class DensityClusters(Result):
     """Clusters of rows that dense neighbourhoods connect.
 
     Attributes
@@ -47,7 +49,7 @@ class DensityClusters:
         points, labels = self._sorted_cores
         with Team(n_threads) as team:
             nearest, apart = nearest_fitted(X, self.metric, self._layout, points, team)
-        return np.where(apart <= self._eps, labels[nearest], -1)
+        return label_within_reach(nearest, apart, labels, self._eps)
 
     @cached_property
     def _sorted_cores(self) -> tuple[Floats, Indices]:
@@ -81,10 +83,10 @@ def dbscan(
     eps = checked_radius("eps", real_number("eps", eps), metric)
     min_samples = real_number("min_samples", min_samples, strict=True)
     with Team(n_threads, progress, "dbscan") as team:
-        encoded = encode(X, metric, team, weights=sample_weight)
-        space, weights = encoded.space, read_weights(sample_weight, encoded.space.n, team)
+        encoded = encode(X, metric, team, sample_weight=sample_weight)
+        encoded.require_comparable(team)
+        space, weights = encoded.space, encoded.weights
         present = present_rows(weights)
-        encoded.require_comparable(present, team)
         index = Index(space if present is None else space.take(present, team), team)
         rows = index.order if present is None else present[index.order]
         reach = space.largest_total(eps)
@@ -92,8 +94,8 @@ def dbscan(
         is_core = find_cores(
             index, None if weights is None else weights[rows], reach, min_samples, team
         )
-        if isinstance(encoded.metric, Gower):
-            is_core &= encoded.informative(weights)[rows]
+        if (informative := encoded.informative()) is not None:
+            is_core &= informative[rows]
         roots = connect(index, is_core, reach, team)
         del index
         labels, core = np.full(space.n, -1, np.intp), np.zeros(space.n, bool)
@@ -102,7 +104,7 @@ def dbscan(
         if weights is not None and present is not None and len(core_points):
             points, core_labels = sorted_points(core_points, labels[core])
             nearest, apart = nearest_in(space.points[weights == 0], space.on(points), team)
-            labels[weights == 0] = np.where(apart <= eps, core_labels[nearest], -1)
+            labels[weights == 0] = label_within_reach(nearest, apart, core_labels, eps)
     labels = by_first_row(labels)[labels]
     return DensityClusters(labels, core, encoded.metric, encoded.layout, eps, core_points)
 

@@ -3,26 +3,29 @@
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from peakcore._base.arguments import Floats, Indices, per_column, real_number
-from peakcore._base.inputs import Shifts, present_rows, read, read_like, read_weights
 from peakcore._base.numbering import by_first_row
 from peakcore._base.order import sort_rows
 from peakcore._base.progress import Progress
-from peakcore._base.results import result
-from peakcore._base.tables import Names
+from peakcore._base.results import Result, result
+from peakcore._base.samples import present_rows
 from peakcore._base.team import Team
+from peakcore._base.types import Floats, Indices
 from peakcore._density.cells import Cells
 from peakcore._density.cores import connect
-from peakcore._simd.dispatch import Combine, Finish
-from peakcore._space.index import Index
-from peakcore._space.space import Space
-from peakcore._space.tree import extent
+from peakcore._inputs.arguments import real_number
+from peakcore._inputs.arrays import Shifts, read, read_like
+from peakcore._inputs.names import Names, per_column
+from peakcore._inputs.weights import read_weights
+from peakcore._metrics.space import Space
+from peakcore._metrics.traits import CHEBYSHEV
+from peakcore._neighbors.index import Index
+from peakcore._neighbors.tree import extent
 
 MOST_CELLS_A_COLUMN = 2**52
 
 
 @result
-class GridClusters:
+class GridClusters(Result):
     """Clusters of dense cells that touch.
 
     Attributes
@@ -78,7 +81,7 @@ def grid_clusters(
     min_count = real_number("min_count", min_count, strict=True)
     with Team(n_threads, progress, "grid_clusters") as team:
         data = read(X, team)
-        size = per_column("cell_size", cell_size, data.values.shape[1])
+        size = per_column("cell_size", cell_size, data.values.shape[1], data.names)
         weights = read_weights(sample_weight, len(data.values), team)
         origin, far_corner = extent(data.values, present_rows(weights), team)
         if (too_fine := far_corner - origin > size * MOST_CELLS_A_COLUMN).any():
@@ -90,11 +93,16 @@ def grid_clusters(
         if len(dense):
             dense = sort_rows(cells, dense, team)[0]
             # Cells touch if no coordinate differs by more than 1.
-            index = Index(Space(cells[dense], Combine.MAXIMUM, Finish.NOTHING, True), team)
+            index = Index(Space(cells[dense], CHEBYSHEV), team)
             roots[dense[index.order]] = connect(index, np.ones(len(dense), bool), 1, team)
     # Cells are numbered in order of their first row, so their clusters can be as well.
     roots = by_first_row(roots)[roots]
     return GridClusters(
-        roots[owners], cells[dense].astype(np.int64), roots[dense], data.names, data.shifts, origin,
+        roots[owners],
+        cells[dense].astype(np.int64),
+        roots[dense],
+        data.names,
+        data.shifts,
+        origin,
         size,
-    )  # fmt: skip
+    )

@@ -5,23 +5,28 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
-from peakcore._base.arguments import Floats, Indices, real_number
-from peakcore._base.inputs import positive_weights
 from peakcore._base.numbering import by_first_row
 from peakcore._base.progress import Progress
 from peakcore._base.resources import require_memory
-from peakcore._base.results import result
+from peakcore._base.results import Result, result
 from peakcore._base.team import Team
+from peakcore._base.types import Floats, Indices
 from peakcore._density.dbscan import checked_radius
 from peakcore._density.walking import valleys, walk
-from peakcore._space.encoding import encode, sort_points
-from peakcore._space.index import Index
-from peakcore._space.metrics import Metric
-from peakcore._space.neighbours import neighbours
+from peakcore._inputs.arguments import real_number
+from peakcore._inputs.weights import require_positive
+from peakcore._metrics.encoding import encode, sort_points
+from peakcore._metrics.metrics import Metric
+from peakcore._neighbors.graph import neighbours
+from peakcore._neighbors.index import Index
+
+# At the end of the walk, rows are far if reaching them takes this many times a valley's highest
+# step.
+FAR = 2.0
 
 
 @result
-class Reachability:
+class Reachability(Result):
     """The rows in an order that shows the clusters at every `eps`, as in scikit-learn.
 
     Attributes
@@ -39,6 +44,7 @@ class Reachability:
     metric: Metric
     _min_samples: float
     _max_eps: float
+    _far: float = FAR
 
     def __repr__(self) -> str:
         return f"Reachability({len(self.ordering)} rows, metric={self.metric!r})"
@@ -72,11 +78,27 @@ def below_level(fit: Reachability, eps: float) -> Indices:
 def steep_valleys(
     fit: Reachability, xi: object, least: float | None, correct: bool = True
 ) -> Indices:
-    xi, steps = real_number("xi", xi, 0, 1 - 1e-15, strict=True), fit.ordering.argsort()
+    xi, steps = min(real_number("xi", xi, 0, 1), 1 - 1e-15), fit.ordering.argsort()
     least = fit._min_samples if least is None else real_number("min_cluster_size", least, 1)
     before = np.append(steps, -1)[fit.predecessor[fit.ordering]]
     plot = np.append(fit.reachability[fit.ordering], np.inf)
-    return valleys(plot, before, xi, fit._min_samples, max(least, 2), correct)
+    spans = valleys(plot, before, xi, fit._min_samples, max(least, 2), correct)
+    return _without_far_end(spans, plot, max(least, 2), fit._far)
+
+
+def _without_far_end(spans: Indices, plot: Floats, least: float, far: float) -> Indices:
+    """Any other far row is followed by a lower step, which ends the rise before it. The last rows
+    of the walk are followed by nothing, so the rise would take them in."""
+    lowest_ahead = np.minimum.accumulate(plot[::-1])[::-1]
+    lowest_ahead[: spans[:, 0].max(initial=0) + 1] = 0  # The end begins within the last valley.
+    with np.errstate(invalid="ignore"):
+        jumps = np.flatnonzero(lowest_ahead[1:] > far * plot[:-1])
+        for i in np.flatnonzero(np.diff(np.searchsorted(jumps, spans))):
+            first, last = spans[i]
+            highest = np.maximum.accumulate(plot[first + 1 : last])
+            ends = first + 1 + np.flatnonzero(lowest_ahead[first + 2 : last + 1] > far * highest)
+            spans[i, 1] = next(iter(ends[ends - first + 1 >= least]), last)
+    return spans[np.sort(np.unique(spans, axis=0, return_index=True)[1])]
 
 
 def innermost(fit: Reachability, spans: Indices) -> Indices:
@@ -116,28 +138,53 @@ def optics(
     >>> pc.optics([[0], [1], [2], [10], [11], [12]], min_samples=2).cut(eps=1.5).tolist()
     [0, 0, 0, 1, 1, 1]
     """
+    with Team(n_threads, progress, "optics") as team:
+        return optics_order(X, min_samples, max_eps, metric, sample_weight, team, as_given=False)
+
+
+def optics_order(
+    X: object,
+    min_samples: float,
+    max_eps: float,
+    metric: Metric | None,
+    sample_weight: object,
+    team: Team,
+    *,
+    as_given: bool,
+) -> Reachability:
+    """The start and all ties go to the first row: in sorted order, or `as_given`."""
     min_samples = real_number("min_samples", min_samples, strict=True)
     if max_eps != math.inf:
         max_eps = checked_radius("max_eps", real_number("max_eps", max_eps), metric)
-    with Team(n_threads, progress, "optics") as team:
-        encoded = encode(X, metric, team)
-        space, weights = encoded.space, positive_weights(sample_weight, encoded.space.n, team)
-        encoded.require_comparable(None, team)
-        order = sort_points(space.points, None, team)[0]
-        index, reach = Index(space.take(order, team), team), space.largest_total(max_eps)
-        rows = order[index.order]
-        masses = np.ones(space.n) if weights is None else weights[rows]
-        cores = _core_totals(index, masses, min_samples, reach, team)
-        cores[~encoded.informative(weights)[rows]] = np.inf
-        visited, reachability, predecessors = walk(index, cores, reach, team)
-    places = rows.argsort()
-    reachability, cores = (
-        np.where(totals < np.inf, space.finished(totals.copy()), np.inf)[places]
-        for totals in (reachability, cores)
-    )
-    predecessors = np.append(rows, -1)[predecessors[places]]
+    encoded = encode(X, metric, team, sample_weight=sample_weight)
+    space, weights = encoded.space, encoded.given_weights
+    require_positive(weights)
+    encoded.require_comparable(team)
+    order = np.arange(space.n) if as_given else sort_points(space.points, None, team)[0]
+    order = np.delete(order, np.isin(order, encoded.empty)) if len(encoded.empty) else order
+    index, reach = Index(space.take(order, team), team), space.largest_total(max_eps)
+    rows = order[index.order]
+    masses = np.ones(index.n) if weights is None else weights[rows]
+    cores = _core_totals(index, masses, min_samples, reach, team)
+    if (informative := encoded.informative()) is not None:
+        cores[~informative[rows]] = np.inf
+    visited, reachability, predecessors = walk(index, cores, reach, team)
+
+    def by_row(totals: Floats) -> Floats:
+        found = np.full(space.n, np.inf)
+        found[rows] = np.where(totals < np.inf, space.finished(totals.copy()), np.inf)
+        return found
+
+    predecessor = np.full(space.n, -1, np.intp)
+    predecessor[rows] = np.append(rows, -1)[predecessors]
     return Reachability(
-        rows[visited], reachability, cores, predecessors, encoded.metric, min_samples, max_eps
+        ordering=np.append(rows[visited], encoded.empty),
+        reachability=by_row(reachability),
+        core_distances=by_row(cores),
+        predecessor=predecessor,
+        metric=encoded.metric,
+        _min_samples=min_samples,
+        _max_eps=max_eps,
     )
 
 

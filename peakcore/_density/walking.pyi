@@ -1,6 +1,6 @@
-from peakcore._base.arguments import Floats, Indices
 from peakcore._base.team import Team
-from peakcore._space.index import Index
+from peakcore._base.types import Floats, Indices
+from peakcore._neighbors.index import Index
 
 def walk(
     index: Index, cores: Floats, reach: float, team: Team

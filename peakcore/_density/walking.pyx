@@ -7,9 +7,9 @@ from libc.math cimport INFINITY
 from peakcore._base.rows cimport round_up
 from peakcore._base.team cimport Team
 from peakcore._simd.dispatch cimport F64_LINE, GRAIN, kernels
-from peakcore._space.index cimport Index, lowest_bit
+from peakcore._neighbors.index cimport Index, lowest_bit
 
-from peakcore._space.panels import pack
+from peakcore._metrics.panels import pack
 
 
 cdef class Walk:
@@ -131,7 +131,7 @@ def valleys(const double[::1] plot, const Py_ssize_t[::1] before, double xi, dou
         # A fall stays open while everything since has been well below its top.
         falls = [(start, end, max(between, highest)) for start, end, between in falls
                  if highest <= plot[<Py_ssize_t>start] * keep and highest < INFINITY]
-        if ratios[step] > 1:
+        if ratios[step] >= 1 / keep:
             fall_end = area_end(ratios, step, 1 / keep, 1, min_samples)
             falls.append((step, fall_end, 0.0))
             step, highest = fall_end + 1, 0

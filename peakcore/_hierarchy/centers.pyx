@@ -8,11 +8,11 @@ from peakcore._base.rows cimport ceil_div, round_up
 from peakcore._base.team cimport Job, Team
 from peakcore._hierarchy.merging cimport MEDIAN, MEDOID, WARD, Match, Merging, Method
 from peakcore._simd.dispatch cimport F64_LINE, GRAIN, MAX_LEAF, Measure, kernels
-from peakcore._space.index cimport Index
-from peakcore._space.panels cimport packed_at
-from peakcore._space.space cimport EXACT, STRIP, Probe, Space
+from peakcore._neighbors.index cimport Index
+from peakcore._metrics.panels cimport packed_at
+from peakcore._metrics.space cimport EXACT, STRIP, Probe, Space
 
-from peakcore._space.panels import pack
+from peakcore._metrics.panels import pack
 
 cdef enum:
     MOST_PARTS = 16

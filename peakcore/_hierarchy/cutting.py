@@ -3,11 +3,12 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from peakcore._base.arguments import Floats, Indices, real_number, whole_number
-from peakcore._base.inputs import read
 from peakcore._base.numbering import by_first_row
 from peakcore._base.team import Team
+from peakcore._base.types import Floats, Indices
 from peakcore._hierarchy.matrices import checked_children, highest_below, tops
+from peakcore._inputs.arguments import real_number, whole_number
+from peakcore._inputs.arrays import read
 
 
 def cut(Z: ArrayLike, n_clusters: int | None = None, *, height: float | None = None) -> Indices:

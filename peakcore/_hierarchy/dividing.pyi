@@ -1,5 +1,5 @@
-from peakcore._base.arguments import Floats, Indices
 from peakcore._base.team import Team
-from peakcore._space.space import Space
+from peakcore._base.types import Floats, Indices
+from peakcore._metrics.space import Space
 
 def divide(space: Space, weights: Floats, team: Team) -> tuple[Indices, Floats]: ...

@@ -11,7 +11,7 @@ from libc.math cimport INFINITY
 from peakcore._base.rows cimport ceil_div, round_up
 from peakcore._base.team cimport Job, Team
 from peakcore._simd.dispatch cimport F64_LINE, GRAIN, kernels
-from peakcore._space.space cimport EXACT, Space
+from peakcore._metrics.space cimport EXACT, Space
 
 from peakcore._base.rows import aligned
 

@@ -1,7 +1,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from peakcore._base.arguments import Floats, Indices
+from peakcore._base.types import Floats, Indices
 
 def linkage_matrix(pairs: Indices, heights: Floats) -> Floats: ...
 def highest_below(children: Indices, heights: Floats) -> Floats: ...

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from peakcore._space.sets cimport root_of
+from peakcore._base.union_find cimport root_of
 
 
 def linkage_matrix(const Py_ssize_t[:, :] pairs, const double[:] heights):

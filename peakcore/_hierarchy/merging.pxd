@@ -1,5 +1,5 @@
 from peakcore._base.team cimport Job, Team
-from peakcore._space.space cimport Space
+from peakcore._metrics.space cimport Space
 
 cpdef enum Method:
     SINGLE, COMPLETE, AVERAGE, WEIGHTED, CENTROID, MEDIAN, WARD, MEDOID

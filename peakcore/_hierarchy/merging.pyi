@@ -1,8 +1,8 @@
 from enum import IntEnum
 
-from peakcore._base.arguments import Floats, Indices
 from peakcore._base.team import Team
-from peakcore._space.space import Space
+from peakcore._base.types import Floats, Indices
+from peakcore._metrics.space import Space
 
 class Method(IntEnum):
     SINGLE = 0

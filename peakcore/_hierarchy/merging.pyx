@@ -10,10 +10,10 @@ import numpy as np
 from libc.math cimport INFINITY, sqrt
 
 from peakcore._base.team cimport Job, Team
-from peakcore._space.index cimport Index
-from peakcore._space.space cimport Space
+from peakcore._neighbors.index cimport Index
+from peakcore._metrics.space cimport Space
 
-from peakcore._space.neighbours import neighbours
+from peakcore._neighbors.graph import neighbours
 
 
 cdef class Merging(Job):

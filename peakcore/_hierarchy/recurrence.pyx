@@ -13,9 +13,9 @@ from peakcore._base.rows cimport ceil_div, round_up
 from peakcore._base.team cimport Team
 from peakcore._hierarchy.merging cimport CENTROID, WARD, Match, Merging, Method, ward_factor
 from peakcore._simd.dispatch cimport F64_LINE, kernels
-from peakcore._space.space cimport EXACT, Space
+from peakcore._metrics.space cimport EXACT, Space
 
-from peakcore._space.panels import pack
+from peakcore._metrics.panels import pack
 
 cdef extern from * nogil:
     void prefetch "__builtin_prefetch"(const void* address)

@@ -8,9 +8,9 @@ from peakcore._base.rows cimport address, round_up
 from peakcore._base.team cimport Team
 from peakcore._hierarchy.merging cimport CENTROID, WARD, Merging, Method, ward_factor
 from peakcore._simd.dispatch cimport F64_LINE, kernels
-from peakcore._space.space cimport Space
+from peakcore._metrics.space cimport Space
 
-from peakcore._space.pairwise import square_matrix
+from peakcore._metrics.pairwise import square_matrix
 
 
 cdef class Square(Merging):

@@ -6,21 +6,22 @@ from functools import partial
 import numpy as np
 from numpy.typing import ArrayLike
 
-from peakcore._base.arguments import Floats, Indices, one_of
-from peakcore._base.inputs import positive_weights
 from peakcore._base.progress import Progress
 from peakcore._base.resources import require_memory
 from peakcore._base.team import Team
+from peakcore._base.types import Floats, Indices
 from peakcore._hierarchy.centers import Centers
 from peakcore._hierarchy.dividing import divide
 from peakcore._hierarchy.matrices import linkage_matrix
 from peakcore._hierarchy.merging import Method
 from peakcore._hierarchy.recurrence import Recurrence
-from peakcore._hierarchy.spanning import spanning_tree
 from peakcore._hierarchy.square import Square
-from peakcore._space.encoding import Encoded, encode
-from peakcore._space.metrics import Metric, Minkowski
-from peakcore._space.space import Space
+from peakcore._inputs.arguments import one_of
+from peakcore._inputs.weights import require_positive
+from peakcore._metrics.encoding import Encoded, encode
+from peakcore._metrics.metrics import Metric
+from peakcore._metrics.space import Space
+from peakcore._neighbors.spanning import spanning_tree
 
 METHODS = ("single", "complete", "average", "weighted", "centroid", "median", "ward", "medoid")
 NEED_MEANS = ("centroid", "median", "ward")
@@ -70,14 +71,10 @@ def linkage(
         return Recurrence(space, weights, Method[method.upper()], team).run()
 
     with Team(n_threads, progress, "linkage") as team:
-        encoded = encode(X, metric, team)
-        if method in NEED_MEANS and encoded.metric not in (
-            "euclidean",
-            "precomputed",
-            Minkowski(2),
-        ):
+        encoded = encode(X, metric, team, sample_weight=sample_weight)
+        if method in NEED_MEANS and not encoded.space.traits.means:
             raise ValueError(f"{method} linkage needs Euclidean distances, not {encoded.metric!r}")
-        return _hierarchy(encoded, sample_weight, merge, team)
+        return _hierarchy(encoded, merge, team)
 
 
 def _square_pays(space: Space, method: str) -> bool:
@@ -105,20 +102,25 @@ def diana(
     [1.0, 5.0]
     """
     with Team(n_threads, progress, "diana") as team:
-        encoded = encode(X, metric, team)
-        return _hierarchy(encoded, sample_weight, partial(divide, team=team), team)
+        encoded = encode(X, metric, team, sample_weight=sample_weight)
+        return _hierarchy(encoded, partial(divide, team=team), team)
 
 
 def _hierarchy(
     encoded: Encoded,
-    sample_weight: object,
     merge: Callable[[Space, Floats], tuple[Indices, Floats]],
     team: Team,
 ) -> Floats:
     """Equal rows merge first, at height 0, and go on as one weighted row."""
-    weights = positive_weights(sample_weight, encoded.space.n, team)
-    encoded.require_comparable(None, team)
-    rows, merged, places = encoded.distinct(weights, team)
+    require_positive(encoded.given_weights)
+    if len(empty := encoded.empty):
+        raise ValueError(
+            f"row {empty[0]} of X is empty ({len(empty):,} in all), and a tree has a place for"
+            " every"
+            " row; drop the empty rows"
+        )
+    encoded.require_comparable(team)
+    rows, merged, places = encoded.distinct(team)
     pairs, heights = np.empty((0, 2), np.intp), np.empty(0)
     if len(rows) > 1:
         joined, heights = merge(encoded.space.take(rows, team), merged)

@@ -5,10 +5,10 @@ from typing import TypeAlias
 
 import numpy as np
 
-from peakcore._base.arguments import Floats, Indices
 from peakcore._base.team import Team
+from peakcore._base.types import Floats, Indices
+from peakcore._neighbors.search import nearest_rows
 from peakcore._peaks.picking import Picks, Rules
-from peakcore._space.search import nearest_rows
 
 # All in radii.
 ARRIVED = 1e-9
@@ -17,8 +17,8 @@ LONGEST_LEAP = 0.02
 MOST_STEPS = 5000
 
 
-# For targets and a width: their potentials and, in the other columns, the bells' pull on them.
-Sums: TypeAlias = Callable[[Floats, int], Floats]
+# For each target: its potential and, in the other columns, its mean-shift vector times that.
+Sums: TypeAlias = Callable[[Floats], Floats]
 
 
 def on_summits(picks: Picks, sums: Sums, scale: Floats, rules: Rules, team: Team) -> Picks:
@@ -34,7 +34,7 @@ def _climb(centers: Floats, sums: Sums, scale: Floats) -> Floats:
     moving = np.arange(len(centers))
     for _ in range(MOST_STEPS):
         here = centers[moving]
-        found = sums(here, 1 + len(scale))
+        found = sums(here)
         shifts = found[:, 1:] / np.maximum(found[:, :1], 5e-324)
         steps = ((here + shifts) - here) * scale
         lengths = np.linalg.norm(steps, axis=1)

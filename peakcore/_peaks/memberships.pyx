@@ -6,10 +6,10 @@ from libc.float cimport DBL_MAX
 
 from peakcore._base.rows cimport Rows, ceil_div, copy_row, round_up, rows_of
 from peakcore._base.team cimport Job, Team
-from peakcore._peaks.cloud cimport bell_rate
+from peakcore._kde.cloud cimport bell_rate
 from peakcore._simd.dispatch cimport F64_LINE, kernels
 
-from peakcore._space.panels import pack
+from peakcore._metrics.panels import pack
 
 cdef enum:
     STEP = 128

@@ -1,22 +1,19 @@
 """The mountain method (Yager and Filev, 1994)."""
 
-import math
+from functools import partial
 
-import numpy as np
 from numpy.typing import ArrayLike
 
-from peakcore._base.arguments import Floats, enough_rows, per_column
 from peakcore._base.progress import Progress
-from peakcore._base.resources import require_memory
 from peakcore._base.team import Team
+from peakcore._peaks.driver import Selection, find_peaks
+from peakcore._peaks.grid import grid_axes
+from peakcore._peaks.in_memory import InMemoryPeaks
 from peakcore._peaks.nodes import Nodes
 from peakcore._peaks.picker import Picker
-from peakcore._peaks.picking import Picks, checked_rules
-from peakcore._peaks.result import Peaks, finish
-from peakcore._peaks.scaling import Landscape, Radius, survey
-
-MOST_NODES = 2**26
-BYTES_A_NODE = 42
+from peakcore._peaks.picking import Picks, Rules, checked_rules
+from peakcore._peaks.result import Peaks
+from peakcore._peaks.scaling import Radius
 
 
 def mountain(
@@ -53,34 +50,23 @@ def mountain(
     """
     rules = checked_rules(n_clusters, squash, accept, reject, polish)
     with Team(n_threads, progress, "mountain") as team:
-        land = survey(X, radius, sigma, bounds, sample_weight, team, rules)
-        nodes = Nodes(grid_axes(land, grid), land.scale)
-        cloud = land.cloud(team)[1]
-        enough_rows(rules.n_clusters or 1, cloud.n)
-        heights = nodes.potentials(cloud.points, cloud.weights, team)
-        if heights.max() < 1e-290:
-            raise ValueError(
-                "no node of the grid is near any row; use a finer grid or a wider radius"
-            )
-        picker = Picker(nodes, heights, 0, rules, team)
-        picker.advance()
-        return finish(land, None, lambda: cloud, Picks(*picker.chosen()), rules, team)
-
-
-def grid_axes(land: Landscape, grid: object) -> list[Floats]:
-    varies = land.hi > land.lo
-    if grid is None:
-        counts = np.ceil(2 * (land.hi - land.lo) / land.widths.sigma) + 1
-    else:
-        counts = per_column("grid", grid, len(varies))
-        if (counts % 1).any() or (counts[varies] < 2).any():
-            raise ValueError(f"grid must be whole numbers of at least 2, not {grid!r}")
-    sizes = [int(count) for count in np.where(varies, counts, 1)]
-    if (n_nodes := math.prod(sizes)) > MOST_NODES:
-        size = f"{n_nodes:,}" if n_nodes < 10**30 else f"about 1e{math.log10(n_nodes):.0f}"
-        raise ValueError(
-            f"the grid would have {size} nodes, and the limit is {MOST_NODES:,}; use subtractive,"
-            " which needs no grid"
+        problem = InMemoryPeaks(
+            X,
+            radius=radius,
+            sigma=sigma,
+            bounds=bounds,
+            sample_weight=sample_weight,
+            rules=rules,
+            team=team,
         )
-    require_memory(BYTES_A_NODE * n_nodes, f"a grid of {n_nodes:,} nodes", "subtractive would fit")
-    return [np.linspace(*axis) for axis in zip(land.lo, land.hi, sizes, strict=True)]
+        return find_peaks(problem, rules, partial(_select_nodes, problem, grid))
+
+
+def _select_nodes(problem: InMemoryPeaks, grid: object, rules: Rules) -> Selection:
+    nodes, cloud = Nodes(grid_axes(problem, grid, rules), problem.scale), problem.cloud
+    heights = nodes.potentials(cloud.points, cloud.weights, problem.team)
+    if heights.max() < 1e-290:
+        raise ValueError("no node of the grid is near any row; use a finer grid or a wider radius")
+    picker = Picker(nodes, heights, 0, rules, problem.team)
+    picker.advance()
+    return Selection(Picks(*picker.chosen()), are_rows=False)

@@ -4,9 +4,9 @@ import numpy as np
 
 from peakcore._base.rows cimport address, ceil_div, round_up
 from peakcore._base.team cimport Job, Team
-from peakcore._peaks.cloud cimport Sites, bell_rate
+from peakcore._kde.cloud cimport Sites, bell_rate
 from peakcore._simd.dispatch cimport F64_LINE, MAX_LEAF, Strided, kernels
-from peakcore._space.panels cimport packed_at
+from peakcore._metrics.panels cimport packed_at
 
 cdef enum:
     DEPTH = 64  # rows in one product

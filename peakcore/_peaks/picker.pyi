@@ -1,6 +1,6 @@
-from peakcore._base.arguments import Floats, Indices
 from peakcore._base.team import Team
-from peakcore._peaks.cloud import Sites
+from peakcore._base.types import Floats, Indices
+from peakcore._kde.cloud import Sites
 from peakcore._peaks.picking import Rules
 
 TIE: float

@@ -11,9 +11,9 @@ from libc.math cimport INFINITY
 
 from peakcore._base.rows cimport round_up
 from peakcore._base.team cimport Team
-from peakcore._peaks.cloud cimport Sites, bell_rate
+from peakcore._kde.cloud cimport Sites, bell_rate
 from peakcore._simd.dispatch cimport F64_LINE, MAX_LEAF, kernels
-from peakcore._space.panels cimport unpack_row
+from peakcore._metrics.panels cimport unpack_row
 
 from peakcore._base.rows import aligned
 

@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from peakcore._base.arguments import Floats, Indices, flag, real_number, whole_number
 from peakcore._base.team import Team
-from peakcore._peaks.cloud import Cloud
-from peakcore._peaks.paths import Bounds, Tightener, upper_bounds
+from peakcore._base.types import Floats, Indices
+from peakcore._inputs.arguments import flag, real_number, whole_number
+from peakcore._kde.cloud import Cloud
+from peakcore._kde.paths import Bounds, Tightener, upper_bounds
 from peakcore._peaks.picker import Picker
-from peakcore._space.search import nearest_rows
 
 # How many sites are worth tightening at once, by looseness: exactly, and on the float32 tiles.
 LEAST_BATCH = {1: 2, 2: 64}
@@ -33,6 +33,15 @@ class Picks(NamedTuple):
     rows: Indices
     centers: Floats
     heights: Floats
+
+    def among(self, rows: Indices) -> "Picks":
+        """For sites that stand for these rows."""
+        return self._replace(rows=rows[self.rows])
+
+    def extended(self, rows: Indices, centers: Floats) -> "Picks":
+        """With further centres, of height 0."""
+        heights = np.append(self.heights, np.zeros(len(rows)))
+        return Picks(np.append(self.rows, rows), np.vstack([self.centers, centers]), heights)
 
 
 def checked_rules(
@@ -79,18 +88,3 @@ def pick(cloud: Cloud, rules: Rules, team: Team, start: Bounds | None = None) ->
     while picking.picker.advance():
         picking.tighten(picking.picker.blocking)
     return Picks(*picking.picker.chosen())
-
-
-def fill_up(picks: Picks, points: Floats, scale: Floats, n_clusters: int, team: Team) -> Picks:
-    """Add the point farthest from the centres, with height 0, until there are `n_clusters`."""
-    squares = nearest_rows(points, picks.centers, scale, team)[1]
-    added = np.empty(n_clusters - len(picks.rows), np.intp)
-    for i in range(len(added)):
-        added[i] = row = squares.argmax()
-        np.minimum(squares, nearest_rows(points, points[row, None], scale, team)[1], out=squares)
-        squares[row] = -1
-    return Picks(
-        np.append(picks.rows, added),
-        np.vstack([picks.centers, points[added]]),
-        np.append(picks.heights, np.zeros(len(added))),
-    )

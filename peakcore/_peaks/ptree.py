@@ -2,16 +2,17 @@
 
 import numpy as np
 
-from peakcore._base.arguments import Floats, Indices, Matrix, whole_number
-from peakcore._base.inputs import read
 from peakcore._base.order import sort_rows
-from peakcore._base.results import result
+from peakcore._base.results import Result, result
 from peakcore._base.team import Team
-from peakcore._space.tree import Tree
+from peakcore._base.types import Floats, Indices, Matrix
+from peakcore._inputs.arguments import whole_number
+from peakcore._inputs.arrays import read
+from peakcore._neighbors.tree import Tree
 
 
 @result
-class Ptree:
+class Ptree(Result):
     """A full binary tree of median splits.
 
     Attributes
@@ -63,6 +64,7 @@ def checked_depth(depth: object, n_rows: int) -> int:
 def grow(X: Matrix, rows: Indices, depth: int, team: Team) -> tuple[Tree, tuple[Indices, ...]]:
     """The tree on sorted `rows`, which it takes over, and its leaves, each still sorted."""
     tree = Tree(X, rows, depth, None, 1, team)
+    rows.setflags(write=False)
     starts, stops = (
         np.asarray(ends[tree.first_leaf :]).tolist() for ends in (tree.start, tree.stop)
     )

@@ -1,21 +1,24 @@
 """Quick mountain clustering (Chen, Min, Zheng and Yang, 2008)."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from peakcore._base.arguments import Floats, Indices, enough_rows, flag
-from peakcore._base.distinct import merge_equal
 from peakcore._base.progress import Progress
 from peakcore._base.rows import gather
+from peakcore._base.samples import merge_equal
 from peakcore._base.team import Team
-from peakcore._peaks.cloud import Cloud
+from peakcore._base.types import Floats, Indices
+from peakcore._inputs.arguments import flag
+from peakcore._kde.cloud import Cloud
+from peakcore._peaks.driver import Selection, find_peaks
+from peakcore._peaks.in_memory import InMemoryPeaks
 from peakcore._peaks.picking import Picks, Rules, checked_rules, pick
 from peakcore._peaks.ptree import checked_depth, grow
-from peakcore._peaks.refined import pick_from_estimates
-from peakcore._peaks.result import Peaks, finish
-from peakcore._peaks.scaling import Landscape, Radius, survey
+from peakcore._peaks.result import Peaks
+from peakcore._peaks.scaling import Radius
 
 ROWS_A_LEAF = 1000
 # Larger leaves take the whole team in turn, so that Ctrl-C need not wait for one.
@@ -61,45 +64,48 @@ def quick_mountain(
     rules = checked_rules(n_clusters, squash, accept, reject, polish)
     refine = flag("refine", refine)
     with Team(n_threads, progress, "quick_mountain") as team:
-        land = survey(X, radius, sigma, bounds, sample_weight, team, rules)
-        enough_rows(rules.n_clusters or 1, int(land.is_first.sum()))
-        if depth is not None:
-            depth = checked_depth(depth, len(land.rows))
-        if not refine:
-            return _as_printed(land, depth, rules, team)
-        rows, cloud = land.cloud(team)
-        picks, candidates, depth = pick_from_estimates(cloud, depth, rules, team)
-        return finish(land, rows, lambda: cloud, picks, rules, team, rows[candidates], depth)
+        problem = InMemoryPeaks(
+            X,
+            radius=radius,
+            sigma=sigma,
+            bounds=bounds,
+            sample_weight=sample_weight,
+            rules=rules,
+            team=team,
+        )
+        depth = None if depth is None else checked_depth(depth, len(problem.sorted_rows))
+        select = problem.select_quickly if refine else partial(_select_as_printed, problem)
+        return find_peaks(problem, rules, partial(select, depth=depth))
 
 
-def _as_printed(land: Landscape, depth: int | None, rules: Rules, team: Team) -> Peaks:
+def _select_as_printed(problem: InMemoryPeaks, rules: Rules, depth: int | None) -> Selection:
+    points, team = problem.clipped, problem.team
     if depth is None:
-        depth = (-(-len(land.rows) // ROWS_A_LEAF) - 1).bit_length()
-    leaves = grow(land.clipped, land.rows.copy(), depth, team)[1]
+        depth = (-(-len(problem.sorted_rows) // ROWS_A_LEAF) - 1).bit_length()
+    leaves = grow(points, problem.sorted_rows.copy(), depth, team)[1]
     # Equal rows share a rank, and ranks sort as the rows do.
-    ranks = np.empty(len(land.clipped), np.intp)
-    ranks[land.rows] = land.is_first.cumsum() - 1
+    ranks = np.empty(len(points), np.intp)
+    ranks[problem.sorted_rows] = problem.is_first.cumsum() - 1
 
     def cluster(rows: Indices, weights: Floats | None, rules: Rules, team: Team) -> Picks:
         is_first = np.append(True, np.diff(ranks[rows]) > 0)
         rows, merged = merge_equal(rows, is_first, weights)
-        picks = pick(Cloud(gather(land.clipped, rows, team), merged, land.scale, team), rules, team)
-        return picks._replace(rows=rows[picks.rows])
+        picks = pick(Cloud(gather(points, rows, team), merged, problem.scale, team), rules, team)
+        return picks.among(rows)
 
     in_leaf = replace(rules, n_clusters=None)
 
     def put_forward(leaf: int) -> Indices:
         alone = len(leaves[0]) <= MOST_ROWS_FOR_A_THREAD
-        return cluster(leaves[leaf], land.weights, in_leaf, Team(1) if alone else team).rows
+        return cluster(leaves[leaf], problem.weights, in_leaf, Team(1) if alone else team).rows
 
     if len(leaves[0]) <= MOST_ROWS_FOR_A_THREAD:
-        cost = len(leaves) * (1e5 + 0.005 * len(leaves[0]) ** 2 * len(land.scale))
+        cost = len(leaves) * (1e5 + 0.005 * len(leaves[0]) ** 2 * len(problem.scale))
         team.expect(0.5, cost)
         found = team.map(put_forward, len(leaves), cost)
     else:
         found = [put_forward(leaf) for leaf in range(len(leaves))]
     candidates = np.concatenate(found)
     picks = cluster(candidates[np.lexsort((candidates, ranks[candidates]))], None, rules, team)
-    picks = picks._replace(rows=ranks[picks.rows])
-    rows = land.rows[land.is_first]
-    return finish(land, rows, lambda: land.cloud(team)[1], picks, rules, team, candidates, depth)
+    first_copies = problem.sorted_rows[problem.is_first][ranks[picks.rows]]
+    return Selection(picks._replace(rows=first_copies), candidates=candidates, depth=depth)

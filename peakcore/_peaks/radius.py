@@ -1,20 +1,34 @@
 """Chooses the radius: the one whose centres separate a sample of the rows best."""
 
+from typing import NamedTuple
+
 import numpy as np
 
-from peakcore._base.arguments import Floats
+from peakcore._base.rounding import dithered, recording_steps
+from peakcore._base.samples import even_sample
 from peakcore._base.team import Team
-from peakcore._peaks.cloud import Cloud
-from peakcore._peaks.paths import close_sums
+from peakcore._base.types import Floats, Indices
+from peakcore._kde.cloud import Cloud
+from peakcore._kde.paths import close_sums
+from peakcore._metrics.pairwise import pairwise
+from peakcore._metrics.space import Space
+from peakcore._metrics.traits import SQUARED
 from peakcore._peaks.picker import Picker
 from peakcore._peaks.picking import Rules
-from peakcore._simd.dispatch import Combine, Finish
-from peakcore._space.pairwise import pairwise
-from peakcore._space.space import Space
 
 LEAST_SAMPLE, MOST_SAMPLE, ROWS_A_SAMPLE = 1500, 4000, 120
 STEP, MOST_STEPS = 1.25, 60
 WIDEST = 2.5
+# A radius spans this many steps of a rounded column, so that its values show as no ripple.
+LEAST_STEPS = 2.0
+
+
+class Judges(NamedTuple):
+    """The points that a partition is scored on, and the row of the sample that each stands for."""
+
+    points: Floats
+    weights: Floats
+    rows: Indices
 
 
 def sample_size(n_distinct: int) -> int:
@@ -27,14 +41,18 @@ def auto_reach(points: Floats, weights: Floats, span: Floats, rules: Rules, team
     usual = _usual_span(points)
     usual = np.where((usual > 0) & (10 * usual < span), usual, span)
     Z = (points - points[len(points) // 2]) / usual
+    judges, least = Judges(Z, weights, np.arange(len(Z))), np.zeros(len(span))
+    if (steps := recording_steps(Z, weights)) is not None:
+        judges = _unrounded(Z, weights, steps)
+        least = LEAST_STEPS * np.average(steps, axis=0, weights=weights)
     # Wild rows aside, one radius as wide as this covers the data.
     radius = WIDEST * np.sqrt(np.quantile(((Z - np.median(Z, axis=0)) ** 2).sum(axis=1), 0.8))
     radii, scores = [], []
     for _ in range(MOST_STEPS if radius else 0):
-        score, count = _separation(Z, weights, radius, rules, team)
-        radii.append(radius)
-        scores.append(score)
-        if count > 2 * np.sqrt(len(Z)) + 40 or count >= len(Z) - 1:
+        radii.append(np.maximum(radius, least))
+        rows = _centers(Z, weights, radii[-1], rules, team)
+        scores.append(_separation(Z[rows], rows, judges, team))
+        if len(rows) > 2 * np.sqrt(len(Z)) + 40 or len(rows) >= len(Z) - 1 or radius < least.min():
             break
         radius /= STEP
     if not radii:
@@ -43,7 +61,17 @@ def auto_reach(points: Floats, weights: Floats, span: Floats, rules: Rules, team
     padded = np.pad(scores, 1, "edge")
     steady = (padded[1:-1] + 0.25 * (padded[:-2] + padded[2:])).round(9)
     best = np.flatnonzero(steady == steady.max())
-    return radii[best[len(best) // 2]] * usual
+    # On a lattice several radii pick the same rows, and the wider ones come closer to the rows
+    # that the unrounded data would give.
+    return radii[best[len(best) // 2 if steps is None else 0]] * usual
+
+
+def _unrounded(Z: Floats, weights: Floats, steps: Floats) -> Judges:
+    """Copies of a rounded row would pass for a perfect cluster, so each moves within its step."""
+    n_rows = round(min(weights.sum() / weights.min(), max(len(Z), MOST_SAMPLE)))
+    places, shares = even_sample(weights, n_rows)
+    places = places.repeat((shares * (n_rows / weights.sum())).round().astype(np.intp))
+    return Judges(dithered(Z[places], steps[places]), np.ones(len(places)), places)
 
 
 def _usual_span(points: Floats) -> Floats:
@@ -56,22 +84,25 @@ def _usual_span(points: Floats) -> Floats:
     return points.max(0, where=usual, initial=-np.inf) - points.min(0, where=usual, initial=np.inf)
 
 
-def _separation(
-    Z: Floats, weights: Floats, radius: float, rules: Rules, team: Team
-) -> tuple[float, int]:
-    """The mean silhouette, by each row's two nearest centres, and the number of centres."""
-    cloud = Cloud(Z, weights, np.full(Z.shape[1], 1 / radius), team)
+def _centers(Z: Floats, weights: Floats, reach: Floats, rules: Rules, team: Team) -> Indices:
+    cloud = Cloud(Z, weights, 1 / reach, team)
     picker = Picker(cloud, close_sums(cloud, None, 1e-11, team)[cloud.order], 0, rules, team)
     picker.advance()
-    rows, centers, _ = picker.chosen()
+    return picker.chosen()[0]
+
+
+def _separation(centers: Floats, rows: Indices, judges: Judges, team: Team) -> float:
+    """The mean silhouette, by each judge's two nearest centres."""
     if len(rows) == 1:
-        return 0, 1
-    squares = pairwise(centers, Space(Z, Combine.SQUARES, Finish.NOTHING, False), team)
-    own, other = squares[0].copy(), np.full(len(Z), np.inf)
+        return 0
+    squares = pairwise(centers, Space(judges.points, SQUARED), team)
+    own, other = squares[0].copy(), np.full(len(judges.points), np.inf)
     for row in squares[1:]:
         np.minimum(other, np.maximum(own, row), out=other)
         np.minimum(own, row, out=own)
     scores = 1 - np.sqrt(own / np.maximum(other, 5e-324))
     # A centre is no evidence for itself; only its further copies are.
-    scores[rows] *= 1 - weights.min() / weights[rows]
-    return float((scores * weights).sum() / weights.sum()), len(rows)
+    selves = judges.rows.searchsorted(rows).clip(max=len(scores) - 1)
+    selves = selves[judges.rows[selves] == rows]
+    scores[selves] *= 1 - judges.weights.min() / judges.weights[selves]
+    return float(np.average(scores, weights=judges.weights))

@@ -9,14 +9,14 @@ import math
 
 import numpy as np
 
-from peakcore._base.arguments import Floats, Indices
-from peakcore._base.distinct import even_sample
+from peakcore._base.samples import even_sample
 from peakcore._base.team import Team
-from peakcore._peaks.cloud import Cloud
-from peakcore._peaks.paths import Bounds
+from peakcore._base.types import Floats, Indices
+from peakcore._kde.cloud import Cloud
+from peakcore._kde.paths import Bounds
+from peakcore._kde.pilot import Pilot
+from peakcore._kde.tiles import Tiles
 from peakcore._peaks.picking import Picking, Picks, Rules, pick
-from peakcore._peaks.pilot import Pilot
-from peakcore._peaks.tiles import Tiles
 
 LEAST_DEPTH, MOST_DEPTH = 11, 15
 LEAVES_UNDER_THE_PEAK = 50

@@ -1,25 +1,17 @@
 """The result of the peak methods."""
 
-from collections.abc import Callable
-from functools import partial
-
-from peakcore._base.arguments import Floats, Indices
-from peakcore._base.inputs import Data, Shifts, read_like, unshifted
 from peakcore._base.resources import require_memory
-from peakcore._base.results import result
-from peakcore._base.tables import Names
+from peakcore._base.results import Result, result
 from peakcore._base.team import Team
-from peakcore._peaks.climbing import on_summits
-from peakcore._peaks.cloud import Cloud
+from peakcore._base.types import Floats, Indices
+from peakcore._inputs.arrays import Shifts, read_like
+from peakcore._inputs.names import Names
+from peakcore._neighbors.predicting import nearest_centers
 from peakcore._peaks.memberships import memberships
-from peakcore._peaks.picking import Picks, Rules, fill_up
-from peakcore._peaks.scaling import Landscape, Widths
-from peakcore._space.predicting import nearest_centers
-from peakcore._space.search import nearest_labels
 
 
 @result
-class Peaks:
+class Peaks(Result):
     """Cluster centres found as peaks of density.
 
     Attributes
@@ -63,48 +55,3 @@ class Peaks:
             rows = read_like(X, len(self._scale), self._names, self._shifts, team)
             require_memory(8 * len(rows) * len(self.centers), "memberships", "predict would fit")
             return memberships(rows, self._shifted_centers, self._scale, team)
-
-
-def finish(
-    land: Landscape,
-    rows: Indices | None,
-    cloud: Callable[[], Cloud],
-    picks: Picks,
-    rules: Rules,
-    team: Team,
-    candidates: Indices | None = None,
-    depth: int | None = None,
-) -> Peaks:
-    """The steps after picking. `rows` names the distinct points, if the centres are rows."""
-    if rules.n_clusters is not None and len(picks.rows) < rules.n_clusters:
-        picks = fill_up(picks, cloud().points, land.scale, rules.n_clusters, team)
-    if rules.polish:
-        picks = on_summits(picks, partial(cloud().sums, team=team), land.scale, rules, team)
-    indices = None if rows is None else rows[picks.rows]
-    labels = nearest_labels(land.data.values, picks.centers, land.scale, team)
-    return peaks(picks, indices, labels, land.data, land.widths, candidates, depth)
-
-
-def peaks(
-    picks: Picks,
-    indices: Indices | None,
-    labels: Indices,
-    data: Data,
-    widths: Widths,
-    candidates: Indices | None,
-    depth: int | None,
-) -> Peaks:
-    return Peaks(
-        centers=unshifted(picks.centers, data.shifts),
-        indices=indices,
-        heights=picks.heights,
-        labels=labels,
-        radius=widths.radius,
-        sigma=widths.sigma,
-        candidates=candidates,
-        depth=depth,
-        _names=data.names,
-        _shifts=data.shifts,
-        _shifted_centers=picks.centers,
-        _scale=widths.scale,
-    )

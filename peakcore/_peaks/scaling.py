@@ -1,31 +1,19 @@
-"""From `radius`, `sigma` and `bounds` to the points that peaks are sought among."""
+"""From `radius`, `sigma` and `bounds` to the width of the kernel."""
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from peakcore._base.arguments import Floats, Indices, Mask, Matrix, one_of, per_column
-from peakcore._base.distinct import even_sample, merge_equal
-from peakcore._base.inputs import (
-    Data,
-    Shifts,
-    present_rows,
-    read,
-    read_like,
-    read_weights,
-    unshifted,
-)
-from peakcore._base.order import sort_rows
-from peakcore._base.rows import gather
 from peakcore._base.team import Team
-from peakcore._peaks.cloud import Cloud
-from peakcore._peaks.picking import USUAL_RULES, Rules
-from peakcore._peaks.radius import auto_reach, sample_size
-from peakcore._space.tree import extent
+from peakcore._base.types import Floats
+from peakcore._inputs.arguments import one_of
+from peakcore._inputs.arrays import Data, read_like, unshifted
+from peakcore._inputs.names import per_column
+from peakcore._peaks.picking import Rules
+from peakcore._peaks.radius import auto_reach
 
 Radius: TypeAlias = ArrayLike | Literal["auto"]
 
@@ -40,83 +28,29 @@ class Widths(NamedTuple):
     scale: Floats  # D is the length of (x - y) * scale; 0 for a constant column
 
 
-@dataclass(frozen=True)
-class Landscape:
-    """Checked rows, with the width of the bell that stands on each."""
-
-    data: Data
-    clipped: Matrix
-    weights: Floats | None
-    rows: Indices  # of positive weight, in lexicographic order
-    is_first: Mask  # of its run of equal rows, for each of `rows`
-    lo: Floats
-    hi: Floats
-    widths: Widths
-
-    @property
-    def scale(self) -> Floats:
-        return self.widths.scale
-
-    def cloud(self, team: Team) -> tuple[Indices, Cloud]:
-        """The distinct rows, and their cloud."""
-        rows, weights = merge_equal(self.rows, self.is_first, self.weights)
-        return rows, Cloud(gather(self.clipped, rows, team), weights, self.scale, team)
-
-
-def survey(
-    X: object,
+def kernel_widths(
     radius: object,
     sigma: object,
-    bounds: object,
-    sample_weight: object,
-    team: Team,
-    rules: Rules = USUAL_RULES,
-) -> Landscape:
-    data = read(X, team)
-    weights = read_weights(sample_weight, len(data.values), team)
-    present = present_rows(weights)
-    clipped = data.values
-    if bounds is None:
-        lo, hi = extent(clipped, present, team)
-    else:
-        lo, hi = read_bounds(bounds, data, team)
-        clipped = np.clip(clipped, lo, hi)
-    rows, is_first = sort_rows(clipped, present, team)
-
-    def sample() -> tuple[Floats, Floats]:
-        distinct, merged = merge_equal(rows, is_first, weights)
-        if len(distinct) > (size := sample_size(len(distinct))):
-            places, merged = even_sample(merged, size)
-            distinct = distinct[places]
-        return gather(clipped, distinct, team), merged
-
-    widths = bell_widths(radius, sigma, lo, hi, data.shifts, sample, rules, team)
-    return Landscape(data, clipped, weights, rows, is_first, lo, hi, widths)
-
-
-def bell_widths(
-    radius: object,
-    sigma: object,
-    lo: Floats,
-    hi: Floats,
-    shifts: Shifts,
+    box: tuple[Floats, Floats],
+    data: Data,
     sample: Callable[[], tuple[Floats, Floats]],
     rules: Rules,
     team: Team,
 ) -> Widths:
     """`sample` gives the weighted rows that an automatic radius is chosen on."""
+    lo, hi = box
     varies = hi > lo
-    span = np.where(varies, hi - lo, 2e-4 * (1 + np.abs(unshifted(lo, shifts))))
+    span = np.where(varies, hi - lo, 2e-4 * (1 + np.abs(unshifted(lo, data.shifts))))
     automatic = isinstance(radius, str) and one_of("radius", radius, ["auto"])
     if sigma is not None and not automatic:
         raise ValueError("give radius or sigma, not both: each sets the width of the bells")
     if sigma is not None:
-        sigmas = per_column("sigma", sigma, len(span))
+        sigmas = per_column("sigma", sigma, len(span), data.names)
         radii = sigmas * RADIUS_IN_SIGMAS / span
     else:
         if automatic:
             radius = auto_reach(*sample(), span, rules, team) / span
-        radii = per_column("radius", radius, len(span))
+        radii = per_column("radius", radius, len(span), data.names)
         sigmas = radii * span / RADIUS_IN_SIGMAS
     if radii[varies].min(initial=1) < 1e-100 or sigmas.min() < 1e-300:
         raise ValueError("radius is too small: the limit is 1e-100, and a sigma of 1e-300")

@@ -3,15 +3,18 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from peakcore._base.arguments import Floats, enough_rows, real_number
-from peakcore._base.inputs import read_like
 from peakcore._base.progress import Progress
 from peakcore._base.rows import gather
 from peakcore._base.team import Team
-from peakcore._peaks.paths import close_sums
-from peakcore._peaks.picking import checked_rules, pick
-from peakcore._peaks.result import Peaks, finish
-from peakcore._peaks.scaling import Radius, survey
+from peakcore._base.types import Floats
+from peakcore._inputs.arguments import real_number
+from peakcore._inputs.arrays import read_like
+from peakcore._kde.paths import close_sums
+from peakcore._peaks.driver import find_peaks
+from peakcore._peaks.in_memory import InMemoryPeaks
+from peakcore._peaks.picking import USUAL_RULES, checked_rules
+from peakcore._peaks.result import Peaks
+from peakcore._peaks.scaling import Radius
 
 
 def subtractive(
@@ -65,10 +68,16 @@ def subtractive(
     """
     rules = checked_rules(n_clusters, squash, accept, reject, polish)
     with Team(n_threads, progress, "subtractive") as team:
-        land = survey(X, radius, sigma, bounds, sample_weight, team, rules)
-        rows, cloud = land.cloud(team)
-        enough_rows(rules.n_clusters or 1, cloud.n)
-        return finish(land, rows, lambda: cloud, pick(cloud, rules, team), rules, team)
+        problem = InMemoryPeaks(
+            X,
+            radius=radius,
+            sigma=sigma,
+            bounds=bounds,
+            sample_weight=sample_weight,
+            rules=rules,
+            team=team,
+        )
+        return find_peaks(problem, rules, problem.select_exactly)
 
 
 def potentials(
@@ -95,14 +104,24 @@ def potentials(
     """
     rtol = real_number("rtol", rtol, 0, 1)
     with Team(n_threads, progress, "potentials") as team:
-        land = survey(X, radius, sigma, bounds, sample_weight, team)
-        data = land.data
+        problem = InMemoryPeaks(
+            X,
+            radius=radius,
+            sigma=sigma,
+            bounds=bounds,
+            sample_weight=sample_weight,
+            rules=USUAL_RULES,
+            team=team,
+        )
+        data, cloud = problem.data, problem.cloud
         if at is not None:
-            points = read_like(at, len(land.scale), data.names, data.shifts, team, "at")
-            return close_sums(land.cloud(team)[1], points.astype(float, copy=False), rtol, team)
-        cloud, sums = land.cloud(team)[1], np.empty(len(data.values))
-        sums[land.rows] = close_sums(cloud, None, rtol, team)[land.is_first.cumsum() - 1]
-        if len(land.rows) < len(sums):
-            absent = np.flatnonzero(land.weights == 0)
-            sums[absent] = close_sums(cloud, gather(land.clipped, absent, team), rtol, team)
+            points = read_like(at, cloud.d, data.names, data.shifts, team, "at")
+            return close_sums(cloud, points.astype(float, copy=False), rtol, team)
+        sums = np.empty(len(data.values))
+        sums[problem.sorted_rows] = close_sums(cloud, None, rtol, team)[
+            problem.is_first.cumsum() - 1
+        ]
+        if len(problem.sorted_rows) < len(sums):
+            absent = np.flatnonzero(problem.weights == 0)
+            sums[absent] = close_sums(cloud, gather(problem.clipped, absent, team), rtol, team)
         return sums

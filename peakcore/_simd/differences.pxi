@@ -16,7 +16,7 @@ cdef inline void add_column(int combine, const Measure* m, const double* scale, 
     elif combine == MAXIMUM:
         total[0] = vmax(total[0], vabs(step))
     elif combine == POWER:
-        total[0] = total[0] + power(vabs(step), m.p)
+        total[0] = total[0] + power(vabs(step) / divisor[0], m.p)
     elif combine == MISMATCH:
         total[0] = if_equal(x, y, total[0], total[0] + 1)
     elif combine == JACCARD:
@@ -42,6 +42,12 @@ cdef inline void difference_tile(int combine, const Measure* m, const double* sc
         columns[v] = panel_vector(panels, first + v, d)
         for r in range(tall):
             total[r][v], divisor[r][v] = filled(0), filled(0)
+            if combine == POWER:
+                # In units of the pair's widest difference, no power overflows and not all vanish.
+                x = filled(TRACE)
+                for k in range(d):
+                    x = vmax(x, vabs(filled(rows[r * d + k]) - columns[v][k * PER_LINE]))
+                divisor[r][v] = x
     for k in range(d):
         for r in range(tall):
             for v in range(wide):
@@ -50,7 +56,9 @@ cdef inline void difference_tile(int combine, const Measure* m, const double* sc
     for r in range(tall):
         for v in range(wide):
             x, y = total[r][v], divisor[r][v]
-            if combine == JACCARD:
+            if combine == POWER:
+                x = power(x, 1 / m.p) * y
+            elif combine == JACCARD:
                 x = x / vmax(y, filled(1))
             elif combine == GOWER:
                 x = if_less(y, filled((d - 0.5) * TRACE), filled(NAN), x / y)
@@ -132,8 +140,6 @@ cdef void finish(const Measure* measure, double* values, Py_ssize_t count) noexc
             x = x * 0.5
         elif m.finish == ARC:
             x = arcsine(vmin(vsqrt(x) * 0.5, filled(1))) * 2
-        elif m.finish == ROOT:
-            x = power(x, 1 / m.p)
         elif m.finish == MEAN:
             x = x / filled(m.d)
         store(values + j, x)

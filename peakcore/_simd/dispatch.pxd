@@ -40,7 +40,7 @@ cpdef enum Combine:
 
 # What it then does with the total.
 cpdef enum Finish:
-    NOTHING, SQUARE_ROOT, HALF, ARC, ROOT, MEAN
+    NOTHING, SQUARE_ROOT, HALF, ARC, MEAN
 
 cdef struct Measure:
     Combine combine

@@ -23,5 +23,4 @@ class Finish(IntEnum):
     SQUARE_ROOT = 1
     HALF = 2
     ARC = 3
-    ROOT = 4
-    MEAN = 5
+    MEAN = 4

@@ -6,7 +6,7 @@ from libc.string cimport memset
 from peakcore._base.rows cimport Rows, round_up
 from peakcore._simd.dispatch cimport (
     ABSOLUTE, ARC, CONDENSED, F64_LINE, GOWER, GRAIN, HALF, JACCARD, MAX_LEAF, MAXIMUM, MEAN,
-    MISMATCH, POWER, ROOT, SQUARE_ROOT, SQUARES, Bells, Kernels, Least, Measure, Mesh, Served,
+    MISMATCH, POWER, SQUARE_ROOT, SQUARES, Bells, Kernels, Least, Measure, Mesh, Served,
     Strided,
 )
 

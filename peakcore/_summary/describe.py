@@ -1,14 +1,18 @@
 """What each cluster is like, in the data's own names and units."""
 
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from peakcore._base.arguments import Floats, Indices, Mask
-from peakcore._base.labels import read_labels
 from peakcore._base.team import Team
-from peakcore._space.columns import Column, read_columns
+from peakcore._base.types import Floats, Indices, Mask
+from peakcore._inputs.columns import Column, as_objects, require_single_values
+from peakcore._inputs.labels import read_labels
+from peakcore._inputs.names import column_label
+from peakcore._inputs.tables import read_columns
+from peakcore._inputs.text import spelling, spellings
 from peakcore._summary.ranks import rank_groups
 from peakcore._summary.summary import Summary
 
@@ -42,6 +46,8 @@ def describe(X: object, labels: object, *, n_threads: int | None = None) -> Summ
     ((2, 'a'), (9, 'b'))
     """
     columns, names = read_columns(X, "X")
+    for j, column in enumerate(columns):
+        require_single_values(column, f"column {column_label(names, j)}")
     distinct, codes = read_labels(labels, len(columns[0].present))
     groups = distinct.tolist() + ["noise"] * bool((codes < 0).any())
     codes = np.where(codes < 0, len(distinct), codes)
@@ -63,6 +69,8 @@ def describe(X: object, labels: object, *, n_threads: int | None = None) -> Summ
 
 
 def _profile(column: Column, groups: Indices, k: int) -> Profile:
+    if column.form == "text":
+        column = _respelled(column)
     if len(column.values) < len(groups):
         groups = groups[column.present]
     if not len(groups):
@@ -74,6 +82,17 @@ def _profile(column: Column, groups: Indices, k: int) -> Profile:
     keys = keys[order]
     medians, contrasts = rank_groups(order, keys[1:] != keys[:-1], groups, k)
     return Profile(_plain(column.values[medians], medians >= 0), contrasts, None)
+
+
+def _respelled(column: Column) -> Column:
+    cells = column.values.tolist()
+    levels = {cell: spelling(cell) for cell in set(cells)}
+    order = column.order and tuple(spellings(column.order))
+    if all(cell == level for cell, level in levels.items()):
+        return replace(column, order=order)
+    values, known = as_objects([levels[cell] for cell in cells]), column.present.copy()
+    known[column.present] = [value is not None for value in values]
+    return replace(column, values=values, order=order).only(known)
 
 
 def _categories(column: Column, groups: Indices, k: int) -> Profile:

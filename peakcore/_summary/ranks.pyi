@@ -1,4 +1,4 @@
-from peakcore._base.arguments import Floats, Indices, Mask
+from peakcore._base.types import Floats, Indices, Mask
 
 def rank_groups(
     order: Indices, differs: Mask, groups: Indices, k: int

@@ -4,14 +4,14 @@ import datetime
 from collections.abc import Hashable
 from typing import Any
 
-from peakcore._base.arguments import Floats, Indices
-from peakcore._base.results import result
+from peakcore._base.results import Result, result
+from peakcore._base.types import Floats, Indices
 
 MOST_COLUMNS_SHOWN = 20
 
 
 @result
-class Summary:
+class Summary(Result):
     """What each cluster is like. It prints as text, and shows as a table in a notebook.
 
     Attributes

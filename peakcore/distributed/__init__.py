@@ -4,7 +4,9 @@ from peakcore._base.extras import require_extra
 
 require_extra(__name__, "dask", "dask")
 
-from peakcore.distributed._kmeans import kmeans
-from peakcore.distributed._peaks import potentials, quick_mountain, subtractive
+from peakcore.distributed import _format_0
+from peakcore.distributed._functions import kmeans, potentials, quick_mountain, subtractive
+
+_format_0.register()
 
 __all__ = ["kmeans", "potentials", "quick_mountain", "subtractive"]

@@ -6,7 +6,7 @@ from typing import Any
 from dask.base import get_scheduler
 
 from peakcore._base.resources import available_memory
-from peakcore.distributed._spread import Spread
+from peakcore.distributed._graphs import DaskSpread
 
 
 def _client() -> Any:
@@ -20,7 +20,7 @@ def memory() -> int:
     return sum(worker["memory_limit"] or 0 for worker in workers) or available_memory()
 
 
-def neighbours(held: Spread[Any]) -> list[list[int]]:
+def by_worker(held: DaskSpread[Any]) -> list[list[int]]:
     """Groups of items that lie on one worker, one group for each of its threads."""
     if (client := _client()) is None:
         return [[place] for place in range(len(held))]

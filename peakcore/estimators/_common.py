@@ -9,11 +9,14 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import Tags, _safe_indexing
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from peakcore._base.arguments import Indices, TooFewRows
-from peakcore._base.tables import is_mixed
-from peakcore._space.metrics import Gower, Metric, Minkowski
+from peakcore._base.stored import State, from_stored, to_stored
+from peakcore._base.types import Floats, Indices
+from peakcore._inputs.arguments import TooFewRows
+from peakcore._inputs.arrays import Shifts, unchecked, unshifted
+from peakcore._inputs.tables import Table, as_table, is_mixed, require_cells
+from peakcore._inputs.text import reads_as_number
+from peakcore._metrics.metrics import Gower, Metric, Minkowski
 
-FLOATS = [np.float64, np.float32]
 METRIC_ALIASES = {"l1": "manhattan", "l2": "euclidean", "minkowski": "euclidean"}
 
 
@@ -21,11 +24,29 @@ class Estimator(BaseEstimator):
     n_threads: int | None
     verbose: int = 0
 
-    def _read(self, X: Any, fitting: bool, dtype: Any = "numeric", **checks: Any) -> Any:
-        """The functions check the values themselves, on threads, and name the bad cell."""
+    def __getstate__(self) -> State:
+        return to_stored(super().__getstate__())
+
+    def __setstate__(self, stored: State) -> None:
+        super().__setstate__(from_stored(type(self), stored))
+
+    def _read(self, X: Any, fitting: bool, least_rows: int = 1) -> Any:
+        """A table or an array, in its own dtypes. The functions check the values themselves, on
+        threads, and name the bad cell."""
         if not fitting:
             check_is_fitted(self)
-        return validate_data(self, X, reset=fitting, dtype=dtype, ensure_all_finite=False, **checks)
+        table = as_table(X)
+        if table is not None:
+            X = table.frame.to_native()
+        if self._takes_any_column(table) or not (table is None or _is_numbers_in_disguise(table)):
+            validate_data(self, X, reset=fitting, skip_check_array=True)
+            return X if table is None else table
+        return validate_data(
+            self, X, reset=fitting, ensure_all_finite=False, ensure_min_samples=least_rows
+        )
+
+    def _takes_any_column(self, table: Table | None) -> bool:
+        return False
 
     def _running(self) -> dict[str, Any]:
         return {"n_threads": self.n_threads, "progress": bool(self.verbose)}
@@ -34,6 +55,15 @@ class Estimator(BaseEstimator):
         """The parameters, for a function that takes them under the same names."""
         options = self.get_params(deep=False) | self._running()
         return {key: value for key, value in options.items() if key not in ("verbose", *left_out)}
+
+
+def _is_numbers_in_disguise(table: Table) -> bool:
+    """scikit-learn takes categories and text as numbers, if they all read as such."""
+    require_cells("X", *table.shape)
+    if not table.is_mixed:
+        return False
+    others = [each for each in table.columns if each.categorical or each.form == "text"]
+    return bool(others) and all(all(map(reads_as_number, each.values)) for each in others)
 
 
 class Clusterer(ClusterMixin, Estimator):
@@ -71,13 +101,20 @@ class MetricClusterer(Clusterer):
             else self.metric
         )
 
-    def _read(self, X: Any, fitting: bool, dtype: Any = "numeric", **checks: Any) -> Any:
-        if not (self._is_gower() or (self.metric is None and is_mixed(X))):
-            return super()._read(X, fitting, dtype, **checks)
-        return super()._read(X, fitting, skip_check_array=True)
+    def _takes_any_column(self, table: Table | None) -> bool:
+        return self._is_gower() or (self.metric is None and is_mixed(table))
 
     def _is_gower(self) -> bool:
         return isinstance(self.metric, Gower) or self.metric == "gower"
+
+    def _take_rows(self, X: Any, rows: Indices) -> Any:
+        """As a table if the metric took any column, and else as an array."""
+        if not isinstance(X, Table):
+            return _safe_indexing(X, rows)
+        if self._takes_any_column(X):
+            return X.frame[rows].to_native()
+        whole = X.whole()
+        return (unchecked(X)[0] if whole is None else whole)[rows]
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -86,18 +123,28 @@ class MetricClusterer(Clusterer):
         return tags
 
 
+def float_dtype(X: Any) -> type[np.floating[Any]]:
+    """scikit-learn answers float32 in float32, and all else in float64."""
+    dtypes = X.dtypes if isinstance(X, Table) else [X.dtype]
+    return np.float32 if {str(each).lower() for each in dtypes} == {"float32"} else np.float64
+
+
+def unrounded(shown: Any, exact: Floats | None, shifts: Shifts) -> tuple[Floats, Shifts]:
+    """The exact, shifted centres behind an attribute, unless the user has replaced that."""
+    shown = np.asarray(shown)
+    if exact is not None and np.array_equal(unshifted(exact, shifts).astype(shown.dtype), shown):
+        return exact, shifts
+    return np.ascontiguousarray(shown, np.float64), None
+
+
 def weights_for(sample_weight: Any, X: Any) -> Any:
     """scikit-learn also takes one number for all rows."""
     return np.full(len(X), sample_weight) if np.isscalar(sample_weight) else sample_weight
 
 
-def take_rows(X: Any, rows: Indices) -> Any:
-    return X.take(rows) if hasattr(X, "num_rows") else _safe_indexing(X, rows)
-
-
-def enough_samples(n_samples: int, n_clusters: object) -> None:
+def enough_samples(n_samples: int, n_clusters: object, name: str = "n_clusters") -> None:
     if isinstance(n_clusters, int | np.integer) and n_samples < n_clusters:
-        raise ValueError(f"n_samples={n_samples} should be >= n_clusters={n_clusters}.")
+        raise ValueError(f"n_samples={n_samples} should be >= {name}={n_clusters}.")
 
 
 def warn_of_few_rows(error: TooFewRows, n_clusters: int) -> int:

@@ -1,17 +1,20 @@
 """Estimators for the methods that find clusters of any shape."""
 
 import math
+from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
 
-from peakcore._base.arguments import Indices, one_of, real_number
+from peakcore._auto.cluster import cluster
 from peakcore._base.numbering import by_first_row
-from peakcore._density.cluster import cluster
+from peakcore._base.team import Team
+from peakcore._base.types import Indices
 from peakcore._density.dbscan import dbscan
 from peakcore._density.grids import grid_clusters
-from peakcore._density.optics import below_level, innermost, optics, steep_valleys
-from peakcore.estimators._common import MetricClusterer, ResultPredictor, take_rows, weights_for
+from peakcore._density.optics import below_level, innermost, optics_order, steep_valleys
+from peakcore._inputs.arguments import one_of, real_number, whole_number
+from peakcore.estimators._common import MetricClusterer, ResultPredictor, weights_for
 
 
 class PeakClustering(ResultPredictor, MetricClusterer):
@@ -25,16 +28,21 @@ class PeakClustering(ResultPredictor, MetricClusterer):
     """
 
     def __init__(
-        self, *, min_cluster_size: int | None = None, metric: Any = None, verbose: int = 0,
+        self,
+        *,
+        min_cluster_size: int | None = None,
+        metric: Any = None,
+        verbose: int = 0,
         n_threads: int | None = None,
-    ) -> None:  # fmt: skip
+    ) -> None:
         self.min_cluster_size, self.metric = min_cluster_size, metric
         self.verbose, self.n_threads = verbose, n_threads
 
     def fit(self, X: Any, y: object = None, sample_weight: Any = None) -> Self:
         options = self._options("metric") | {"sample_weight": sample_weight}
         self.result_ = fit = cluster(self._read(X, True), metric=self._metric(), **options)
-        self.labels_, self.n_clusters_, self.peak_indices_ = fit.labels, fit.n_clusters, fit.indices
+        self.labels_, self.peak_indices_ = fit.labels.copy(), fit.indices.copy()
+        self.n_clusters_ = fit.n_clusters
         return self
 
 
@@ -45,11 +53,19 @@ class DBSCAN(ResultPredictor, MetricClusterer):
     """
 
     def __init__(
-        self, eps: float = 0.5, *, min_samples: int = 5, metric: Any = "euclidean",
-        metric_params: Any = None, algorithm: str = "auto", leaf_size: int = 30,
-        p: float | None = None, n_jobs: int | None = None, verbose: int = 0,
+        self,
+        eps: float = 0.5,
+        *,
+        min_samples: int = 5,
+        metric: Any = "euclidean",
+        metric_params: Any = None,
+        algorithm: str = "auto",
+        leaf_size: int = 30,
+        p: float | None = None,
+        n_jobs: int | None = None,
+        verbose: int = 0,
         n_threads: int | None = None,
-    ) -> None:  # fmt: skip
+    ) -> None:
         self.eps, self.min_samples, self.metric, self.p = eps, min_samples, metric, p
         self.metric_params, self.algorithm, self.leaf_size = metric_params, algorithm, leaf_size
         self.n_jobs, self.verbose, self.n_threads = n_jobs, verbose, n_threads
@@ -57,11 +73,15 @@ class DBSCAN(ResultPredictor, MetricClusterer):
     def fit(self, X: Any, y: object = None, sample_weight: Any = None) -> Self:
         X, metric = self._read(X, True), self._metric(self.p, self.metric_params)
         self.result_ = fit = dbscan(
-            X, self.eps, self.min_samples, metric=metric,
-            sample_weight=weights_for(sample_weight, X), **self._running(),
-        )  # fmt: skip
+            X,
+            self.eps,
+            self.min_samples,
+            metric=metric,
+            sample_weight=weights_for(sample_weight, X),
+            **self._running(),
+        )
         self.core_sample_indices_ = np.flatnonzero(fit.core)
-        self.components_ = take_rows(X, self.core_sample_indices_)
+        self.components_ = self._take_rows(X, self.core_sample_indices_)
         # scikit-learn numbers the clusters by their first core row.
         self._numbers = by_first_row(fit.labels[fit.core])
         self.labels_ = self._numbers[fit.labels]
@@ -75,18 +95,30 @@ class DBSCAN(ResultPredictor, MetricClusterer):
 class OPTICS(MetricClusterer):
     """scikit-learn's OPTICS, with its parameters and attributes.
 
-    `algorithm`, `leaf_size`, `memory` and `n_jobs` change nothing. The walk starts from the
-    lexicographically smallest row.
+    `algorithm`, `leaf_size`, `memory` and `n_jobs` change nothing. As there, the walk takes the
+    rows in the order given.
     """
 
     def __init__(
-        self, *, min_samples: float = 5, max_eps: float = math.inf, metric: Any = "minkowski",
-        p: float = 2, metric_params: Any = None, cluster_method: str = "xi",
-        eps: float | None = None, xi: float = 0.05, predecessor_correction: bool = True,
-        min_cluster_size: float | None = None, algorithm: str = "auto", leaf_size: int = 30,
-        memory: Any = None, n_jobs: int | None = None, verbose: int = 0,
+        self,
+        *,
+        min_samples: float = 5,
+        max_eps: float = math.inf,
+        metric: Any = "minkowski",
+        p: float = 2,
+        metric_params: Any = None,
+        cluster_method: str = "xi",
+        eps: float | None = None,
+        xi: float = 0.05,
+        predecessor_correction: bool = True,
+        min_cluster_size: float | None = None,
+        algorithm: str = "auto",
+        leaf_size: int = 30,
+        memory: Any = None,
+        n_jobs: int | None = None,
+        verbose: int = 0,
         n_threads: int | None = None,
-    ) -> None:  # fmt: skip
+    ) -> None:
         self.min_samples, self.max_eps, self.metric, self.p = min_samples, max_eps, metric, p
         self.metric_params, self.cluster_method, self.eps = metric_params, cluster_method, eps
         self.xi, self.predecessor_correction = xi, predecessor_correction
@@ -106,15 +138,14 @@ class OPTICS(MetricClusterer):
             else real_number("eps", self.eps, 0, self.max_eps)
         )
         min_samples = _count("min_samples", self.min_samples, len(X))
-        self.result_ = fit = optics(
-            X, min_samples, max_eps=self.max_eps, metric=metric, **self._running()
-        )
-        self.ordering_, self.reachability_ = fit.ordering, fit.reachability
-        self.core_distances_, self.predecessor_ = fit.core_distances, fit.predecessor
+        with Team(self.n_threads, bool(self.verbose), "optics") as team:
+            fit = optics_order(X, min_samples, self.max_eps, metric, None, team, as_given=True)
+        self.result_, self.ordering_ = fit, fit.ordering.copy()
+        self.reachability_, self.predecessor_ = fit.reachability.copy(), fit.predecessor.copy()
+        self.core_distances_ = fit.core_distances.copy()
         if by_xi:
-            least = self.min_cluster_size and _count(
-                "min_cluster_size", self.min_cluster_size, len(X)
-            )
+            least = self.min_cluster_size
+            least = None if least is None else _count("min_cluster_size", least, len(X))
             self.cluster_hierarchy_ = steep_valleys(
                 fit, self.xi, least, self.predecessor_correction
             )
@@ -123,7 +154,9 @@ class OPTICS(MetricClusterer):
 
 
 def _count(name: str, size: float, n_samples: int) -> float:
-    """A number of rows, or a share of them if it is at most 1."""
+    """A whole number of rows from 2 up, or a share of them."""
+    if isinstance(size, Integral) or real_number(name, size) > 1:
+        whole_number(name, size, 2)
     if real_number(name, size) > n_samples or n_samples < 2:
         raise ValueError(
             f"{name} must be no greater than the number of samples, n_samples={n_samples}"
@@ -142,14 +175,18 @@ class GridClustering(ResultPredictor):
     """
 
     def __init__(
-        self, cell_size: Any = 0.5, min_count: float = 3, *, verbose: int = 0,
+        self,
+        cell_size: Any = 0.5,
+        min_count: float = 3,
+        *,
+        verbose: int = 0,
         n_threads: int | None = None,
-    ) -> None:  # fmt: skip
+    ) -> None:
         self.cell_size, self.min_count = cell_size, min_count
         self.verbose, self.n_threads = verbose, n_threads
 
     def fit(self, X: Any, y: object = None, sample_weight: Any = None) -> Self:
         fit = grid_clusters(self._read(X, True), sample_weight=sample_weight, **self._options())
-        self.result_, self.labels_ = fit, fit.labels
-        self.cells_, self.cell_labels_ = fit.cells, fit.cell_labels
+        self.result_, self.labels_ = fit, fit.labels.copy()
+        self.cells_, self.cell_labels_ = fit.cells.copy(), fit.cell_labels.copy()
         return self

@@ -4,9 +4,10 @@ from typing import Any, Self
 
 import numpy as np
 
-from peakcore._base.arguments import Floats, real_number
+from peakcore._base.types import Floats
 from peakcore._hierarchy.cutting import cut
 from peakcore._hierarchy.trees import diana, linkage
+from peakcore._inputs.arguments import real_number
 from peakcore.estimators._common import MetricClusterer
 
 
@@ -14,9 +15,14 @@ class DivisiveClustering(MetricClusterer):
     """`peakcore.diana` as an estimator, with the attributes of AgglomerativeClustering."""
 
     def __init__(
-        self, n_clusters: int | None = 2, *, metric: Any = "euclidean",
-        distance_threshold: float | None = None, verbose: int = 0, n_threads: int | None = None,
-    ) -> None:  # fmt: skip
+        self,
+        n_clusters: int | None = 2,
+        *,
+        metric: Any = "euclidean",
+        distance_threshold: float | None = None,
+        verbose: int = 0,
+        n_threads: int | None = None,
+    ) -> None:
         self.n_clusters, self.metric, self.distance_threshold = (
             n_clusters,
             metric,
@@ -33,7 +39,7 @@ class DivisiveClustering(MetricClusterer):
                 "Exactly one of n_clusters and distance_threshold has to be set, and the other"
                 " needs to be None."
             )
-        X = self._read(X, True, ensure_min_samples=2)
+        X = self._read(X, True, least_rows=2)
         Z = self._tree(X, metric=self._metric(), sample_weight=sample_weight, **self._running())
         self.linkage_matrix_, self.children_, self.distances_ = Z, Z[:, :2].astype(np.intp), Z[:, 2]
         self.n_leaves_, self.n_connected_components_ = len(Z) + 1, 1
@@ -56,15 +62,26 @@ class AgglomerativeClustering(DivisiveClustering):
     """
 
     def __init__(
-        self, n_clusters: int | None = 2, *, metric: Any = "euclidean", memory: Any = None,
-        connectivity: Any = None, compute_full_tree: Any = "auto", linkage: str = "ward",
-        distance_threshold: float | None = None, compute_distances: bool = False, verbose: int = 0,
+        self,
+        n_clusters: int | None = 2,
+        *,
+        metric: Any = "euclidean",
+        memory: Any = None,
+        connectivity: Any = None,
+        compute_full_tree: Any = "auto",
+        linkage: str = "ward",
+        distance_threshold: float | None = None,
+        compute_distances: bool = False,
+        verbose: int = 0,
         n_threads: int | None = None,
-    ) -> None:  # fmt: skip
+    ) -> None:
         super().__init__(
-            n_clusters, metric=metric, distance_threshold=distance_threshold, verbose=verbose,
+            n_clusters,
+            metric=metric,
+            distance_threshold=distance_threshold,
+            verbose=verbose,
             n_threads=n_threads,
-        )  # fmt: skip
+        )
         self.memory, self.connectivity, self.linkage = memory, connectivity, linkage
         self.compute_full_tree, self.compute_distances = compute_full_tree, compute_distances
 

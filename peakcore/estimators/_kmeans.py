@@ -5,22 +5,29 @@ from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
+from scipy.optimize import linear_sum_assignment
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import Tags, check_array, check_random_state
 
-from peakcore._base.arguments import Floats, Indices, Matrix, TooFewRows, one_of, whole_number
-from peakcore._base.inputs import read, read_weights
 from peakcore._base.team import Team
-from peakcore._partition.centroids import Centroids
-from peakcore._partition.constrained import constrained_kmeans
-from peakcore._partition.kmeans import kmeans
-from peakcore._partition.lloyd import inertia
-from peakcore._space.dissimilarities import distances
-from peakcore._space.predicting import nearest_centers
+from peakcore._base.types import Floats, Indices, Matrix
+from peakcore._inputs.arguments import TooFewRows, one_of, whole_number
+from peakcore._inputs.arrays import Shifts, read_like, unchecked, unshifted
+from peakcore._inputs.tables import Table
+from peakcore._inputs.weights import read_weights
+from peakcore._kmeans.centroids import Centroids
+from peakcore._kmeans.constrained import constrained_kmeans
+from peakcore._kmeans.kmeans import kmeans
+from peakcore._kmeans.lloyd import inertia
+from peakcore._metrics.encoding import Layout
+from peakcore._neighbors.predicting import distances_fitted, nearest_centers
+from peakcore._neighbors.search import nearest_labels
+from peakcore._summary.dissimilarities import distances
 from peakcore.estimators._common import (
-    FLOATS,
     Clusterer,
     enough_samples,
+    float_dtype,
+    unrounded,
     warn_of_few_rows,
     weights_for,
 )
@@ -29,42 +36,40 @@ from peakcore.estimators._common import (
 class CentroidClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Clusterer):
     """What follows from a set of centres."""
 
-    def _keep(self, fit: Centroids, dtype: Any) -> Self:
-        self._centers, self.cluster_centers_ = fit.centers, fit.centers.astype(dtype)
+    # What `cluster_centers_` has rounded, unless users have set that attribute themselves.
+    _centers: Floats | None = None
+    _shifts: Shifts = None
+
+    def _keep(self, fit: Centroids, X: Any) -> Self:
+        self._centers, self._shifts = fit._shifted_centers, fit._shifts
+        self.cluster_centers_ = fit.centers.astype(float_dtype(X))
         self.labels_, self.inertia_ = fit.labels.astype(np.int32), fit.inertia
         self.n_iter_, self._n_features_out = fit.n_iter, len(fit.centers)
         return self
 
-    def _exact_centers(self) -> Floats:
-        """The unrounded centres, unless the user has replaced them."""
-        shown = np.asarray(self.cluster_centers_)
-        kept = getattr(self, "_centers", shown)
-        rounded = shown.dtype == np.float32 and np.array_equal(kept.astype(np.float32), shown)
-        return np.ascontiguousarray(kept if rounded else shown, np.float64)
+    def _exact_centers(self) -> tuple[Floats, Shifts]:
+        return unrounded(self.cluster_centers_, self._centers, self._shifts)
 
     def predict(self, X: Any) -> Indices:
-        X = self._read(X, False, FLOATS)
+        X, (centers, shifts) = self._read(X, False), self._exact_centers()
         with Team(self.n_threads) as team:
-            return nearest_centers(X, self._exact_centers(), None, None, None, team).astype(
-                np.int32
-            )
+            return nearest_centers(X, centers, None, None, shifts, team).astype(np.int32)
 
     def transform(self, X: Any) -> Matrix:
         """The distance from each row to each centre."""
-        X = self._read(X, False, FLOATS)
-        found = distances(
-            X, self.cluster_centers_, metric="euclidean", n_threads=self.n_threads, progress=False
-        )
-        return found.astype(X.dtype, copy=False)
+        X, (centers, shifts) = self._read(X, False), self._exact_centers()
+        layout = Layout(n_columns=centers.shape[1], names=None, shifts=shifts, codings=None)
+        with Team(self.n_threads) as team:
+            found = distances_fitted(X, "euclidean", layout, centers, team)
+        return found.astype(float_dtype(X), copy=False)
 
     def score(self, X: Any, y: object = None, sample_weight: Any = None) -> float:
         """Minus the inertia of X."""
-        X = self._read(X, False, FLOATS)
+        X, (centers, shifts) = self._read(X, False), self._exact_centers()
         with Team(self.n_threads) as team:
-            rows, centers = read(X, team).values, self._exact_centers()
+            rows = read_like(X, centers.shape[1], None, shifts, team)
             weights = read_weights(weights_for(sample_weight, X), len(X), team)
-            labels = nearest_centers(rows, centers, None, None, None, team)
-            return -inertia(rows, weights, centers, labels, team)
+            return -inertia(rows, weights, centers, nearest_labels(rows, centers, None, team), team)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -80,38 +85,56 @@ class KMeans(CentroidClusterer):
     """
 
     def __init__(
-        self, n_clusters: int = 8, *, init: Any = "k-means++", n_init: Any = "auto",
-        max_iter: int = 300, tol: float = 1e-4, verbose: int = 0, random_state: Any = None,
-        copy_x: bool = True, algorithm: str = "lloyd", polish: bool = False,
+        self,
+        n_clusters: int = 8,
+        *,
+        init: Any = "k-means++",
+        n_init: Any = "auto",
+        max_iter: int = 300,
+        tol: float = 1e-4,
+        verbose: int = 0,
+        random_state: Any = None,
+        copy_x: bool = True,
+        algorithm: str = "lloyd",
+        polish: bool = False,
         n_threads: int | None = None,
-    ) -> None:  # fmt: skip
+    ) -> None:
         self.n_clusters, self.init, self.n_init, self.max_iter = n_clusters, init, n_init, max_iter
         self.tol, self.verbose, self.random_state, self.copy_x = tol, verbose, random_state, copy_x
         self.algorithm, self.polish, self.n_threads = algorithm, polish, n_threads
 
     def fit(self, X: Any, y: object = None, sample_weight: Any = None) -> Self:
-        X = self._read(X, True, FLOATS)
+        X = self._read(X, True)
         one_of("algorithm", self.algorithm, ("lloyd", "elkan"))
         enough_samples(len(X), self.n_clusters)
         options = self._options("copy_x", "algorithm", "init", "n_init")
         options["sample_weight"] = weights_for(sample_weight, X)
         if self.random_state is None:  # scikit-learn then follows np.random.seed.
             options["random_state"] = check_random_state(None)
+        starts = self._starts(X)
         try:
-            fit = min(
-                (
-                    kmeans(X, init=init, n_init=n_init, **options)
-                    for init, n_init in self._starts(X)
-                ),
-                key=lambda fit: fit.inertia,
-            )
+            fits = (kmeans(X, init=init, n_init=n_init, **options) for init, n_init in starts)
+            fit = min(fits, key=lambda fit: fit.inertia)
         except TooFewRows as error:
             options["n_clusters"] = warn_of_few_rows(error, self.n_clusters)
-            fit = kmeans(X, **options)
-            fit = replace(fit, centers=np.resize(fit.centers, (self.n_clusters, X.shape[1])))
-        return self._keep(fit, X.dtype)
+            fit = self._with_spare_centers(kmeans(X, **options), starts[0][0], X)
+        return self._keep(fit, X)
 
-    def _starts(self, X: Matrix) -> list[tuple[Any, int]]:
+    def _with_spare_centers(self, fit: Centroids, init: Any, X: Any) -> Centroids:
+        """Each distinct row is a centre. It takes the place of a given one, and the rest stay."""
+        found = fit._shifted_centers
+        if isinstance(init, str):
+            centers = np.resize(found, (self.n_clusters, found.shape[1]))
+        else:
+            with Team(1) as team:
+                given = read_like(init, found.shape[1], fit._names, fit._shifts, team, "init")
+            centers = given.astype(np.float64)
+            places = linear_sum_assignment(distances(found, centers, metric="sqeuclidean"))[1]
+            centers[places] = found
+        fit = replace(fit, centers=unshifted(centers, fit._shifts), _shifted_centers=centers)
+        return replace(fit, labels=fit.predict(X, n_threads=self.n_threads))
+
+    def _starts(self, X: Any) -> list[tuple[Any, int]]:
         drawn = callable(self.init) or (isinstance(self.init, str) and self.init == "random")
         auto = isinstance(self.n_init, str) and self.n_init == "auto"
         n_init = self._n_init = (
@@ -121,7 +144,8 @@ class KMeans(CentroidClusterer):
             return [(self.init, n_init)]
         if callable(self.init):
             state = check_random_state(self.random_state)
-            given = [self.init(X, self.n_clusters, random_state=state) for _ in range(n_init)]
+            rows = unchecked(X)[0].astype(float_dtype(X), copy=False)
+            given = [self.init(rows, self.n_clusters, random_state=state) for _ in range(n_init)]
             return [(self._checked_centers(centers, X), 1) for centers in given]
         if n_init > 1:
             message = "Explicit initial center position passed: performing only one init"
@@ -129,8 +153,11 @@ class KMeans(CentroidClusterer):
         self._n_init = 1
         return [(self._checked_centers(self.init, X), 1)]
 
-    def _checked_centers(self, centers: Any, X: Matrix) -> Matrix:
-        centers = check_array(centers, dtype=X.dtype, input_name="init")
+    def _checked_centers(self, centers: Any, X: Any) -> Any:
+        if isinstance(X, Table):  # Its columns may be matched by name, or hold vectors.
+            return centers
+        dtype = np.float32 if X.dtype == np.float32 else "numeric"
+        centers = check_array(centers, dtype=dtype, input_name="init")
         wanted = {"clusters": self.n_clusters, "features of the data": X.shape[1]}
         for found, (what, count) in zip(centers.shape, wanted.items(), strict=True):
             if found != count:
@@ -148,22 +175,36 @@ class ConstrainedKMeans(CentroidClusterer):
     """
 
     def __init__(
-        self, n_clusters: int = 8, *, min_size: Any = None, max_size: Any = None,
-        must_link: Any = None, cannot_link: Any = None, init: Any = "k-means++", n_init: int = 1,
-        max_iter: int = 300, tol: float = 1e-4, random_state: Any = 0, verbose: int = 0,
+        self,
+        n_clusters: int = 8,
+        *,
+        min_size: Any = None,
+        max_size: Any = None,
+        must_link: Any = None,
+        cannot_link: Any = None,
+        init: Any = "k-means++",
+        n_init: int = 1,
+        max_iter: int = 300,
+        tol: float = 1e-4,
+        random_state: Any = 0,
+        verbose: int = 0,
         n_threads: int | None = None,
-    ) -> None:  # fmt: skip
+    ) -> None:
         self.n_clusters, self.min_size, self.max_size = n_clusters, min_size, max_size
         self.must_link, self.cannot_link, self.init = must_link, cannot_link, init
         self.n_init, self.max_iter, self.tol = n_init, max_iter, tol
         self.random_state, self.verbose, self.n_threads = random_state, verbose, n_threads
 
     def fit(
-        self, X: Any, y: object = None, sample_weight: Any = None, must_link: Any = None,
+        self,
+        X: Any,
+        y: object = None,
+        sample_weight: Any = None,
+        must_link: Any = None,
         cannot_link: Any = None,
-    ) -> Self:  # fmt: skip
-        X, options = self._read(X, True, FLOATS), self._options()
+    ) -> Self:
+        X, options = self._read(X, True), self._options()
         enough_samples(len(X), self.n_clusters)
         pairs = {"must_link": must_link, "cannot_link": cannot_link}
         options.update((name, given) for name, given in pairs.items() if given is not None)
-        return self._keep(constrained_kmeans(X, sample_weight=sample_weight, **options), X.dtype)
+        return self._keep(constrained_kmeans(X, sample_weight=sample_weight, **options), X)

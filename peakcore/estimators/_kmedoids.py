@@ -1,19 +1,21 @@
 """The estimator for k-medoids."""
 
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
+from scipy.optimize import linear_sum_assignment
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import check_random_state
 
-from peakcore._base.arguments import Floats, Indices, TooFewRows, one_of
-from peakcore._partition.kmedoids import METHODS, Medoids, kmedoids
-from peakcore._space.dissimilarities import nearest
+from peakcore._base.types import Floats, Indices
+from peakcore._inputs.arguments import TooFewRows, one_of
+from peakcore._kmedoids.kmedoids import METHODS, Medoids, kmedoids
+from peakcore._summary.dissimilarities import nearest
 from peakcore.estimators._common import (
     MetricClusterer,
     ResultPredictor,
     enough_samples,
-    take_rows,
     warn_of_few_rows,
 )
 
@@ -29,10 +31,18 @@ class KMedoids(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ResultPredicto
     result_: Medoids
 
     def __init__(
-        self, n_clusters: int = 8, metric: Any = "euclidean", method: str = "alternate",
-        init: Any = "heuristic", max_iter: int = 300, random_state: Any = None, *,
-        n_init: int = 1, verbose: int = 0, n_threads: int | None = None,
-    ) -> None:  # fmt: skip
+        self,
+        n_clusters: int = 8,
+        metric: Any = "euclidean",
+        method: str = "alternate",
+        init: Any = "heuristic",
+        max_iter: int = 300,
+        random_state: Any = None,
+        *,
+        n_init: int = 1,
+        verbose: int = 0,
+        n_threads: int | None = None,
+    ) -> None:
         self.n_clusters, self.metric, self.method, self.init = n_clusters, metric, method, init
         self.max_iter, self.random_state, self.n_init = max_iter, random_state, n_init
         self.verbose, self.n_threads = verbose, n_threads
@@ -53,11 +63,21 @@ class KMedoids(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ResultPredicto
         except TooFewRows as error:
             options["n_clusters"] = warn_of_few_rows(error, self.n_clusters)
             fit = kmedoids(X, **options)
-        self.result_, self.labels_, self.inertia_ = fit, fit.labels, fit.cost
+        if not isinstance(self.init, str):
+            fit = self._in_order_of_init(fit, X)
+        self.result_, self.labels_, self.inertia_ = fit, fit.labels.copy(), fit.cost
         self.n_iter_, self._n_features_out = fit.n_iter, self.n_clusters
         self.medoid_indices_ = indices = np.resize(fit.indices, self.n_clusters)
-        self.cluster_centers_ = None if self.metric == "precomputed" else take_rows(X, indices)
+        self.cluster_centers_ = (
+            None if self.metric == "precomputed" else self._take_rows(X, indices)
+        )
         return self
+
+    def _in_order_of_init(self, fit: Medoids, X: Any) -> Medoids:
+        """Swaps follow no one medoid, so each start is paired with the one that ended near it."""
+        order = linear_sum_assignment(fit.distances(self.init, n_threads=self.n_threads))[1]
+        fit = replace(fit, indices=fit.indices[order], _points=fit._points[order])
+        return replace(fit, labels=fit.predict(X, n_threads=self.n_threads))
 
     def _start(self, X: Any, options: dict[str, Any]) -> Indices | None:
         if not isinstance(self.init, str):

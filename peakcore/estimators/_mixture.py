@@ -10,24 +10,32 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_array, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
-from peakcore._base.arguments import (
-    Floats,
-    Indices,
+from peakcore._base.team import Team
+from peakcore._base.types import Floats, Indices
+from peakcore._inputs.arguments import (
     TooFewRows,
     generator,
     one_of,
     real_number,
+    whole_limit,
     whole_number,
 )
-from peakcore._base.inputs import read
-from peakcore._base.team import Team
-from peakcore._model.em import CROSSED, SHAPES, Model, Problem
-from peakcore._model.frame import Frame, frame_of
-from peakcore._model.mixture import evaluate
-from peakcore._partition.kmeans import kmeans
-from peakcore._partition.seeding import plus_plus
-from peakcore._space.search import nearest_labels
-from peakcore.estimators._common import FLOATS, Estimator, warn_of_few_rows
+from peakcore._inputs.arrays import Data, Shifts, read, read_like, unshifted
+from peakcore._inputs.weights import read_summable_weights
+from peakcore._kmeans.kmeans import kmeans
+from peakcore._kmeans.seeding import plus_plus
+from peakcore._mixture.em import CROSSED, SHAPES, Model, Problem, count_parameters, require_room
+from peakcore._mixture.frame import Frame, frame_of
+from peakcore._mixture.mixture import evaluate
+from peakcore._neighbors.search import nearest_labels
+from peakcore.estimators._common import (
+    Estimator,
+    enough_samples,
+    float_dtype,
+    unrounded,
+    warn_of_few_rows,
+    weights_for,
+)
 
 STARTS = ("kmeans", "k-means++", "random", "random_from_data")
 
@@ -40,14 +48,29 @@ class GaussianMixture(DensityMixin, Estimator):
     """
 
     lower_bound_: float
+    # What `means_` has rounded, for integers too large for float64.
+    _means: Floats | None = None
+    _shifts: Shifts = None
 
     def __init__(
-        self, n_components: int = 1, *, covariance_type: str = "full", tol: float = 1e-3,
-        reg_covar: float = 1e-6, max_iter: int = 100, n_init: int = 1, init_params: str = "kmeans",
-        weights_init: Any = None, means_init: Any = None, precisions_init: Any = None,
-        random_state: Any = None, warm_start: bool = False, verbose: int = 0,
-        verbose_interval: int = 10, n_threads: int | None = None,
-    ) -> None:  # fmt: skip
+        self,
+        n_components: int = 1,
+        *,
+        covariance_type: str = "full",
+        tol: float = 1e-3,
+        reg_covar: float = 1e-6,
+        max_iter: int = 100,
+        n_init: int = 1,
+        init_params: str = "kmeans",
+        weights_init: Any = None,
+        means_init: Any = None,
+        precisions_init: Any = None,
+        random_state: Any = None,
+        warm_start: bool = False,
+        verbose: int = 0,
+        verbose_interval: int = 10,
+        n_threads: int | None = None,
+    ) -> None:
         self.n_components, self.covariance_type, self.tol = n_components, covariance_type, tol
         self.reg_covar, self.max_iter, self.n_init = reg_covar, max_iter, n_init
         self.init_params, self.weights_init, self.means_init = init_params, weights_init, means_init
@@ -55,33 +78,38 @@ class GaussianMixture(DensityMixin, Estimator):
         self.warm_start, self.verbose, self.verbose_interval = warm_start, verbose, verbose_interval
         self.n_threads = n_threads
 
-    def fit(self, X: Any, y: object = None) -> Self:
-        X, k = (
-            self._read(X, True, FLOATS, ensure_min_samples=2),
-            whole_number("n_components", self.n_components),
-        )
+    def fit(self, X: Any, y: object = None, sample_weight: Any = None) -> Self:
+        X, k = self._read(X, True, least_rows=2), whole_number("n_components", self.n_components)
         one_of("covariance_type", self.covariance_type, SHAPES)
-        if len(X) < k:
-            raise ValueError(f"n_samples={len(X)} should be >= n_components={k}.")
-        limits = whole_number("max_iter", self.max_iter, 0), real_number("tol", self.tol)
+        enough_samples(len(X), k, "n_components")
+        limits = whole_limit("max_iter", self.max_iter, 0), real_number("tol", self.tol)
         rng = generator(check_random_state(self.random_state))
         with Team(self.n_threads, bool(self.verbose), "mixture") as team:
-            rows = read(X, team).values
-            frame = frame_of(rows, None, team, keep_constant=True)[0]
+            data = read(X, team)
+            rows = data.values
+            require_room([self.covariance_type], k, rows.shape[1])
+            weights = read_summable_weights(weights_for(sample_weight, X), rows, team)
+            frame = frame_of(rows, weights, team, keep_constant=True)[0]
             floor = real_number("reg_covar", self.reg_covar) / frame.units**2
+            total = len(X) if weights is None else float(weights.sum())
             problem = Problem(
-                frame.steps(rows, None, team), len(X), frame.units, floor, None, *limits
+                frame.steps(rows, weights, team), total, frame.units, floor, None, *limits
             )
             try:
                 if self.warm_start and hasattr(self, "converged_"):
-                    fits = [problem.solve(self._model(frame), self.lower_bound_ + frame.log_volume)]
+                    fits = [
+                        problem.solve(
+                            self._model(frame, data.shifts), self.lower_bound_ + frame.log_volume
+                        )
+                    ]
                 else:
                     starts = range(whole_number("n_init", self.n_init))
                     fits = [
-                        problem.solve(self._start(rows, frame, problem, rng, team)) for _ in starts
+                        problem.solve(self._start(data, weights, frame, problem, rng, team))
+                        for _ in starts
                     ]
                 fit = max(fits, key=lambda fit: fit.history[-1:])
-                self._keep(fit.model, frame, X.dtype)
+                self._keep(fit.model, frame, data.shifts, float_dtype(X))
             except np.linalg.LinAlgError:
                 raise ValueError(
                     "a component has an ill-defined empirical covariance; use fewer components or a"
@@ -96,26 +124,28 @@ class GaussianMixture(DensityMixin, Estimator):
         return self
 
     def _start(
-        self, X: Any, frame: Frame, problem: Problem, rng: np.random.Generator, team: Team
+        self,
+        data: Data,
+        row_weights: Floats | None,
+        frame: Frame,
+        problem: Problem,
+        rng: np.random.Generator,
+        team: Team,
     ) -> Model:
-        d, k, shape = X.shape[1], self.n_components, self.covariance_type
+        d, k, shape = data.values.shape[1], self.n_components, self.covariance_type
         sizes = {"full": (k, d, d), "tied": (d, d), "diag": (k, d), "spherical": (k,)}
         weights = _given("weights", self.weights_init, (k,))
         means = _given("means", self.means_init, (k, d))
+        if means is not None:
+            means = read_like(self.means_init, d, data.names, data.shifts, team, "means_init")
         precisions = _given("precisions", self.precisions_init, sizes[shape])
         if weights is not None and (
             weights.min() < 0 or not math.isclose(weights.sum(), 1, rel_tol=1e-6)
         ):
             raise ValueError("weights_init must be positive and sum to 1")
-        spreads = (
-            None
-            if precisions is None
-            else np.linalg.inv(precisions)
-            if shape in CROSSED
-            else 1 / precisions
-        )
+        spreads = None if precisions is None else _inverse(precisions, shape)
         if weights is None or means is None or spreads is None:
-            centers, labels = self._first_partition(X, rng, team)
+            centers, labels = self._first_partition(data.values, row_weights, rng, team)
             model = problem.from_labels(shape, frame.inward(centers), labels)
             found = model.weights, *frame.outward(model)
             weights, means, spreads = (
@@ -125,26 +155,32 @@ class GaussianMixture(DensityMixin, Estimator):
         return frame.model(shape, weights, means, spreads)
 
     def _first_partition(
-        self, X: Any, rng: np.random.Generator, team: Team
+        self, X: Any, weights: Floats | None, rng: np.random.Generator, team: Team
     ) -> tuple[Floats, Indices]:
         k, how = self.n_components, one_of("init_params", self.init_params, STARTS)
         if how == "random":
             return np.tile(X.mean(axis=0, dtype=float), (k, 1)), rng.permutation(len(X)) % k
         if how == "kmeans":
             try:
-                fit = kmeans(X, k, random_state=rng, n_threads=self.n_threads, progress=False)
+                fit = kmeans(
+                    X,
+                    k,
+                    random_state=rng,
+                    sample_weight=weights,
+                    n_threads=self.n_threads,
+                    progress=False,
+                )
                 return fit.centers, fit.labels
             except TooFewRows as error:
                 warn_of_few_rows(error, k)
-        drawn = how == "random_from_data"
-        centers = (
-            X[rng.choice(len(X), k, replace=False)].astype(float)
-            if drawn
-            else plus_plus(X, None, k, rng, team)
-        )
+        if how == "random_from_data":
+            shares = None if weights is None else weights / weights.sum()
+            centers = X[rng.choice(len(X), k, replace=False, p=shares)].astype(float)
+        else:
+            centers = plus_plus(X, weights, k, rng, team)
         return centers, nearest_labels(X, centers, None, team)
 
-    def _keep(self, model: Model, frame: Frame, dtype: Any) -> None:
+    def _keep(self, model: Model, frame: Frame, shifts: Shifts, dtype: Any) -> None:
         if model.shape not in CROSSED and model.covariances.min() <= 0:
             raise np.linalg.LinAlgError
         means, spreads = frame.outward(model)
@@ -153,33 +189,42 @@ class GaussianMixture(DensityMixin, Estimator):
             precisions = roots @ np.swapaxes(roots, -1, -2)
         else:
             roots, precisions = spreads**-0.5, 1 / spreads
-        self.weights_, self.means_ = model.weights.astype(dtype), means.astype(dtype)
+        self._means, self._shifts = None if shifts is None else means, shifts
+        self.weights_, self.means_ = (
+            model.weights.astype(dtype),
+            unshifted(means, shifts).astype(dtype),
+        )
         self.covariances_, self.precisions_ = spreads.astype(dtype), precisions.astype(dtype)
         self.precisions_cholesky_ = roots.astype(dtype)
 
-    def _model(self, frame: Frame) -> Model:
-        return frame.model(self.covariance_type, self.weights_, self.means_, self.covariances_)
+    def _model(self, frame: Frame, shifts: Shifts = None) -> Model:
+        """From the public attributes, for rows with these shifts."""
+        means, own = unrounded(self.means_, self._means, self._shifts)
+        pairs = zip(own or [0] * means.shape[1], shifts or [0] * means.shape[1], strict=True)
+        means = unshifted(means, tuple(old - new for old, new in pairs))
+        return frame.model(self.covariance_type, self.weights_, means, self.covariances_)
 
     def _evaluate(self, X: Any, what: str) -> Any:
         """From the public attributes, which users may have set."""
-        X = self._read(X, False, FLOATS)
-        (k, d), roots = self.means_.shape, np.asarray(self.precisions_cholesky_, np.float64)
+        X = self._read(X, False)
+        means, shifts = unrounded(self.means_, self._means, self._shifts)
+        (k, d), roots = means.shape, np.asarray(self.precisions_cholesky_, np.float64)
         if self.covariance_type in CROSSED:
-            whiteners = np.broadcast_to(np.swapaxes(roots, -1, -2), (k, d, d))
-            logs = np.log(whiteners.diagonal(axis1=1, axis2=2)).sum(axis=1)
+            whiteners = np.broadcast_to(_lower_triangular(np.swapaxes(roots, -1, -2)), (k, d, d))
+            logs = np.log(roots.diagonal(axis1=-2, axis2=-1)).sum(axis=-1)
         else:
             whiteners = np.broadcast_to(roots.reshape(k, 1, -1), (k, 1, d))
             logs = np.log(whiteners).sum(axis=(1, 2))
-        offsets = (
-            logs + np.log(self.weights_.astype(float).clip(1e-300)) - d / 2 * math.log(2 * math.pi)
-        )
-        terms = self.means_.astype(float), np.ascontiguousarray(whiteners), offsets
+        weights = np.asarray(self.weights_, np.float64).clip(1e-300)
+        offsets = logs + np.log(weights) - d / 2 * math.log(2 * math.pi)
+        terms = means, np.ascontiguousarray(whiteners), offsets
         with Team(self.n_threads) as team:
-            found = evaluate(read(X, team).values, self._own_units(), terms, what, team)
-        return found if what == "winners" else found.astype(X.dtype, copy=False)
+            rows = read_like(X, d, None, shifts, team)
+            found = evaluate(rows, self._own_units(), terms, what, team)
+        return found if what == "winners" else found.astype(float_dtype(X), copy=False)
 
-    def fit_predict(self, X: Any, y: object = None) -> Indices:
-        return self.fit(X).predict(X)
+    def fit_predict(self, X: Any, y: object = None, sample_weight: Any = None) -> Indices:
+        return self.fit(X, sample_weight=sample_weight).predict(X)
 
     def predict(self, X: Any) -> Indices:
         return self._evaluate(X, "winners")
@@ -201,10 +246,10 @@ class GaussianMixture(DensityMixin, Estimator):
 
     def _penalised(self, X: Any, price: float) -> float:
         fit = -2 * self.score(X) * len(X)
-        return fit + price * self._model(self._own_units()).n_parameters
+        return fit + price * count_parameters(self.covariance_type, *np.shape(self.means_))
 
     def _own_units(self) -> Frame:
-        d = self.means_.shape[1]
+        d = np.shape(self.means_)[1]
         return Frame(np.arange(d), np.zeros(d), np.ones(d))
 
     def sample(self, n_samples: int = 1) -> tuple[Floats, Indices]:
@@ -221,6 +266,24 @@ class GaussianMixture(DensityMixin, Estimator):
             for mean, spread, count in zip(model.means, model.covariances, counts, strict=True)
         ]
         return np.vstack(rows).astype(self.means_.dtype), np.arange(len(counts)).repeat(counts)
+
+
+def _lower_triangular(whiteners: Floats) -> Floats:
+    """Matrices that give every vector the same length, in the form that the kernel takes."""
+    if not np.triu(whiteners, 1).any():
+        return whiteners
+    return np.asarray(np.linalg.qr(whiteners[..., ::-1], mode="r"))[..., ::-1, ::-1]
+
+
+def _inverse(precisions: Floats, shape: str) -> Floats:
+    if shape not in CROSSED:
+        if precisions.min() <= 0:
+            raise ValueError(f"'{shape} precision' should be positive")
+        return 1 / precisions
+    symmetric = np.allclose(precisions, np.swapaxes(precisions, -1, -2))
+    if not symmetric or np.linalg.eigvalsh(precisions).min() <= 0:
+        raise ValueError(f"'{shape} precision' should be symmetric, positive-definite")
+    return np.asarray(np.linalg.inv(precisions), np.float64)
 
 
 def _given(name: str, value: Any, shape: tuple[int, ...]) -> Any:

@@ -1,17 +1,25 @@
 """Sugeno fuzzy regression on subtractive clusters (Chiu, 1994)."""
 
+from collections.abc import Hashable
 from typing import Any, Self
 
 import numpy as np
 from sklearn.base import MultiOutputMixin, RegressorMixin
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils import check_array, check_consistent_length
+from sklearn.utils.validation import check_is_fitted
 
-from peakcore._base.arguments import Floats
-from peakcore._base.inputs import read, read_weights
-from peakcore._base.resources import require_memory
+from peakcore._base.plain import plain
 from peakcore._base.team import Team
-from peakcore._peaks.memberships import memberships
+from peakcore._base.types import Floats
+from peakcore._inputs.arguments import one_of, real_number
+from peakcore._inputs.arrays import Data, read, read_like, unshifted
+from peakcore._inputs.names import per_column
+from peakcore._inputs.tables import as_table
+from peakcore._inputs.weights import read_weights
+from peakcore._peaks.result import Peaks
+from peakcore._peaks.scaling import read_bounds
 from peakcore._peaks.subtractive import subtractive
+from peakcore._peaks.sugeno import Premises, fit_rules, predictive_sigma
 from peakcore.estimators._common import Estimator
 
 
@@ -28,54 +36,94 @@ class SugenoRegressor(MultiOutputMixin, RegressorMixin, Estimator):
     """
 
     def __init__(
-        self, radius: Any = 0.5, *, sigma: Any = None, n_clusters: int | None = None,
-        squash: float = 1.25, accept: float = 0.5, reject: float = 0.15, bounds: Any = None,
-        polish: bool = False, verbose: int = 0, n_threads: int | None = None,
-    ) -> None:  # fmt: skip
+        self,
+        radius: Any = "auto",
+        *,
+        alpha: Any = "auto",
+        sigma: Any = None,
+        n_clusters: int | None = None,
+        squash: float = 1.25,
+        accept: float = 0.5,
+        reject: float = 0.15,
+        bounds: Any = None,
+        polish: bool = False,
+        verbose: int = 0,
+        n_threads: int | None = None,
+    ) -> None:
         self.radius, self.sigma, self.n_clusters, self.bounds = radius, sigma, n_clusters, bounds
         self.squash, self.accept, self.reject, self.polish = squash, accept, reject, polish
-        self.verbose, self.n_threads = verbose, n_threads
+        self.alpha, self.verbose, self.n_threads = alpha, verbose, n_threads
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        X, y = validate_data(self, X, y, dtype=np.float64, multi_output=True, y_numeric=True)
-        options, (n, d) = self._options(), X.shape
-        if self.sigma is not None and np.array_equal(self.radius, 0.5):
-            del options["radius"]
-        both = np.column_stack([X, y])
-        peaks = subtractive(both, sample_weight=sample_weight, **options)
-        self.centers_, self.sigma_ = peaks.centers, peaks.sigma
+        X, given_y = self._read(X, True), y
+        if y is None:
+            raise ValueError("SugenoRegressor requires y to be passed, but the target y is None")
+        y = check_array(y, ensure_2d=False, dtype=np.float64, input_name="y")
+        check_consistent_length(range(len(X)), y)
+        chosen = isinstance(self.alpha, str) and one_of("alpha", self.alpha, ["auto"])
+        alpha = None if chosen else real_number("alpha", self.alpha)
+        with Team(self.n_threads) as team:
+            data = read(X, team)
+            (n, d), both = data.values.shape, np.column_stack([data.values, y])
+            names = data.names and (*data.names, *_output_names(given_y, both.shape[1] - d))
+            shifts = data.shifts and (*data.shifts, *[0] * (both.shape[1] - d))
+            weights = read_weights(sample_weight, n, team)
+            weights = np.ones(n) if weights is None else weights
+            both, weights = both[weights > 0], weights[weights > 0]
+            options = self._peak_options(Data(both, names, shifts), team)
+            peaks = subtractive(both, sample_weight=weights, **options)
+            if (
+                alpha is None
+                and isinstance(self.radius, str)
+                and self.sigma is self.n_clusters is None
+            ):
 
-        weights = read_weights(sample_weight, n, Team(1))
-        weights = np.ones(n) if weights is None else weights
-        varies = np.ptp(both[weights > 0], axis=0) > 0
-        mean = np.average(both, axis=0, weights=weights)
-        spread = np.sqrt(np.average((both - mean) ** 2, axis=0, weights=weights))
-        self._mean, self._scale = mean[:d], varies[:d] / np.where(varies, spread, 1)[:d]
-        self._bell_scale = varies[:d] / (np.sqrt(8) * self.sigma_[:d])
-        n_rules = len(self.centers_)
-        require_memory(24 * n * n_rules * (d + 1), f"fitting {n_rules} rules", "use a wider radius")
-        shares, inputs = self._terms(X)
-        roots = np.sqrt(weights)[:, None]
-        design = ((shares * roots)[:, :, None] * inputs[:, None]).reshape(n, -1)
-        # A fixed cut-off, so that weights and repeated rows give the same solution.
-        solution = np.linalg.lstsq(design, (both - mean)[:, d:] * roots, rcond=1e-10)[0]
-        self._coef = solution.T.reshape(-1, n_rules, d + 1)
-        self._coef[:, :, -1] += mean[d:, None]
+                def find(rows: Floats, shares: Floats, sigma: Floats) -> Peaks:
+                    quietly: dict[str, Any] = options | {"sigma": sigma, "progress": False}
+                    return subtractive(rows, sample_weight=shares, **quietly)
+
+                sigma = predictive_sigma(both, weights, d, peaks.sigma, find, team)
+                peaks = peaks if (sigma == peaks.sigma).all() else find(both, weights, sigma)
+            premises, self._coef, self.alpha_, _ = fit_rules(both, weights, d, peaks, alpha, team)
+        self._shifts, self._shifted_centers = data.shifts, peaks.centers
+        self._mean, self._scale, self._kernel_scale = (
+            premises.mean,
+            premises.scale,
+            premises.kernel_scale,
+        )
+        self.centers_, self.sigma_ = unshifted(peaks.centers, shifts).copy(), peaks.sigma.copy()
         slopes = self._coef[:, :, :d] * self._scale
-        coef = np.dstack([slopes, self._coef[:, :, -1] - slopes @ self._mean])
+        coef = np.dstack(
+            [slopes, self._coef[:, :, -1] - slopes @ unshifted(self._mean, data.shifts)]
+        )
         self.coef_ = coef[0] if y.ndim == 1 else coef
         return self
 
+    def _peak_options(self, both: Data, team: Team) -> dict[str, Any]:
+        """With what is given for each column in the order and the shifted units of [X, y]."""
+        options, width = self._options("alpha"), both.values.shape[1]
+        for name in ("radius", "sigma"):
+            if not isinstance(options[name], str | None):
+                options[name] = per_column(name, options[name], width, both.names)
+        if self.bounds is not None:
+            options["bounds"] = read_bounds(self.bounds, both, team)
+        return options
+
     def predict(self, X: Any) -> Floats:
-        check_is_fitted(self)
-        shares, inputs = self._terms(validate_data(self, X, reset=False, dtype=np.float64))
+        X = self._read(X, False)
+        with Team(self.n_threads) as team:
+            rows = read_like(X, len(self._mean), None, self._shifts, team)
+            premises = Premises(self._shifted_centers, self._kernel_scale, self._mean, self._scale)
+            shares, inputs = premises.terms(rows, team)
         outputs = np.column_stack([((shares @ coef) * inputs).sum(axis=1) for coef in self._coef])
         return outputs[:, 0] if self.coef_.ndim == 2 else outputs
 
     def rules(self) -> str:
         """The model as text, one rule a paragraph."""
         check_is_fitted(self)
-        names = getattr(self, "feature_names_in_", [f"x{j}" for j in range(self.n_features_in_)])
+        names = getattr(self, "feature_names_in_", [])
+        if len(names) != len(self._mean):
+            names = [f"x{j}" for j in range(len(self._mean))]
         coef = self.coef_.reshape(self._coef.shape)
         outputs = ["y"] if self.coef_.ndim == 2 else [f"y{j}" for j in range(len(coef))]
         paragraphs = []
@@ -91,9 +139,11 @@ class SugenoRegressor(MultiOutputMixin, RegressorMixin, Estimator):
             paragraphs.append("If " + "\n".join(lines))
         return "\n\n".join(paragraphs)
 
-    def _terms(self, X: Floats) -> tuple[Floats, Floats]:
-        """Each rule's share of each row, and the standardised inputs with a column of ones."""
-        centers = np.ascontiguousarray(self.centers_[:, : X.shape[1]])
-        with Team(self.n_threads) as team:
-            shares = memberships(read(X, team).values, centers, self._bell_scale, team)
-        return shares, np.column_stack([(X - self._mean) * self._scale, np.ones(len(X))])
+
+def _output_names(y: Any, count: int) -> tuple[Hashable, ...]:
+    if (table := as_table(y)) is not None:
+        return table.names
+    if count > 1:
+        return tuple(f"y{j}" for j in range(count))
+    name = getattr(y, "name", None)
+    return ("y" if name is None else plain(name),)

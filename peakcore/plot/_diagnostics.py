@@ -7,11 +7,11 @@ from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 from matplotlib.ticker import MaxNLocator
 
-from peakcore._base.labels import read_labels
 from peakcore._density.optics import Reachability
-from peakcore._model.mixture import Mixture
-from peakcore._space.dissimilarities import silhouette as silhouette_scores
-from peakcore._space.metrics import Metric
+from peakcore._inputs.labels import read_labels
+from peakcore._metrics.metrics import Metric
+from peakcore._mixture.mixture import Mixture
+from peakcore._summary.dissimilarities import silhouette as silhouette_scores
 from peakcore.plot._style import PLAIN, axes, colours
 
 MOST_STEPS = 500

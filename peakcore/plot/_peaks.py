@@ -6,9 +6,10 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 
-from peakcore._base.arguments import Floats, whole_number
-from peakcore._base.inputs import read
 from peakcore._base.team import Team
+from peakcore._base.types import Floats
+from peakcore._inputs.arguments import whole_number
+from peakcore._inputs.arrays import read
 from peakcore._peaks.ptree import Ptree
 from peakcore._peaks.ptree import ptree as build_ptree
 from peakcore._peaks.result import Peaks

@@ -5,15 +5,15 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from peakcore._base.arguments import Floats, Indices, Matrix
-from peakcore._base.inputs import read
-from peakcore._base.labels import read_labels
-from peakcore._base.tables import is_mixed
 from peakcore._base.team import Team
-from peakcore._space.encoding import encode
-from peakcore._space.metrics import Metric
-from peakcore._space.pairwise import pairwise
-from peakcore._space.projection import project
+from peakcore._base.types import Floats, Indices, Matrix
+from peakcore._inputs.arrays import read
+from peakcore._inputs.labels import read_labels
+from peakcore._inputs.tables import is_mixed
+from peakcore._metrics.encoding import encode
+from peakcore._metrics.metrics import Metric
+from peakcore._metrics.pairwise import pairwise
+from peakcore._metrics.projection import project
 from peakcore.plot._style import axes, colours, column_titles, label_axes, legend
 
 MOST_MARKERS = 20_000

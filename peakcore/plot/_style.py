@@ -8,8 +8,8 @@ from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
-from peakcore._base.arguments import Floats, Indices
-from peakcore._base.tables import Names
+from peakcore._base.types import Floats, Indices
+from peakcore._inputs.names import Names
 
 # Users' text stays text: neither dollar signs nor backslashes are markup.
 PLAIN: dict[str, Any] = {"parse_math": False, "usetex": False}

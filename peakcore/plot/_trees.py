@@ -7,8 +7,8 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from numpy.typing import ArrayLike
 
-from peakcore._base.arguments import whole_number
 from peakcore._hierarchy.cutting import cut, read_linkage
+from peakcore._inputs.arguments import whole_number
 from peakcore.plot._style import PLAIN, axes, colours
 
 

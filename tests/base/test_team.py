@@ -74,6 +74,24 @@ def test_container_limit_counts_as_available_memory(monkeypatch, tmp_path):
         pc.mountain(np.eye(2), 0.5, grid=3000)
 
 
+@pytest.mark.parametrize(
+    ("line", "root", "limit_file", "field"),
+    [
+        ("0::/slurm/job/step", "", "memory.max", "anon"),
+        ("4:cpu,memory:/slurm/job/step", "memory", "memory.limit_in_bytes", "total_rss"),
+    ],
+)
+@pytest.mark.parametrize("limited", ["slurm/job", "slurm/job/step"])
+def test_a_nested_limit_counts(monkeypatch, tmp_path, line, root, limit_file, field, limited):
+    (tmp_path / root / "slurm/job/step").mkdir(parents=True)
+    (tmp_path / root / limited / limit_file).write_text("300000000\n")
+    (tmp_path / root / limited / "memory.stat").write_text(f"{field} 100000000\n")
+    (tmp_path / "cgroup").write_text(f"2:pids:/other\n{line}\n")
+    monkeypatch.setattr(resources, "CGROUP_ROOT", tmp_path)
+    monkeypatch.setattr(resources, "OWN_CGROUPS", tmp_path / "cgroup")
+    assert resources.available_memory() == 200_000_000
+
+
 def run_python(code, **environment):
     command = [sys.executable, "-c", code]
     return subprocess.run(command, env=os.environ | environment, capture_output=True, text=True)

@@ -8,6 +8,17 @@ from scipy.sparse.csgraph import connected_components
 from sklearn.cluster import DBSCAN, OPTICS, cluster_optics_dbscan, cluster_optics_xi
 
 import peakcore as pc
+from peakcore import estimators
+
+
+def assert_same_but_for_a_far_end(ours, theirs, ordering, reachability):
+    """Where the labels differ, ours are noise, and no later step is half as low as those before."""
+    ours, theirs, plot = ours[ordering], theirs[ordering], reachability[ordering]
+    end = min(np.flatnonzero((ours < 0) & (theirs >= 0)), default=len(plot))
+    assert canonical(ours[:end]) == canonical(theirs[:end])
+    assert (ours[end:] == -1).all()
+    if end < len(plot):
+        assert plot[end:].min() > 2 * plot[:end][theirs[:end] == theirs[end]][1:].max()
 
 
 def naive_dbscan(D, eps, min_samples, weights, ranks):
@@ -78,11 +89,13 @@ def test_optics_agrees_with_sklearn(level, X, min_samples, max_eps):
     )
     assert_allclose(ours.core_distances, theirs.core_distances_, atol=1e-13)
     arrays = {"reachability": ours.reachability, "ordering": ours.ordering}
-    for xi in (0.01, 0.05, 0.3):
+    for xi in (0, 0.01, 0.05, 0.3):
         expected = cluster_optics_xi(
             **arrays, predecessor=ours.predecessor, min_samples=min_samples, xi=xi
         )
-        assert ours.cut(xi=xi).tolist() == canonical(expected[0])
+        assert_same_but_for_a_far_end(
+            ours.cut(xi=xi), expected[0], ours.ordering, ours.reachability
+        )
     expected = cluster_optics_dbscan(**arrays, core_distances=ours.core_distances, eps=0.4)
     assert ours.cut(eps=0.4).tolist() == canonical(expected)
 
@@ -108,6 +121,26 @@ def test_optics_replay(level, metric, kind):
             np.inf if result.predecessor[row] < 0 else offers[result.predecessor[row], row]
         )
         waiting[row], reach = False, np.minimum(reach, offers[row])
+
+
+@pytest.mark.parametrize("min_samples", [2, 5, 0.02])
+@pytest.mark.parametrize("xi", [0, 0.05])
+@pytest.mark.parametrize(("kind", "d"), [("clustered", 2), ("heavy", 3), ("uniform", 8)])
+def test_the_optics_estimator_is_sklearns_in_the_order_given(kind, d, min_samples, xi):
+    X = sample(kind, 400, d)
+    ours, theirs = (
+        make(min_samples=min_samples, xi=xi).fit(X) for make in (estimators.OPTICS, OPTICS)
+    )
+    assert_array_equal(ours.ordering_, theirs.ordering_)
+    assert_same_but_for_a_far_end(ours.labels_, theirs.labels_, ours.ordering_, ours.reachability_)
+
+
+@pytest.mark.parametrize("make", [estimators.OPTICS, OPTICS])
+def test_one_sample_is_refused_and_one_as_a_share_is_all(make):
+    X = sample("uniform", 20, 2)
+    with pytest.raises(ValueError, match="min_samples"):
+        make(min_samples=1).fit(X)
+    assert_allclose(make(min_samples=1.0).fit(X).core_distances_, pc.distances(X).max(axis=1))
 
 
 def test_optics_walk_is_sklearns_on_sorted_rows():

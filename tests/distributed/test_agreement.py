@@ -17,7 +17,7 @@ from sklearn.metrics import adjusted_rand_score
 
 import peakcore as pc
 from peakcore import distributed
-from peakcore.distributed import _rows, _spread
+from peakcore.distributed import _blocks, _graphs
 
 
 def unevenly(X, seed=0, n_cuts=5):
@@ -47,8 +47,8 @@ every_function = pytest.mark.parametrize(
 @pytest.fixture(params=["kept", "streamed"])
 def keeping(request, monkeypatch):
     if request.param == "streamed":
-        monkeypatch.setattr(_rows, "KEPT_SHARE", 0)
-        monkeypatch.setattr(_spread, "MOST_MERGED", 2)
+        monkeypatch.setattr(_blocks, "KEPT_SHARE", 0)
+        monkeypatch.setattr(_graphs, "MOST_MERGED", 2)
 
 
 def assert_same_peaks(found, expected):
@@ -187,6 +187,81 @@ def test_labels_line_up_with_the_frame_and_results_pickle():
     table = frame.assign(label=fit.labels).compute()
     assert canonical(table.label) == canonical(truth[X[:, 0] < 12])
     assert_array_equal(fit.predict(table[["b", "a"]]), table.label)
+
+
+def merged_frame():
+    """The weights are 0 on the rows that lie far out."""
+    X, truth = three_blobs(6000)
+    left = pd.DataFrame({"key": np.arange(6000), "a": X[:, 0] + 500 * (np.arange(6000) % 7 == 0)})
+    right = pd.DataFrame({"key": np.arange(6000), "b": X[:, 1], "w": np.arange(6000) % 7})
+    left, right = left.assign(truth=truth), right.sample(frac=1, random_state=0)
+    return dd.from_pandas(left, npartitions=9).merge(dd.from_pandas(right, 7, sort=False), on="key")
+
+
+@pytest.mark.parametrize("reorder", [lambda f: f, lambda f: f.shuffle("b"), lambda f: f[f.key > 9]])
+@pytest.mark.parametrize("function", ["kmeans", "subtractive", "quick_mountain"])
+def test_rows_that_dask_reorders(function, reorder, keeping):
+    frame = reorder(merged_frame())
+    options = {"n_clusters": 3} | ({} if function == "kmeans" else {"radius": 0.5})
+    fit = getattr(distributed, function)(frame[["a", "b"]] / 2, sample_weight=frame.w, **options)
+    assert fit.centers.max() < 11
+    labelled = frame.assign(cluster=fit.labels)
+    for table in (labelled.compute(), labelled[labelled.w > 1][["a", "b", "cluster"]].compute()):
+        assert_array_equal(table.cluster, fit.predict(table[["a", "b"]] / 2))
+    table = labelled[["cluster", "truth", "w"]].compute().query("w > 0")
+    assert canonical(table.cluster) == canonical(table.truth)
+    assert_array_equal(pickle.loads(pickle.dumps(fit)).centers, fit.centers)
+
+
+def test_an_order_that_cannot_be_held_is_refused():
+    frame = merged_frame()
+    rows = frame[["a", "b"]]
+    for attempt in [
+        lambda: distributed.kmeans(rows, 3).labels.compute(),
+        lambda: frame.persist().assign(cluster=distributed.kmeans(rows, 3).labels),
+        lambda: distributed.kmeans(rows, 3, sample_weight=np.ones(6000)),
+        lambda: distributed.kmeans(rows.persist(), 3, sample_weight=frame.w),
+        lambda: distributed.kmeans(rows.values, 3, sample_weight=frame.w.values),
+        lambda: distributed.potentials(rows, 0.5).compute(),
+    ]:
+        with pytest.raises(ValueError, match=r"persist\(\)"):
+            attempt()
+    for held in (frame.persist(), frame.set_index("key")):
+        fit = distributed.kmeans(held[["a", "b"]], 3, sample_weight=held.w)
+        assert_array_equal(fit.labels.compute(), fit.predict(held.compute()))
+
+
+@pytest.mark.parametrize("scaled", [lambda f: f, lambda f: f / 2])
+def test_partitions_that_dask_fuses(tmp_path, scaled):
+    table = pd.DataFrame(sample("clustered", 2000, 14)).add_prefix("x")
+    dd.from_pandas(table, npartitions=10).to_parquet(tmp_path / "in")
+    frame = dd.read_parquet(tmp_path / "in")
+    rows = scaled(frame[["x0", "x1"]])
+    fit = distributed.kmeans(rows, 4)
+    labelled = frame.assign(cluster=fit.labels, height=distributed.potentials(rows, 0.3))
+    assert_array_equal(labelled.compute().cluster, fit.predict(scaled(table)))
+    assert_array_equal(labelled[["x3", "cluster"]].compute().cluster, fit.predict(scaled(table)))
+    assert_allclose(labelled.height.compute(), pc.potentials(table[["x0", "x1"]], 0.3))
+
+
+def test_a_pickle_holds_the_labels_and_not_the_input():
+    X = sample("clustered", 20_000, 8)
+    fit = distributed.kmeans(unevenly(X), 4)
+    stored = pickle.dumps(fit)
+    assert len(stored) < 1.2 * len(X)
+    assert b"dask" not in stored
+    assert_array_equal(pickle.loads(stored).labels.compute(), fit.labels.compute())
+    assert len(pickle.dumps(fit.predict)) < 2000
+
+
+def test_tables_as_they_arrive():
+    X = sample("clustered", 900, 3)
+    with dask.config.set({"dataframe.convert-string": False}):
+        frame = dd.from_pandas(pd.DataFrame({"v": list(X[:, :2]), "z": X[:, 2]}), npartitions=3)
+        found = distributed.subtractive(frame, {"z": 0.2, "v": 0.3})
+        assert_same_peaks(found, pc.subtractive(X, [0.3, 0.3, 0.2]))
+    with pytest.raises(ValueError, match="too large"):
+        distributed.kmeans(unevenly(X * 1e140), 3, sample_weight=np.full(900, 1e140))
 
 
 @every_function

@@ -1,7 +1,6 @@
 """On worker processes of the tests' own, on loopback."""
 
 import os
-import signal
 import time
 from contextlib import contextmanager
 from types import MethodType
@@ -11,6 +10,7 @@ import dask.array as da
 import dask.dataframe as dd
 import numpy as np
 import pandas as pd
+import psutil
 import pytest
 from dask.distributed import Client, LocalCluster
 from numpy.testing import assert_allclose, assert_array_equal
@@ -18,7 +18,7 @@ from samples import sample
 
 import peakcore as pc
 from peakcore import distributed
-from peakcore.distributed import _rows
+from peakcore.distributed import _blocks
 
 X = sample("clustered", 24_000, 5)
 
@@ -41,7 +41,7 @@ def client():
 
 @pytest.fixture(params=[0.35, 0], ids=["kept", "streamed"])
 def stored(request, client, monkeypatch, tmp_path):
-    monkeypatch.setattr(_rows, "KEPT_SHARE", request.param)
+    monkeypatch.setattr(_blocks, "KEPT_SHARE", request.param)
     da.from_array(X, (6000, 5)).to_zarr(tmp_path / "X")
     return da.from_zarr(tmp_path / "X")
 
@@ -55,7 +55,7 @@ def killing(client, before_pass):
         passes.append(None)
         if len(passes) == before_pass:
             held = client.has_what()
-            os.kill(client.run(os.getpid)[max(held, key=lambda w: len(held[w]))], signal.SIGKILL)
+            psutil.Process(client.run(os.getpid)[max(held, key=lambda w: len(held[w]))]).kill()
         return Client.get(client, *arguments, **options)
 
     before = set(client.nthreads())

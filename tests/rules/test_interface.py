@@ -230,6 +230,9 @@ def test_results_are_frozen_and_pickle_by_public_name(method):
     assert "\n" not in repr(result)
     with pytest.raises(FrozenInstanceError):
         result.labels = None
+    for each in (result, pickle.loads(stored)):
+        arrays = [value for value in vars(each).values() if isinstance(value, np.ndarray)]
+        assert not any(array.flags.writeable for array in arrays)
 
 
 @every()

@@ -42,7 +42,7 @@ def datasets():
         "day": [dt.datetime(2020, 1, 1) + dt.timedelta(days=int(x)) for x in X[:, 0]],
         "dropped": rng.random(120).tolist(),
     }
-    mixed["kind"][95], mixed["kind"][96], mixed["kind"][7] = "unseen", "A", ""
+    mixed["kind"][95], mixed["kind"][96], mixed["kind"][7] = "unseen", " a", ""
     return {
         "plain": X.tolist(),
         "single": X.astype(np.float32),

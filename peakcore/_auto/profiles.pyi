@@ -1,0 +1,3 @@
+from peakcore._base.types import Floats, Mask
+
+def best_cut(coordinates: Floats, weights: Floats) -> tuple[float, Mask]: ...

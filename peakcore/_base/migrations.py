@@ -1,0 +1,34 @@
+"""From each stored format to the next. Whoever changes what is stored adds a step here.
+
+A step gets the names of the object's class and of its bases, and changes the state in place.
+"""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+from peakcore._base.plain import plain
+
+
+def _from_format_0(kinds: set[str], state: dict[str, Any]) -> None:
+    state.pop("_sorted_cores", None)
+    for holder, key in [(state, "_names"), (state.get("_layout", {}), "names")]:
+        if holder.get(key) is not None:
+            holder[key] = tuple(map(plain, holder[key]))
+    for coding in state.get("_layout", {}).get("codings") or ():
+        coding["minds_case"] = False
+        if coding["codes"] is not None:
+            coding["codes"] = {plain(level): code for level, code in coding["codes"].items()}
+    if "Reachability" in kinds:
+        state["_far"] = math.inf
+    if "SugenoRegressor" in kinds:
+        state["alpha"] = 0
+        if state["sigma"] is not None:
+            state["radius"] = "auto"
+        if "coef_" in state:
+            state["alpha_"], state["_shifts"] = 0.0, None
+            state["_shifted_centers"] = state["centers_"]
+            state["_kernel_scale"] = state.pop("_bell_scale")
+
+
+MIGRATIONS: list[Callable[[set[str], dict[str, Any]], None]] = [_from_format_0]

@@ -1,0 +1,57 @@
+"""Equal rows as one weighted row, and samples that draw no random numbers."""
+
+import math
+
+import numpy as np
+
+from peakcore._base.order import sort_rows
+from peakcore._base.team import Team
+from peakcore._base.types import Floats, Indices, Mask, Matrix
+
+GOLDEN_RATIO = (1 + math.sqrt(5)) / 2
+
+
+def present_rows(weights: Floats | None) -> Indices | None:
+    """The rows of positive weight, or None if that is all of them."""
+    return None if weights is None or weights.all() else np.flatnonzero(weights)
+
+
+def merge_equal(rows: Indices, is_first: Mask, weights: Floats | None) -> tuple[Indices, Floats]:
+    """From sorted rows, the first of each run of equal ones and the run's weight."""
+    merged = np.ones(len(rows)) if weights is None else weights[rows]
+    if is_first.all():
+        return rows, merged
+    starts = np.flatnonzero(is_first)
+    return rows[starts], np.add.reduceat(merged, starts)
+
+
+def distinct_rows(X: Matrix, weights: Floats | None, team: Team) -> tuple[Indices, Floats]:
+    """The distinct rows of positive weight in lexicographic order, and their weights."""
+    return merge_equal(*sort_rows(X, present_rows(weights), team), weights)
+
+
+def even_sample(weights: Floats, count: int) -> tuple[Indices, Floats]:
+    """One place from each of `count` runs of equal weight, and the weight that it stands for."""
+    return stratified_sample(weights, even_offsets(count))
+
+
+def even_offsets(count: int) -> Floats:
+    """They vary, so that no period in the data can bias a sample."""
+    return (np.arange(count) * GOLDEN_RATIO + 0.5) % 1
+
+
+def stratified_sample(weights: Floats, offsets: Floats) -> tuple[Indices, Floats]:
+    """As `even_sample`, with each place at the given share of the way through its run."""
+    ends = weights.cumsum()
+    return at_marks(ends, marks(ends[-1], offsets), ends[-1] / len(offsets))
+
+
+def at_marks(ends: Floats, wanted: Floats, unit: float) -> tuple[Indices, Floats]:
+    """The places whose running weights reach the marks, each with `unit` for every mark."""
+    places, repeats = np.unique(ends[:-1].searchsorted(wanted), return_counts=True)
+    return places, repeats.astype(float) * unit
+
+
+def marks(total_weight: float, offsets: Floats) -> Floats:
+    """The running weights at which a stratified sample takes its rows."""
+    return (np.arange(len(offsets)) + offsets) * (total_weight / len(offsets))

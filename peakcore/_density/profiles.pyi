@@ -1,3 +1,0 @@
-from peakcore._base.arguments import Floats, Mask
-
-def best_cut(coordinates: Floats, weights: Floats) -> tuple[float, Mask]: ...

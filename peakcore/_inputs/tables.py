@@ -1,0 +1,158 @@
+"""pandas, Polars and Arrow tables, read through narwhals, and arrays of any dtype."""
+
+import re
+from collections.abc import Hashable
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from peakcore._base.plain import plain
+from peakcore._inputs.columns import Column, from_cells, from_series, is_vector
+from peakcore._inputs.names import Names
+
+if TYPE_CHECKING:
+    import narwhals.stable.v2 as nw
+
+# Trees and graphs number their rows in 32 bits.
+MOST_ROWS = 2**31 - 1
+UNNAMED_INDEX = re.compile(r"__index_level_\d+__")
+
+
+class Table:
+    """A frame whose columns are read once, when they are first needed."""
+
+    def __init__(self, frame: "nw.DataFrame[Any]") -> None:
+        self.frame, self.shape = frame, frame.shape
+        self.names: tuple[Hashable, ...] = tuple(map(plain, frame.columns))
+
+    def __len__(self) -> int:
+        return self.shape[0]
+
+    @cached_property
+    def dtypes(self) -> set[Any]:
+        return set(self.frame.schema.values())
+
+    @cached_property
+    def columns(self) -> list[Column]:
+        return [from_series(self.frame.get_column(name)) for name in self.frame.columns]
+
+    @cached_property
+    def is_mixed(self) -> bool:
+        """Whether a column holds anything but numbers."""
+        if all(dtype.is_numeric() for dtype in self.dtypes):
+            return False
+        return any(len(column.values) and not column.is_numeric for column in self.columns)
+
+    def whole(self) -> NDArray[Any] | None:
+        """All columns in one array, if they share a dtype: converting a mix would round."""
+        import narwhals.stable.v2 as nw
+
+        dtype, *others = self.dtypes
+        if others or not dtype.is_numeric() or dtype in (nw.Int128, nw.UInt128, nw.Decimal):
+            return None
+        values = np.asarray(self.frame.to_native())
+        return values if values.dtype.kind in "iuf" else None
+
+    def matching(self, fitted: Names, name: str) -> "Table":
+        """The fitted columns, by name."""
+        if fitted is None or self.names == (wanted := tuple(dict.fromkeys(fitted))):
+            return self
+        positions = {column: j for j, column in enumerate(self.names)}
+        if missing := [column for column in wanted if column not in positions]:
+            raise ValueError(f"{name} lacks the fitted column {', '.join(map(repr, missing))}")
+        return Table(self.frame[:, [positions[column] for column in wanted]])
+
+
+def as_table(X: object) -> Table | None:
+    """None if X is no table. A series counts as an array."""
+    if isinstance(X, np.ndarray | list | tuple | None):
+        return None
+    if isinstance(X, Table):
+        return X
+    import narwhals.stable.v2 as nw
+
+    frame = nw.from_native(X, pass_through=True)
+    if isinstance(frame, nw.LazyFrame):
+        raise TypeError("a lazy table has no rows yet; collect or compute it first")
+    return Table(_without_saved_index(frame)) if isinstance(frame, nw.DataFrame) else None
+
+
+def _without_saved_index(frame: "nw.DataFrame[Any]") -> "nw.DataFrame[Any]":
+    """pandas saves its index as a column, which other readers of the file then show."""
+    index = [name for name in frame.columns if UNNAMED_INDEX.fullmatch(str(name))]
+    if frame.implementation.is_pyarrow() and (saved := frame.to_native().schema.pandas_metadata):
+        index += [name for name in saved["index_columns"] if name in frame.columns]
+    return frame.drop(list(dict.fromkeys(index))) if index else frame
+
+
+def is_mixed(X: object) -> bool:
+    return (table := as_table(X)) is not None and table.is_mixed
+
+
+def as_array(X: Any, name: str) -> NDArray[Any]:
+    """X in one or two dimensions, of whatever dtype. A masked array stays one."""
+    if hasattr(X, "nnz"):
+        raise TypeError(f"{name} is a sparse matrix; pass a dense one, such as {name}.toarray()")
+    if isinstance(X, range):
+        require_cells(name, len(X), 1)
+    if not isinstance(X, np.ndarray) and "Int128" in str(getattr(X, "dtype", "")):
+        X = X.to_list()
+    try:
+        array = X if type(X) is np.ndarray or _is_masked(X) else np.asarray(X)
+        if array.dtype == object and array.ndim == 1 and any(map(is_vector, set(map(type, array)))):
+            array = np.array(array.tolist())
+    except ValueError as error:
+        raise ValueError(f"{name} must have rows of equal length: {error}") from None
+    if array.ndim not in (1, 2):
+        found = f"{array.ndim} dimensions" if array.ndim else f"a single {type(X).__name__}"
+        raise ValueError(f"{name} must be a 1-D or 2-D array or a table, not {found}")
+    if array.dtype.kind in "US" and not isinstance(X, np.ndarray):
+        array = np.array(X, dtype=object)  # One string has turned the numbers into text too.
+    return array
+
+
+def _is_masked(X: object) -> bool:
+    return hasattr(X, "filled") and np.ma.is_masked(X)
+
+
+def as_matrix(X: object, name: str) -> NDArray[Any]:
+    array = as_array(X, name)
+    return array[:, None] if array.ndim == 1 else array
+
+
+def require_cells(name: str, n_rows: int, n_columns: int, most_rows: float = MOST_ROWS) -> None:
+    if not n_rows or not n_columns:
+        raise ValueError(f"{name} has no {'columns' if n_rows else 'rows'}")
+    if n_rows > most_rows:
+        raise ValueError(
+            f"{name} has {n_rows:,} rows, and the limit in memory is {most_rows:,};"
+            " peakcore.distributed takes more"
+        )
+
+
+def read_columns(X: object, name: str, fitted: Names = None) -> tuple[list[Column], Names]:
+    """Columns of any type. Among numbers, each number of a vector is a column."""
+    if (table := as_table(X)) is None:
+        return columns_of(as_matrix(X, name), name), None
+    table = table.matching(fitted, name)
+    require_cells(name, *table.shape)
+    if table.is_mixed:
+        return table.columns, table.names
+    pairs = zip(table.columns, table.names, strict=True)
+    columns, names = zip(
+        *((part, key) for each, key in pairs for part in each.split()), strict=True
+    )
+    return list(columns), names
+
+
+def columns_of(array: NDArray[Any], name: str) -> list[Column]:
+    require_cells(name, *array.shape)
+    if array.dtype.kind in "cV":
+        raise TypeError(f"{name} must hold real numbers, times or text, not {array.dtype}")
+    if type(array) is np.ndarray:
+        everywhere = np.ones(len(array), bool)
+        return [from_cells(cells, everywhere) for cells in np.ascontiguousarray(array.T)]
+    pairs = zip(np.asarray(array).T, ~np.ma.getmaskarray(array).T, strict=True)
+    return [from_cells(cells[present], present) for cells, present in pairs]

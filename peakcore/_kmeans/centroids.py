@@ -1,0 +1,44 @@
+"""The result of k-means."""
+
+from peakcore._base.results import Result, result
+from peakcore._base.team import Team
+from peakcore._base.types import Floats, Indices
+from peakcore._inputs.arrays import Shifts, read_like
+from peakcore._inputs.names import Names
+from peakcore._metrics.directions import unit_rows
+from peakcore._neighbors.predicting import nearest_centers
+
+
+@result
+class Centroids(Result):
+    """A partition of the rows around their means.
+
+    Attributes
+    ----------
+    centers : (k, d) array.
+    labels : (n,) array of each row's centre.
+    inertia : the weighted sum of squared distances from the rows to their centres.
+    n_iter : how many times the centres were moved, in the run that gave this result.
+    converged : False if `max_iter` ended that run.
+    """
+
+    centers: Floats
+    labels: Indices
+    inertia: float
+    n_iter: int
+    converged: bool
+    _names: Names
+    _shifts: Shifts
+    _shifted_centers: Floats
+    _spherical: bool
+
+    def __repr__(self) -> str:
+        k, n = len(self.centers), len(self.labels)
+        return f"Centroids({k} centres, {n} rows, inertia {self.inertia:.6g})"
+
+    def predict(self, X: object, *, n_threads: int | None = None) -> Indices:
+        """Label each row with its nearest centre, the first of them on a tie."""
+        with Team(n_threads) as team:
+            if self._spherical:
+                X = unit_rows(read_like(X, self.centers.shape[1], self._names, None, team), team)
+            return nearest_centers(X, self._shifted_centers, None, self._names, self._shifts, team)

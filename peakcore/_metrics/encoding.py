@@ -1,0 +1,202 @@
+"""From data and a `metric` argument to a space, and from new rows to points of that space."""
+
+import math
+from dataclasses import dataclass
+from typing import TypedDict
+
+import numpy as np
+
+from peakcore._base.order import sort_rows
+from peakcore._base.samples import merge_equal, present_rows
+from peakcore._base.team import Team
+from peakcore._base.types import Floats, Indices, Mask, Matrix
+from peakcore._inputs.arguments import one_of
+from peakcore._inputs.arrays import LARGEST, Shifts, read, read_like, require_width
+from peakcore._inputs.names import Names
+from peakcore._inputs.tables import as_array, as_table, is_mixed, read_columns
+from peakcore._inputs.weights import read_summable_weights, read_weights, require_summable
+from peakcore._metrics import gaps, gower
+from peakcore._metrics.metrics import Gower, Metric, Minkowski
+from peakcore._metrics.precomputed import is_distance_matrix, stored_space
+from peakcore._metrics.space import Space
+from peakcore._metrics.traits import GOWER, GOWER_WITH_GAPS, TRAITS, traits_of
+
+
+class Layout(TypedDict):
+    """What it takes to encode more rows. Results store it."""
+
+    n_columns: int
+    names: Names
+    shifts: Shifts
+    codings: list[gower.Coding] | None
+
+
+@dataclass(frozen=True)
+class Encoded:
+    """X in a metric. `others` are the points of Y, if it was given."""
+
+    space: Space
+    metric: Metric
+    layout: Layout
+    given_weights: Floats | None
+    others: Floats | None = None
+    gaps: Indices | None = None  # of each row, if any has one
+
+    @property
+    def empty(self) -> Indices:
+        """The rows with no value at all."""
+        if self.gaps is None:
+            return np.empty(0, np.intp)
+        return np.flatnonzero(self.gaps == self.space.points.shape[1])
+
+    @property
+    def weights(self) -> Floats | None:
+        """An empty row is absent, as one of weight 0 is."""
+        if not len(empty := self.empty):
+            return self.given_weights
+        weights = np.ones(self.space.n) if self.given_weights is None else self.given_weights.copy()
+        weights[empty] = 0
+        return weights
+
+    def distinct(self, team: Team, among: Mask | None = None) -> tuple[Indices, Floats, Indices]:
+        """The distinct rows of positive weight in their sorted order, their weights, and where each
+        row of X is among them (-1 if it is absent)."""
+        weights = self.weights
+        if among is not None:
+            weights = np.where(among, 1.0 if weights is None else weights, 0.0)
+        rows, is_first = sort_points(self.space.points, present_rows(weights), team)
+        places = np.full(self.space.n, -1, np.intp)
+        places[rows] = is_first.cumsum() - 1
+        return *merge_equal(rows, is_first, weights), places
+
+    def informative(self) -> Mask | None:
+        """The rows that may be a core row or a peak; None for all."""
+        if self.gaps is None:
+            return None
+        return gaps.informative(self.space.points.shape[1] - self.gaps, self.weights)
+
+    def require_comparable(self, team: Team, rows: Indices | None = None) -> None:
+        """Refuse two of these rows, by default the present ones, with no column to compare."""
+        if self.gaps is not None:
+            rows = present_rows(self.weights) if rows is None else rows
+            gaps.require_comparable(self.space, rows, team)
+
+
+def sort_points(points: Floats, rows: Indices | None, team: Team) -> tuple[Indices, Mask]:
+    """`sort_rows` for encoded points, with Gower's gaps last."""
+    return sort_rows(gaps.filled(points), rows, team)
+
+
+def sorted_points(points: Floats, labels: Indices) -> tuple[Floats, Indices]:
+    """The first of each run of equal points, in order, and its label."""
+    with Team(1) as team:
+        order, is_first = sort_points(points, None, team)
+    return points[order[is_first]], labels[order[is_first]]
+
+
+def encode(
+    X: object, metric: Metric | None, team: Team, Y: object = None, sample_weight: object = None
+) -> Encoded:
+    """Gower's ranges and levels come from X and Y, without the rows of X whose weight is 0."""
+    if not isinstance(metric, Minkowski | Gower | None):
+        one_of("metric", metric, [*TRAITS, "gower", "precomputed"])
+    if metric == "precomputed":
+        if Y is not None:
+            raise ValueError("metric='precomputed' takes one matrix, and no Y")
+        return _encode_matrix(X, sample_weight, team)
+    X, Y = two_dimensional(X, "X"), None if Y is None else two_dimensional(Y, "Y")
+    if metric == "gower" or (metric is None and (is_mixed(X) or is_mixed(Y))):
+        metric = Gower()
+    if isinstance(metric, Gower):
+        return _encode_mixed(X, Y, metric, sample_weight, team)
+    return _encode_numbers(X, Y, metric, sample_weight, team)
+
+
+def _encode_matrix(X: object, sample_weight: object, team: Team) -> Encoded:
+    space = stored_space(X, team)
+    layout = Layout(n_columns=space.n, names=None, shifts=None, codings=None)
+    weights = read_weights(sample_weight, space.n, team)
+    # Ward's linkage squares the distances, and one row of them shows their size.
+    first_row = np.asarray(space.matrix).reshape(-1, 1)[: space.n]
+    require_summable(first_row, space.n if weights is None else weights.sum(), space.n, team)
+    return Encoded(space, "precomputed", layout, weights)
+
+
+def _encode_numbers(
+    X: object, Y: object, metric: Metric | None, sample_weight: object, team: Team
+) -> Encoded:
+    traits = traits_of(metric or "euclidean")
+    data = read(X, team, shift=traits.to_points is None)
+    if metric is None and is_distance_matrix(data.values, team):
+        raise ValueError(
+            "X looks like a matrix of distances; pass metric='precomputed', or metric='euclidean'"
+            " if its rows are data"
+        )
+    metric, d = metric or "euclidean", data.values.shape[1]
+    layout = Layout(n_columns=d, names=data.names, shifts=data.shifts, codings=None)
+    points = data.values if traits.to_points is None else traits.to_points(data.values, "X", team)
+    if 0 < traits.p < 1:
+        _require_finite_roots(points, traits.p)
+    weights = None
+    if traits.screens or sample_weight is not None:
+        weights = read_summable_weights(sample_weight, points, team)
+    others = None if Y is None else encode_like(Y, metric, layout, team, "Y")
+    others = None if others is None else others.astype(np.float64, copy=False)
+    return Encoded(space_of(points, metric, layout), metric, layout, weights, others)
+
+
+def _require_finite_roots(points: Matrix, p: float) -> None:
+    """A distance is at most the widest difference times d^(1 / p)."""
+    widest = max(float(points.max()) - float(points.min()), 1)
+    if math.log(widest) + math.log(points.shape[1]) / p > math.log(4 * LARGEST):
+        raise ValueError(f"Minkowski distances overflow with p={p:g}; use a larger p, or rescale X")
+
+
+def _encode_mixed(
+    X: object, Y: object, metric: Gower, sample_weight: object, team: Team
+) -> Encoded:
+    columns, names = read_columns(X, "X")
+    weights = read_weights(sample_weight, len(columns[0].present), team)
+    tables = {"X": columns if weights is None else [c.only(weights > 0) for c in columns]}
+    if Y is not None:
+        tables["Y"] = read_columns(Y, "Y", names)[0]
+        require_width("Y", len(tables["Y"]), len(columns))
+    metric, codings = gower.fit(metric, tables, names)
+    layout = Layout(n_columns=len(columns), names=names, shifts=None, codings=codings)
+    points = gower.encode(columns, codings, names, "X")
+    others = None if Y is None else gower.encode(tables["Y"], codings, names, "Y")
+    space = space_of(points, metric, layout)
+    counts = None if space.traits.triangle else np.isnan(points).sum(axis=1)
+    has_gaps = counts is not None and counts.any()
+    return Encoded(space, metric, layout, weights, others, counts if has_gaps else None)
+
+
+def encode_like(X: object, metric: Metric, layout: Layout, team: Team, name: str = "X") -> Matrix:
+    X, codings = two_dimensional(X, name), layout["codings"]
+    if codings is not None:
+        columns, names = read_columns(X, name, layout["names"])
+        require_width(name, len(columns), layout["n_columns"])
+        return gower.encode(columns, codings, names, name)
+    values = read_like(X, layout["n_columns"], layout["names"], layout["shifts"], team, name)
+    to_points = None if metric == "precomputed" else traits_of(metric).to_points
+    return values if to_points is None else to_points(values, name, team)
+
+
+def space_of(points: Matrix, metric: Metric, layout: Layout) -> Space:
+    points = points.astype(np.float64, copy=False)
+    if (codings := layout["codings"]) is None:
+        return Space(points, traits_of(metric))
+    weights = gower.signed_weights(codings)
+    whole = (weights > 0).all() and not np.isnan(points).any()
+    return Space(points, GOWER if whole else GOWER_WITH_GAPS, weights)
+
+
+def two_dimensional(X: object, name: str) -> object:
+    if (table := as_table(X)) is not None:
+        return table
+    if (array := as_array(X, name)).ndim == 1:
+        raise ValueError(
+            f"{name} is 1-D, which could be one column or a condensed matrix: reshape it to"
+            " (-1, 1), or pass metric='precomputed'"
+        )
+    return array

@@ -1,0 +1,33 @@
+"""From rows to the points between which a metric is measured."""
+
+import numpy as np
+
+from peakcore._base.team import Team
+from peakcore._base.types import Matrix
+from peakcore._metrics.directions import unit_rows
+
+
+def directions(values: Matrix, name: str, team: Team) -> Matrix:
+    return unit_rows(values, team, name)
+
+
+def presences(values: Matrix, name: str, team: Team) -> Matrix:
+    return (values != 0).astype(np.float64)
+
+
+def on_sphere(values: Matrix, name: str, team: Team) -> Matrix:
+    """From latitude and longitude in radians."""
+    if values.shape[1] != 2:
+        raise ValueError(
+            f"haversine takes 2 columns, latitude and longitude, not {values.shape[1]}"
+        )
+    outside = np.abs(values) > np.array([np.pi / 2, 2 * np.pi]) * (1 + 1e-7)
+    if outside.any():
+        row, column = np.argwhere(outside)[0]
+        raise ValueError(
+            f"{name} has a {('latitude', 'longitude')[column]} of {values[row, column]} in row"
+            f" {row}; haversine takes latitude, then longitude, in radians"
+        )
+    latitude, longitude = np.ascontiguousarray(values.T, np.float64)
+    ring = np.cos(latitude)
+    return np.column_stack([np.sin(latitude), ring * np.cos(longitude), ring * np.sin(longitude)])

@@ -1,0 +1,68 @@
+"""What each metric computes, and what it allows the methods to assume."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import TypeAlias
+
+from peakcore._base.team import Team
+from peakcore._base.types import Matrix
+from peakcore._metrics import points
+from peakcore._metrics.metrics import Metric, Minkowski
+from peakcore._simd.dispatch import Combine, Finish
+
+# From checked rows, and the argument's name for errors, to the points that the kernels measure.
+ToPoints: TypeAlias = Callable[[Matrix, str, Team], Matrix]
+
+
+@dataclass(frozen=True)
+class Traits:
+    """The kernel sums a *reduced distance*, which ranks pairs as their distances do."""
+
+    combine: Combine  # how the columns' differences add up to the reduced distance
+    finish: Finish = Finish.NOTHING  # from that to the distance
+    p: float = 0  # the power, for Combine.POWER
+    # None if the points are the rows. Then only differences count, and columns may be shifted.
+    to_points: ToPoints | None = None
+    triangle: bool = False  # The triangle inequality holds.
+    boxes: bool = False  # It grows with each column's difference, so boxes bound it.
+    coordinates: bool = False  # The points lie in a space with lines and axes.
+    means: bool = False  # A mean is the nearest point to a cluster, as Ward's linkage needs.
+
+    @property
+    def screens(self) -> bool:
+        """Whether dot products can bound it."""
+        return self.combine == Combine.SQUARES
+
+
+SQUARED = Traits(Combine.SQUARES, boxes=True, coordinates=True)
+EUCLIDEAN = replace(SQUARED, finish=Finish.SQUARE_ROOT, triangle=True, means=True)
+MANHATTAN = Traits(Combine.ABSOLUTE, triangle=True, boxes=True, coordinates=True)
+CHEBYSHEV = replace(MANHATTAN, combine=Combine.MAXIMUM)
+
+TRAITS = {
+    "euclidean": EUCLIDEAN,
+    "sqeuclidean": SQUARED,
+    "manhattan": MANHATTAN,
+    "cityblock": MANHATTAN,
+    "chebyshev": CHEBYSHEV,
+    "cosine": replace(SQUARED, finish=Finish.HALF, to_points=points.directions),
+    "hamming": Traits(Combine.MISMATCH, Finish.MEAN, triangle=True, boxes=True),
+    "jaccard": Traits(Combine.JACCARD, to_points=points.presences, triangle=True),
+    "haversine": replace(SQUARED, finish=Finish.ARC, to_points=points.on_sphere, triangle=True),
+}
+# A gap or a shared absence drops its column from one pair alone, which voids every bound.
+GOWER = Traits(Combine.GOWER, triangle=True, boxes=True)
+GOWER_WITH_GAPS = Traits(Combine.GOWER)
+# A precomputed matrix is taken as Euclidean where a method needs that.
+SQUARE_MATRIX = Traits(Combine.SQUARE_MATRIX, means=True)
+CONDENSED_MATRIX = Traits(Combine.CONDENSED, means=True)
+
+
+def traits_of(metric: Metric) -> Traits:
+    """Of a metric on numbers."""
+    if not isinstance(metric, Minkowski):
+        return TRAITS[str(metric)]
+    named = {1: MANHATTAN, 2: EUCLIDEAN, math.inf: CHEBYSHEV}
+    general = replace(MANHATTAN, combine=Combine.POWER, p=metric.p, triangle=metric.p > 1)
+    return named.get(metric.p, general)

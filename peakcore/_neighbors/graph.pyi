@@ -1,0 +1,10 @@
+import numpy as np
+from numpy.typing import NDArray
+
+from peakcore._base.team import Team
+from peakcore._base.types import Floats
+from peakcore._neighbors.index import Index
+
+def neighbours(
+    index: Index, k: int, team: Team, within: float = ...
+) -> tuple[NDArray[np.intc], Floats]: ...

@@ -1,0 +1,94 @@
+"""Labels new rows by the nearest of some fitted points."""
+
+import numpy as np
+
+from peakcore._base.resources import require_memory
+from peakcore._base.team import Team
+from peakcore._base.types import Floats, Indices, Matrix
+from peakcore._inputs.arrays import Shifts, require_finite, unchecked_like
+from peakcore._inputs.blocks import Block
+from peakcore._inputs.names import Names
+from peakcore._metrics.encoding import Layout, encode_like, space_of, two_dimensional
+from peakcore._metrics.gaps import equal_points
+from peakcore._metrics.metrics import Metric
+from peakcore._metrics.pairwise import pairwise
+from peakcore._metrics.precomputed import require_nonnegative
+from peakcore._metrics.space import Space
+from peakcore._metrics.traits import GOWER_WITH_GAPS
+from peakcore._neighbors.search import nearest_in, nearest_labels
+
+
+def nearest_centers(
+    X: object, centers: Floats, scale: Floats | None, names: Names, shifts: Shifts, team: Team
+) -> Indices:
+    rows, names = unchecked_like(X, centers.shape[1], names, shifts)
+    return nearest_labels(
+        rows, centers, scale, team, lambda: require_finite(rows, names, "X", team)
+    )
+
+
+def nearest_fitted(
+    X: object, metric: Metric, layout: Layout, points: Floats, team: Team
+) -> tuple[Indices, Floats]:
+    """For each new row, the nearest of some fitted points and the distance to it."""
+    if metric == "precomputed":
+        found = distances_fitted(X, metric, layout, points, team)
+        return found.argmin(axis=1), found.min(axis=1)
+    rows = encode_like(X, metric, layout, team)
+    return nearest_or_equal(rows, space_of(points, metric, layout), team)
+
+
+def nearest_fitted_labels(
+    X: object, metric: Metric, layout: Layout, points: Floats, team: Team
+) -> Indices:
+    """The same without the distances, which cost as much again as finding a Euclidean nearest."""
+    if metric != "euclidean":
+        return nearest_fitted(X, metric, layout, points, team)[0]
+    X = two_dimensional(X, "X")
+    return nearest_centers(X, points, None, layout["names"], layout["shifts"], team)
+
+
+def distances_fitted(
+    X: object, metric: Metric, layout: Layout, points: Floats, team: Team
+) -> Floats:
+    rows = encode_like(X, metric, layout, team)
+    if metric == "precomputed":
+        return require_nonnegative(rows)[:, points[:, 0].astype(np.intp)].clip(0).astype(np.float64)
+    require_memory(8 * len(rows) * len(points), "the matrix", "predict needs none")
+    return pairwise(rows.astype(float, copy=False), space_of(points, metric, layout), team)
+
+
+def nearest_comparable(rows: Matrix, space: Space, team: Team) -> tuple[Indices, Floats]:
+    """`nearest_in`, but an empty row gets -1 and NaN, and no other may lack a nearest."""
+    nearest, distances = nearest_in(rows, space, team)
+    if space.scale is not None and distances.max() == np.inf:
+        lost = np.flatnonzero(distances == np.inf)
+        if len(apart := lost[~np.isnan(rows[lost]).all(axis=1)]):
+            raise ValueError(
+                f"row {apart[0]} of X has no value in a column where the other rows have one,"
+                " so Gower cannot compare it"
+            )
+        nearest[lost], distances[lost] = -1, np.nan
+    return nearest, distances
+
+
+def nearest_or_equal(rows: Matrix, space: Space, team: Team) -> tuple[Indices, Floats]:
+    """Gaps put unequal rows at distance 0 too. Among those, a row's equal is its nearest."""
+    nearest, distances = nearest_comparable(rows, space, team)
+    if space.traits is GOWER_WITH_GAPS and len(twins := np.flatnonzero(distances == 0)):
+        equals = equal_points(rows[twins], space.points, team)
+        nearest[twins] = np.where(equals < 0, nearest[twins], equals)
+    return nearest, distances
+
+
+def label_within_reach(
+    nearest: Indices, distances: Floats, labels: Indices, reaches: Floats | float
+) -> Indices:
+    """The label of each row's nearest point, or -1 if that point does not reach so far."""
+    reach = reaches[nearest] if isinstance(reaches, np.ndarray) else reaches
+    return np.where(distances <= reach, labels[nearest], -1)
+
+
+def nearest_in_block(block: Block, centers: Floats, scale: Floats | None = None) -> Indices:
+    with block.team() as team:
+        return nearest_labels(block.values, centers, scale, team)

@@ -1,0 +1,147 @@
+"""The peak methods on rows that lie in blocks elsewhere."""
+
+from functools import partial
+
+import numpy as np
+
+from peakcore._base.lookup import locate
+from peakcore._base.spread import Spread
+from peakcore._base.types import Floats, Indices
+from peakcore._inputs.block_samples import (
+    Entrants,
+    Sample,
+    count_distinct,
+    distinct,
+    first_distinct,
+    leaders,
+    sample_by_position,
+    sample_in_order,
+)
+from peakcore._inputs.blocks import Block, BlockedRows
+from peakcore._kde import blocked as kde
+from peakcore._kde.cloud import Cloud
+from peakcore._kde.paths import bounds_at
+from peakcore._kde.pilot import MOST_COLUMNS
+from peakcore._neighbors.predicting import nearest_in_block
+from peakcore._neighbors.search import nearest_rows
+from peakcore._peaks.contest import Pool, contest
+from peakcore._peaks.driver import PeakProblem, Selection
+from peakcore._peaks.picking import Picks, Rules
+from peakcore._peaks.ptree import checked_depth
+from peakcore._peaks.radius import MOST_SAMPLE, ROWS_A_SAMPLE, sample_size
+from peakcore._peaks.refined import exact_is_as_cheap, hopeful, leaf_sample, resolving_depth
+from peakcore._peaks.scaling import kernel_widths
+
+FIRST_SAMPLE = 4096
+# The sample that the leaves of `quick_mountain` are cut from.
+SAMPLE_ROWS, SAMPLE_VALUES = 1 << 17, 1 << 22
+# Among this many rows, its last rounds would move the centres by less than this many radii.
+CROWDED, SLACK = 1 << 22, 0.01
+
+
+class BlockedPeaks(PeakProblem):
+    def __init__(self, rows: BlockedRows, *, radius: object, sigma: object, rules: Rules) -> None:
+        self.rows, self.team, self.data = rows, rows.team, rows.like
+        self.team.expect(1, 30 * rows.n * rows.d)
+        self.widths = kernel_widths(
+            radius, sigma, (rows.lo, rows.hi), rows.like, self._radius_sample, rules, self.team
+        )
+
+    @staticmethod
+    def row_bytes(n_columns: int) -> int:
+        """The room that a row takes, with its block's tree."""
+        return 24 * n_columns + 48
+
+    def _radius_sample(self) -> Sample:
+        n_distinct = self.n_distinct(MOST_SAMPLE * ROWS_A_SAMPLE)
+        size = sample_size(n_distinct)
+        return (sample_in_order if n_distinct > size else first_distinct)(self.rows, size)
+
+    def n_distinct(self, enough: int) -> int:
+        return count_distinct(self.rows, enough)
+
+    def select_exactly(self, rules: Rules) -> Selection:
+        sample = Cloud(*sample_by_position(self.rows, FIRST_SAMPLE), self.scale, self.team)
+        pool = Pool.from_sample(self.rows, sample, rules, exact=True)
+        picks = contest(pool, self._mesh_bounds(pool) or self._pair_bounds(), rules, sure=True)
+        return Selection(picks._replace(rows=self._first_rows(picks.centers)))
+
+    def select_quickly(self, rules: Rules, depth: int | None) -> Selection:
+        rows, team = self.rows, self.team
+        depth = None if depth is None else checked_depth(depth, rows.n)
+        size = max(min(SAMPLE_ROWS, SAMPLE_VALUES // rows.d), 2 ** (depth or 0))
+        sample = Cloud(*sample_by_position(rows, size), self.scale, team)
+        depth = resolving_depth(sample, team) if depth is None else depth
+        leaves = leaf_sample(sample, depth, team)[1]
+        short = exact_is_as_cheap(rows.n, depth)
+        narrow = int(np.count_nonzero(self.scale)) <= MOST_COLUMNS
+        pool = Pool.from_sample(rows, leaves, rules, exact=short or narrow)
+        if proven := self._mesh_bounds(pool) or (self._pair_bounds() if short else None):
+            picks = contest(pool, proven, rules, sure=True, slack=SLACK * (rows.n > CROWDED))
+        else:
+            summary, unit = (
+                distinct(leaves.points, leaves.weights, team),
+                rows.total_weight / 2**depth,
+            )
+            estimates = rows.blocks.map(_estimates, self.scale, summary, unit).settled()
+            picks = contest(pool, estimates, rules, sure=False)
+        candidates = self._first_rows(pool.points)
+        chosen = candidates[locate(picks.centers, pool.points) // 2]
+        picks = Picks(chosen, picks.centers, picks.heights)
+        return Selection(picks, candidates=np.sort(candidates), depth=depth)
+
+    def _mesh_bounds(self, pool: Pool) -> Spread[Floats] | None:
+        mesh = kde.fine_mesh(self.rows, self.scale, pool.potentials.max())
+        return None if mesh is None else kde.mesh_bounds(self.rows, self.scale, mesh)
+
+    def _pair_bounds(self) -> Spread[Floats]:
+        blocks = self.rows.blocks
+        return kde.over_pairs(blocks, blocks, kde.pair_bounds, self.scale).settled()
+
+    def _first_rows(self, points: Floats) -> Indices:
+        """For each point, the first row of positive weight that equals it."""
+        table = distinct(points, None, self.team)[0]
+        found = self.rows.blocks.map(_first_rows, table)
+        return self.rows.reduce(found, np.minimum.reduce, len(table))[locate(points, table) // 2]
+
+    def farthest_first(self, centers: Floats, count: int) -> tuple[Indices, Floats]:
+        for _ in range(count):
+            found = self.rows.blocks.map(_farthest, self.scale, centers)
+            centers = np.vstack([centers, self.rows.reduce(found, partial(leaders, 1)).points])
+        return self._first_rows(centers[-count:]), centers[-count:]
+
+    def shift_sums(self, targets: Floats) -> Floats:
+        return kde.sums(self.rows, self.scale, targets, 1 + self.rows.d)
+
+    def labels(self, centers: Floats) -> Indices:
+        return self.rows.labels(nearest_in_block, centers, self.scale)
+
+    def potentials(self, targets: BlockedRows, rtol: float) -> object:
+        found = kde.over_pairs(
+            self.rows.blocks, targets.all_blocks, kde.pair_sums, self.scale, rtol
+        )
+        return targets.per_row(found, np.float64)
+
+
+def _estimates(block: Block, scale: Floats, leaves: Sample, unit: float) -> Floats:
+    """From one row of each leaf, in sorted order, and raised by their likely error."""
+    cloud = kde.cloud_of(block, scale)
+    with block.team() as team:
+        others = bounds_at(Cloud(*leaves, scale, team), cloud.points, team)
+    others = np.maximum(others - unit * (locate(cloud.points, leaves[0]) % 2), 0)
+    return hopeful(cloud.weights, others, unit)[cloud.order]
+
+
+def _farthest(block: Block, scale: Floats, centers: Floats) -> Entrants:
+    points = kde.cloud_of(block, scale).points
+    with block.team() as team:
+        squares = nearest_rows(points, centers, scale, team)[1]
+    best = [squares.argmax()]
+    return Entrants(points[best], np.zeros(1, np.intp), squares[best])
+
+
+def _first_rows(block: Block, table: Floats) -> Indices:
+    places, firsts = locate(block.values, table), np.full(len(table), np.iinfo(np.intp).max)
+    rows = np.flatnonzero(places % 2 * (1 if block.weights is None else block.weights))
+    np.minimum.at(firsts, places[rows] // 2, rows + block.start)
+    return firsts

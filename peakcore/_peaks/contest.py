@@ -1,0 +1,106 @@
+"""Picks centres from a pool of rows on the client, until no row outside it could have won.
+
+The pool's potentials are true sums, and the usual picker runs on it. Then each block follows those
+picks with its upper bounds, and puts forward the rows that might have beaten one. With none left,
+the picks are those of all rows. A round settles many centres at once.
+"""
+
+from functools import partial
+
+import numpy as np
+from numpy.typing import NDArray
+
+from peakcore._base.lookup import fingerprints
+from peakcore._base.order import sort_rows
+from peakcore._base.resources import require_memory
+from peakcore._base.spread import Spread, added
+from peakcore._base.types import Floats
+from peakcore._inputs.block_samples import Entrants, leaders
+from peakcore._inputs.blocks import Block, BlockedRows
+from peakcore._kde.blocked import cloud_of, potentials_at
+from peakcore._kde.cloud import Cloud
+from peakcore._neighbors.search import nearest_labels, nearest_rows
+from peakcore._peaks.picker import TIE, Picker
+from peakcore._peaks.picking import Picks, Rules, pick
+
+MOST_FIRST_ROWS = 1024
+# The rivals of one round, for each centre and at least in all: from bounds, and from estimates.
+SURE_RIVALS, UNSURE_RIVALS = (8, 64), (32, 1024)
+# Estimates get so many rounds, of which so many may change nothing.
+MOST_ROUNDS, MOST_IDLE_ROUNDS = 10, 2
+
+
+class Pool:
+    """Sorted distinct rows and their potentials, which are close upper bounds unless `exact`."""
+
+    def __init__(self, rows: BlockedRows, scale: Floats, points: Floats, exact: bool) -> None:
+        self.rows, self.scale, self.exact = rows, scale, exact
+        self.points, self.potentials = np.empty((0, rows.d)), np.empty(0)
+        self.admit(points)
+
+    @classmethod
+    def from_sample(cls, rows: BlockedRows, sample: Cloud, rules: Rules, exact: bool) -> "Pool":
+        centers = pick(sample, rules, rows.team).centers
+        return cls(rows, sample.scale, centers[:MOST_FIRST_ROWS], exact)
+
+    def admit(self, points: Floats) -> None:
+        n_bytes = 32 * (points.size + self.points.size)
+        require_memory(n_bytes, "holding the rows that may be centres", "widen the radius")
+        found = self.rows.blocks.map(potentials_at, self.scale, points, self.exact)
+        potentials = np.append(self.potentials, self.rows.reduce(found, added, len(points)))
+        points = np.vstack([self.points, points])
+        order = sort_rows(points, None, self.rows.team)[0]
+        self.points, self.potentials = points[order], potentials[order]
+
+    def picks(self, rules: Rules) -> Picks:
+        cloud = Cloud(self.points, np.ones(len(self.points)), self.scale, self.rows.team)
+        return pick(cloud, rules, self.rows.team, (self.potentials[cloud.order], []))
+
+
+def contest(
+    pool: Pool, bounds: Spread[Floats], rules: Rules, sure: bool, slack: float = 0
+) -> Picks:
+    """Unless they are `sure`, the bounds are estimates, and the contest ends on a budget. It also
+    ends once a round moves no centre as far as `slack` radii."""
+    rows, picks, n_rounds, n_idle = pool.rows, pool.picks(rules), 0, 0
+    each, least = SURE_RIVALS if sure else UNSURE_RIVALS
+    while sure or (n_rounds < MOST_ROUNDS and n_idle < MOST_IDLE_ROUNDS):
+        # Rivals that change nothing come from loose bounds or a plateau, which may be wide.
+        count = max(each, least // len(picks.rows)) * (4**n_idle if sure else 1)
+        known = fingerprints(pool.points)
+        found = rows.blocks.map(_rivals, bounds, pool.scale, picks, rules, known, count)
+        rivals = rows.reduce(found, partial(leaders, count), count * picks.centers.size).points
+        if not len(rivals):
+            break
+        pool.admit(rivals)
+        before, picks, n_rounds = picks, pool.picks(rules), n_rounds + 1
+        if len(before.rows) == len(picks.rows):
+            moves = nearest_rows(picks.centers, before.centers, pool.scale, rows.team)[1]
+            if moves.max() < slack**2:
+                break
+            n_idle += not moves.any()
+    return picks if pool.exact else Pool(rows, pool.scale, picks.centers, True).picks(rules)
+
+
+def _rivals(
+    block: Block,
+    bounds: Floats,
+    scale: Floats,
+    picks: Picks,
+    rules: Rules,
+    known: NDArray[np.uint64],
+    count: int,
+) -> Entrants:
+    cloud = cloud_of(block, scale)
+    bars = np.minimum.accumulate(picks.heights) - 2 * TIE * picks.heights[0]
+    # Unless the count of centres ended the picks, any row that is still eligible is a rival.
+    bars = bars if len(bars) == rules.n_clusters else np.append(bars, -TIE * picks.heights[0])
+    with block.team() as team:
+        picker = Picker(cloud, bounds.copy(), 0, rules, team)
+        margins = picker.margins(picks.centers, picks.heights, bars)
+        sites = np.flatnonzero(margins >= 0)
+        points = cloud.points[cloud.order[sites]]
+        new = ~np.isin(fingerprints(points), known)
+        sites, points = sites[new], points[new]
+        groups = nearest_labels(points, picks.centers, scale, team)
+    return leaders(count, [Entrants(points, groups, margins[sites])])

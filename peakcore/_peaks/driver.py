@@ -1,0 +1,81 @@
+"""The one driver of the peak methods, wherever the rows are."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import NamedTuple
+
+from peakcore._base.team import Team
+from peakcore._base.types import Floats, Indices
+from peakcore._inputs.arguments import enough_rows
+from peakcore._inputs.arrays import Data, unshifted
+from peakcore._peaks.climbing import on_summits
+from peakcore._peaks.picking import Picks, Rules
+from peakcore._peaks.result import Peaks
+from peakcore._peaks.scaling import Widths
+
+
+class Selection(NamedTuple):
+    """What a method has picked. Rows are numbered as the caller's are."""
+
+    picks: Picks
+    are_rows: bool = True
+    candidates: Indices | None = None
+    depth: int | None = None
+
+
+class PeakProblem(ABC):
+    """Checked rows, and the width of the kernel that stands on each. The driver sees them only
+    through the abstract methods, each of which makes a few passes."""
+
+    data: Data  # gives the columns
+    widths: Widths
+    team: Team
+
+    @property
+    def scale(self) -> Floats:
+        return self.widths.scale
+
+    @abstractmethod
+    def n_distinct(self, enough: int) -> int:
+        """How many rows of positive weight differ, or any number from `enough` up."""
+
+    @abstractmethod
+    def select_exactly(self, rules: Rules) -> Selection: ...
+
+    @abstractmethod
+    def select_quickly(self, rules: Rules, depth: int | None) -> Selection: ...
+
+    @abstractmethod
+    def farthest_first(self, centers: Floats, count: int) -> tuple[Indices, Floats]:
+        """Rows and their points, each the farthest from the centres and from those before it."""
+
+    @abstractmethod
+    def shift_sums(self, targets: Floats) -> Floats:
+        """Each target's potential and, in further columns, its mean-shift vector times that."""
+
+    @abstractmethod
+    def labels(self, centers: Floats) -> Indices: ...
+
+
+def find_peaks(problem: PeakProblem, rules: Rules, select: Callable[[Rules], Selection]) -> Peaks:
+    if rules.n_clusters is not None:
+        enough_rows(rules.n_clusters, problem.n_distinct(rules.n_clusters))
+    picks, are_rows, candidates, depth = select(rules)
+    if (missing := (rules.n_clusters or 0) - len(picks.rows)) > 0:
+        picks = picks.extended(*problem.farthest_first(picks.centers, missing))
+    if rules.polish:
+        picks = on_summits(picks, problem.shift_sums, problem.scale, rules, problem.team)
+    return Peaks(
+        centers=unshifted(picks.centers, problem.data.shifts),
+        indices=picks.rows if are_rows else None,
+        heights=picks.heights,
+        labels=problem.labels(picks.centers),
+        radius=problem.widths.radius,
+        sigma=problem.widths.sigma,
+        candidates=candidates,
+        depth=depth,
+        _names=problem.data.names,
+        _shifts=problem.data.shifts,
+        _shifted_centers=picks.centers,
+        _scale=problem.scale,
+    )

@@ -1,0 +1,152 @@
+"""The public functions on distances."""
+
+import numpy as np
+
+from peakcore._base.progress import Progress
+from peakcore._base.resources import require_memory
+from peakcore._base.team import Team
+from peakcore._base.types import Floats, Indices
+from peakcore._inputs.arguments import flag, one_of
+from peakcore._inputs.arrays import read
+from peakcore._inputs.labels import read_labels
+from peakcore._inputs.moments import moments, rescaled
+from peakcore._inputs.tables import as_array, as_table
+from peakcore._metrics.encoding import encode
+from peakcore._metrics.metrics import Metric
+from peakcore._metrics.pairwise import condensed_matrix, pairwise, square_matrix
+from peakcore._neighbors.predicting import nearest_comparable
+from peakcore._neighbors.tree import extent
+from peakcore._summary.silhouettes import mean_distances
+
+
+def distances(
+    X: object,
+    Y: object = None,
+    *,
+    metric: Metric | None = None,
+    condensed: bool = False,
+    n_threads: int | None = None,
+    progress: Progress = None,
+) -> Floats:
+    """Measure from each row of X to each row of Y, or of X.
+
+    Parameters
+    ----------
+    metric : str, Minkowski or Gower
+        "euclidean", "sqeuclidean", "manhattan", "chebyshev", "cosine", "hamming", "jaccard",
+        "haversine", "gower" or "precomputed". By default, Gower for a table with a text,
+        categorical, boolean or date column, and Euclidean otherwise.
+    condensed : bool
+        Return only the pairs i < j of X, in the order of SciPy's ``pdist``.
+
+    Examples
+    --------
+    >>> import peakcore as pc
+    >>> pc.distances([[0, 0], [3, 4]]).tolist()
+    [[0.0, 5.0], [5.0, 0.0]]
+    """
+    if flag("condensed", condensed) and Y is not None:
+        raise ValueError("condensed=True is for the pairs within X, and takes no Y")
+    with Team(n_threads, progress, "distances") as team:
+        encoded = encode(X, metric, team, Y)
+        points = encoded.space.points
+        space = encoded.space if encoded.others is None else encoded.space.on(encoded.others)
+        size = space.n * (space.n - 1) // 2 if condensed else len(points) * space.n
+        require_memory(8 * size, "the matrix", "nearest, kmedoids and silhouette need none")
+        team.expect(1, size * (1 + space.exact_cost))
+        if Y is not None:
+            return pairwise(points, space, team)
+        if condensed:
+            return condensed_matrix(space, team)
+        found = square_matrix(space, space.n, team)
+    np.fill_diagonal(found, 0)
+    return found
+
+
+def nearest(
+    X: object,
+    Y: object,
+    *,
+    metric: Metric | None = None,
+    n_threads: int | None = None,
+    progress: Progress = None,
+) -> tuple[Indices, Floats]:
+    """Find each row's nearest row of Y, the first on a tie, and its distance, in linear memory.
+
+    Examples
+    --------
+    >>> import peakcore as pc
+    >>> pc.nearest([[0], [9]], [[10], [2]])
+    (array([1, 0]), array([2., 1.]))
+    """
+    if Y is None:
+        raise TypeError("Y must be an array or a table, not None")
+    with Team(n_threads, progress, "nearest") as team:
+        encoded = encode(X, metric, team, Y)
+        assert encoded.others is not None
+        team.expect(1, encoded.space.n * len(encoded.others) * encoded.space.rough_cost)
+        return nearest_comparable(encoded.space.points, encoded.space.on(encoded.others), team)
+
+
+def silhouette(
+    X: object,
+    labels: object,
+    *,
+    metric: Metric | None = None,
+    n_threads: int | None = None,
+    progress: Progress = None,
+) -> Floats:
+    """Score each row from -1 to 1 by how much nearer it is to its own cluster than to the next.
+
+    Noise rows (label -1) are left out and get NaN. A row alone in its cluster gets 0.
+
+    Examples
+    --------
+    >>> import peakcore as pc
+    >>> pc.silhouette([[0], [1], [5], [99]], [0, 0, 1, -1]).tolist()
+    [0.8, 0.75, 0.0, nan]
+    """
+    with Team(n_threads, progress, "silhouette") as team:
+        encoded = encode(X, metric, team)
+        codes = read_labels(labels, encoded.space.n)[1]
+        if len(encoded.empty):
+            codes[encoded.empty] = -1
+            codes = read_labels(codes, len(codes))[1]
+        rows = codes.argsort(kind="stable")[np.count_nonzero(codes < 0) :]
+        sizes = np.bincount(codes[rows])
+        if len(sizes) < 2:
+            raise ValueError(f"silhouette needs at least two clusters, but labels has {len(sizes)}")
+        encoded.require_comparable(team, rows)
+        own, other = mean_distances(encoded.space.take(rows, team), sizes.cumsum(), team)
+    scores, larger = np.full(len(codes), np.nan), np.maximum(own, other)
+    scored = (sizes[codes[rows]] > 1) & (larger > 0)
+    scores[rows] = np.divide(other - own, larger, out=np.zeros(len(rows)), where=scored)
+    return scores
+
+
+def standardize(X: object, method: str = "zscore", *, n_threads: int | None = None) -> Floats:
+    """Put the columns on one scale. A constant column becomes 0.
+
+    Parameters
+    ----------
+    method : "zscore", "meanabs" or "range"
+        Subtract the mean and divide by the standard deviation (divisor n) or by the mean absolute
+        deviation, or map each column to [0, 1].
+
+    Examples
+    --------
+    >>> import peakcore as pc
+    >>> pc.standardize([[1, 5], [3, 5]]).tolist()
+    [[-1.0, 0.0], [1.0, 0.0]]
+    """
+    one_of("method", method, ("zscore", "meanabs", "range"))
+    with Team(n_threads) as team:
+        values = read(X, team).values
+        if method == "range":
+            lo, hi = extent(values, None, team)
+            Z = rescaled(values, lo, 0, 1, team)
+            Z /= np.where(hi > lo, hi - lo, 1)  # A reciprocal could miss 1.
+        else:
+            mean, spread = moments(values, None, values[0], team, absolute=method == "meanabs")
+            Z = rescaled(values, values[0], mean, 1 / spread.clip(1e-300), team)
+    return Z[:, 0] if Z.shape[1] == 1 and as_table(X) is None and as_array(X, "X").ndim == 1 else Z

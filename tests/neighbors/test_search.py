@@ -1,0 +1,39 @@
+import naive_peaks as naive
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+from samples import KINDS, sample
+
+from peakcore._base.team import Team
+from peakcore._neighbors.search import nearest_labels, nearest_rows
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize(
+    ("k", "d"), [(1, 1), (9, 3), (70, 40), (40, 9), (300, 300), (1100, 2), (600, 1)]
+)
+def test_nearest_rows_and_ties(level, kind, k, d):
+    X, Y, scale = sample(kind, 1201, d) + 0.5, sample(kind, k, d, 1), np.linspace(1, 2, d)
+    squares = naive.squares(X, Y, scale)
+    nearest, least = nearest_rows(X, Y, scale, Team())
+    assert_array_equal(nearest, squares.argmin(axis=1))
+    assert_array_equal(least, squares.min(axis=1))
+
+
+@pytest.mark.parametrize("wild", [1e9, 1e20, 1e100, 1e-100])
+def test_wild_rows_and_centres(level, wild):
+    X, Y = sample("clustered", 3000, 12), sample("clustered", 50, 12, 1)
+    X[::7] *= wild
+    Y[:3] *= wild
+    expected = naive.squares(X, Y, np.ones(12)).argmin(axis=1)
+    assert_array_equal(nearest_labels(X, Y, None, Team()), expected)
+
+
+@pytest.mark.parametrize(("k", "d"), [(3, 2), (70, 40), (1100, 1)])
+@pytest.mark.parametrize("bad", [np.nan, np.inf, -1e200])
+def test_bad_rows_are_noticed(level, k, d, bad):
+    X, Y, calls = sample("uniform", 2000, d), sample("uniform", k, d, 1), []
+    nearest_labels(X, Y, None, Team(), lambda: calls.append("clean"))
+    X[1234, -1] = bad
+    nearest_labels(X, Y, None, Team(), lambda: calls.append("bad"))
+    assert calls == ["bad"]

@@ -28,6 +28,7 @@ add_project_arguments(
   '-Xboundscheck=' + checked,
   '-Xinitializedcheck=' + checked,
   '-Xwraparound=False,cdivision=True,auto_pickle=False,binding=False',
+  '-Xembedsignature=True,embedsignature.format=clinic',
   language: 'cython',
 )
 

@@ -1,6 +1,7 @@
 """Fast, exact clustering on vector kernels."""
 
 from peakcore._auto.cluster import Clusters, cluster
+from peakcore._base.stored import restore as restore
 from peakcore._density.dbscan import DensityClusters, dbscan
 from peakcore._density.grids import GridClusters, grid_clusters
 from peakcore._density.optics import Reachability, optics
@@ -17,8 +18,7 @@ from peakcore._peaks.ptree import Ptree, ptree
 from peakcore._peaks.quick import quick_mountain
 from peakcore._peaks.result import Peaks
 from peakcore._peaks.subtractive import potentials, subtractive
-from peakcore._simd.config import show_config
-from peakcore._simd.dispatch import simd_level
+from peakcore._simd.config import show_config, simd_level
 from peakcore._summary.describe import describe
 from peakcore._summary.dissimilarities import distances, nearest, silhouette, standardize
 from peakcore._summary.summary import Summary

@@ -23,7 +23,7 @@ settings.load_profile("seeded")
 @pytest.fixture(params=dispatch.SUPPORTED)
 def level(request):
     """Runs a test on each instruction set that the CPU has."""
-    before = dispatch.simd_level()
+    before = dispatch.level_in_use()
     dispatch.use(request.param)
     yield request.param
     dispatch.use(before)

@@ -56,7 +56,7 @@ def assert_identical(a, b):
 
 
 METRICS = ("euclidean", "sqeuclidean", "manhattan", "chebyshev", "cosine", "hamming", "jaccard")
-METRICS += ("haversine", "gower", pc.Minkowski(3), pc.Minkowski(0.5))
+METRICS += ("correlation", "haversine", "gower", pc.Minkowski(3), pc.Minkowski(0.5))
 
 
 def suited(X, metric):
@@ -65,4 +65,6 @@ def suited(X, metric):
         return np.column_stack([np.sin(X[:, 0] / 7), np.sin(X[:, -1] / 5) * 3])
     if metric in ("hamming", "jaccard"):
         return X.round() % 3
+    if metric == "correlation":
+        return np.column_stack([X, np.full((len(X), 2), [-0.5, 3.25])])
     return X + 0.25

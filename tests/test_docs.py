@@ -1,6 +1,7 @@
 """Every example in the README, the manual and the docstrings runs and prints what it shows."""
 
 import doctest
+import inspect
 import re
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from matplotlib import pyplot
 
 import peakcore as pc
 from peakcore import distributed, estimators, plot
+from peakcore._base.results import Result
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
@@ -33,8 +35,27 @@ def test_page(page, monkeypatch, tmp_path):
         assert (page.parent / target).exists()
 
 
-@pytest.mark.parametrize("module", [pc, distributed, estimators, plot], ids=lambda m: m.__name__)
-def test_docstrings(module):
-    for name in module.__all__:
-        assert getattr(module, name).__doc__
-        run_examples(getattr(module, name).__doc__, name, {})
+PUBLIC = {
+    f"{module.__name__}.{name}": getattr(module, name)
+    for module in (pc, distributed, estimators, plot)
+    for name in module.__all__
+}
+
+
+@pytest.mark.parametrize("name", PUBLIC)
+def test_help_stands_alone(name):
+    matplotlib.use("agg")
+    thing = PUBLIC[name]
+    text, signature = inspect.getdoc(thing), inspect.signature(thing)
+    run_examples(text, name, {})
+    pyplot.close("all")
+    assert thing.__name__ in inspect.getsource(thing)
+    assert not re.search(r"[Aa]s in `|those of `", text)
+    sections = set(re.findall(r"(?m)^(\w+)\n---", text))
+    if isinstance(thing, type) and issubclass(thing, Result):
+        assert all(each in text for each in signature.parameters if not each.startswith("_"))
+    elif signature.parameters:
+        assert sections >= {"Parameters", "References", "Examples"}
+        assert sections & {"Returns", "Attributes"} or thing in (pc.Gower, pc.Minkowski)
+        assert all(re.search(rf"(?m)^(\w+, )*{each}\b.* : ", text) for each in signature.parameters)
+        assert len(str(signature)) < 60 * len(signature.parameters) + 40

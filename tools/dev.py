@@ -72,13 +72,21 @@ def demo(arguments: list[str]) -> None:
 
 
 def lint(arguments: list[str]) -> None:
-    """Run ruff, cython-lint and mypy."""
+    """Run ruff, cython-lint, mypy and its check of the stubs."""
     prepare("lint", "test")
     run("ruff", "check", ".")
     run("ruff", "format", "--check", ".")
     sources = (path for end in ("pyx", "pxd", "pxi") for path in ROOT.glob(f"peakcore/**/*.{end}"))
     run("cython-lint", *sources)
     run("mypy")
+    stubs = (path.relative_to(ROOT).with_suffix("") for path in ROOT.glob("peakcore/*/*.pyi"))
+    # A stub leaves out what only other compiled modules use.
+    options = (
+        "--mypy-config-file=pyproject.toml",
+        "--ignore-missing-stub",
+        "--ignore-disjoint-bases",
+    )
+    run("stubtest", *options, *(".".join(stub.parts) for stub in stubs))
 
 
 def test(arguments: list[str]) -> None:

@@ -3,9 +3,11 @@
 import numpy as np
 
 from peakcore._auto.profiles import best_cut
+from peakcore._base.samples import thinned, without_wild_rows
 from peakcore._base.team import Team
 from peakcore._base.types import Floats, Indices, Mask
-from peakcore._metrics.projection import gram, project
+from peakcore._metrics.axes import principal_axes
+from peakcore._metrics.projection import project
 
 MOST_SAMPLED = 4096
 SIGNIFICANT = 2.0  # standard errors
@@ -18,16 +20,13 @@ def informative_axes(points: Floats, team: Team) -> tuple[Floats, Floats] | None
     """An origin and the leading axes, if the variance along all others is as flat as pure noise."""
     if points.shape[1] < 4:
         return None
-    sample = points[:: len(points) // MOST_SAMPLED + 1]
-    origin = np.median(sample, axis=0)
-    squares = ((sample - origin) ** 2).sum(axis=1)
-    sample = sample[squares <= 100 * np.median(squares)]  # A wild row would own the first axis.
+    sample = thinned(points, MOST_SAMPLED)
+    origin, sample = np.median(sample, axis=0), sample[without_wild_rows(sample)]
     varies = np.ptp(sample, axis=0) > 0
     if (d := int(varies.sum())) < 4:
         return None
-    centred = (sample - sample.mean(axis=0))[:, varies]
-    centred = np.ldexp(centred, -np.frexp(np.abs(centred).max())[1])
-    variances, vectors = _spectrum(centred, team)
+    spectrum = principal_axes((sample - sample.mean(axis=0))[:, varies], team)
+    variances = spectrum.squares
     # The Marchenko-Pastur law gives the largest variance that noise alone would show.
     left = d - np.arange(len(variances))
     edges = variances[::-1].cumsum()[::-1] / left * (1 + np.sqrt(left / len(sample))) ** 2
@@ -35,21 +34,8 @@ def informative_axes(points: Floats, team: Team) -> tuple[Floats, Floats] | None
     if not len(flat) or not flat[0]:
         return None
     axes = np.zeros((points.shape[1], flat[0]))
-    axes[varies] = _leading_axes(centred, variances, vectors, flat[0])
+    axes[varies] = spectrum.leading(flat[0])
     return origin, axes
-
-
-def _spectrum(centred: Floats, team: Team) -> tuple[Floats, Floats]:
-    """The smaller Gram matrix's eigenvalues, falling, and its eigenvectors."""
-    wide = centred.shape[1] > len(centred)
-    squares, vectors = np.linalg.eigh(gram(centred.T if wide else centred, team))
-    return squares[::-1].clip(0), vectors[:, ::-1]
-
-
-def _leading_axes(centred: Floats, squares: Floats, vectors: Floats, count: int) -> Floats:
-    if len(vectors) == centred.shape[1]:
-        return vectors[:, :count]
-    return centred.T @ vectors[:, :count] / np.sqrt(squares[:count].clip(1e-30))
 
 
 def on_axes(points: Floats, axes: tuple[Floats, Floats] | None, team: Team) -> Floats:
@@ -102,10 +88,10 @@ def split_blobs(
             waiting += [(owner, rows[beyond]), (owner, rows[~beyond])]
     if len(owners) == len(sizes):
         return labels
-    thinned = thinning(points, log_radii, pieces, len(owners)) * np.bincount(
+    thinnings = thinning(points, log_radii, pieces, len(owners)) * np.bincount(
         pieces, None, len(owners)
     )
-    are_blobs = np.bincount(owners, thinned) > BLOB_THINNING * sizes
+    are_blobs = np.bincount(owners, thinnings) > BLOB_THINNING * sizes
     return np.where(are_blobs[labels], len(sizes) + pieces, labels)
 
 
@@ -115,8 +101,7 @@ def _cut(points: Floats, weights: Floats, rows: Indices, least: float, team: Tea
     centred, masses = points[rows], weights[rows]
     centred -= np.einsum("i,ij->j", masses, centred) / masses.sum()
     centred = np.ldexp(centred, -np.frexp(np.abs(centred).max())[1])
-    sample = centred[:: len(rows) // MOST_SAMPLED + 1]
-    axes = _leading_axes(sample, *_spectrum(sample, team), 3)
+    axes = principal_axes(thinned(centred, MOST_SAMPLED), team).leading(3)
     flat = on_axes(centred, (np.zeros(len(axes)), axes), team)
     depth, beyond = best_cut(flat, masses / masses.max())
     sides = np.bincount(beyond, None, 2).min(), np.bincount(beyond, masses, 2).min()

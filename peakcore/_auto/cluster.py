@@ -1,5 +1,7 @@
 """Clusters of any shape, their number and the noise, with no parameters."""
 
+from __future__ import annotations
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -8,6 +10,7 @@ from peakcore._auto.axes import (
     on_axes,
 )
 from peakcore._auto.terrain import survey
+from peakcore._base.docstrings import WITH_METRIC, documented
 from peakcore._base.numbering import by_first_row
 from peakcore._base.progress import Progress
 from peakcore._base.results import Result, result
@@ -58,6 +61,7 @@ class Clusters(Result):
         return label_within_reach(*found, self._point_labels, self._reaches)
 
 
+@documented(WITH_METRIC)
 def cluster(
     X: object,
     *,
@@ -76,10 +80,14 @@ def cluster(
     X : array or table, (n, d), or a matrix of dissimilarities
     min_cluster_size : int
         A smaller cluster joins a neighbour or, if it has none, becomes noise.
-    metric : str, Minkowski or Gower
-        As in `distances`.
-    sample_weight, n_threads, progress
-        As in `subtractive`.
+
+    Returns
+    -------
+    Clusters
+
+    References
+    ----------
+    Chazal, Guibas, Oudot and Skraba (2013). Persistence-based clustering in Riemannian manifolds.
 
     Examples
     --------

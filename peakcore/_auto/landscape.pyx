@@ -4,7 +4,7 @@ import numpy as np
 
 from libc.math cimport log, sqrt
 
-from peakcore._base.union_find cimport root_of
+from peakcore._base.union_find cimport find_root
 
 
 def smoothed(const double[::1] values, const int[:, ::1] graph, Py_ssize_t k, int times):
@@ -38,7 +38,7 @@ def basins(const double[::1] heights, const int[:, ::1] graph, Py_ssize_t k):
             numbers[i] = count
             count += up[i] == i
         for i in range(up.shape[0]):
-            numbers[i] = numbers[root_of(&up[0], i)]
+            numbers[i] = numbers[find_root(&up[0], i)]
     return np.asarray(numbers), count
 
 
@@ -70,7 +70,7 @@ def saddles(const Py_ssize_t[::1] basin, const double[::1] radii, const int[:, :
 # What a cluster knows of its rows: their number and weight, and the sums of radius^-POWER and of
 # the reciprocals of their local dimensions.
 cdef enum:
-    COUNT, WEIGHT, HEIGHT, FLATNESS
+    COUNT, WEIGHT, HEIGHT, INVERSE_DIMENSION
 
 POWER = 7
 
@@ -86,11 +86,11 @@ def merge(const Py_ssize_t[:, ::1] pairs, const double[::1] widths, double[:, ::
         while changed:
             changed = False
             for i in range(pairs.shape[0]):
-                a, b = root_of(&parents[0], pairs[i, 0]), root_of(&parents[0], pairs[i, 1])
+                a, b = find_root(&parents[0], pairs[i, 0]), find_root(&parents[0], pairs[i, 1])
                 if a == b:
                     continue
                 dimension = ((sums[a, COUNT] + sums[b, COUNT])
-                             / (sums[a, FLATNESS] + sums[b, FLATNESS] + 1e-300))
+                             / (sums[a, INVERSE_DIMENSION] + sums[b, INVERSE_DIMENSION] + 1e-300))
                 dimension = max(1.0, min(dimension, most_dimensions))
                 level = min(sums[a, HEIGHT] / sums[a, COUNT], sums[b, HEIGHT] / sums[b, COUNT])
                 # Of the log density, in standard errors. Chance digs deeper valleys among more
@@ -103,7 +103,7 @@ def merge(const Py_ssize_t[:, ::1] pairs, const double[::1] widths, double[:, ::
                     for j in range(sums.shape[1]):
                         sums[a, j] += sums[b, j]
         for i in range(parents.shape[0]):
-            parents[i] = root_of(&parents[0], i)
+            parents[i] = find_root(&parents[0], i)
     return np.asarray(parents)
 
 

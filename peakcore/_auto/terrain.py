@@ -10,7 +10,7 @@ from peakcore._auto.axes import BLOB_THINNING, shares_below, split_blobs, thinni
 from peakcore._base.team import Team
 from peakcore._base.types import Floats, Indices
 from peakcore._metrics.space import Space
-from peakcore._neighbors.graph import neighbours
+from peakcore._neighbors.graph import nearest_neighbors
 from peakcore._neighbors.index import Index
 
 NEIGHBOURS = 16
@@ -32,12 +32,12 @@ def survey(space: Space, weights: Floats, least: float, team: Team) -> Terrain:
         labels = np.arange(space.n) * (weights.min() >= max(least, 2)) - (weights.sum() < least)
         return Terrain(labels, 1 / weights, np.full(space.n, np.inf))
     index, k = Index(space, team), min(NEIGHBOURS, space.n // 3)
-    team.expect(0.9, index.sweep_cost(3 * k))
-    graph, totals = neighbours(index, k, team)
+    team.expect(0.9, index.search_cost(3 * k))
+    graph, totals = nearest_neighbors(index, k, team)
     # Lengths must grow as a radius does, which cosine and sqeuclidean distances do not.
     squared = space.traits.screens
-    farthest = space.finished(totals[:, -1].copy())
-    lengths = np.sqrt(totals, out=totals) if squared else space.finished(totals)
+    farthest = space.to_distances(totals[:, -1].copy())
+    lengths = np.sqrt(totals, out=totals) if squared else space.to_distances(totals)
     points = index.space.points if space.traits.coordinates else None
     labels, radii = _label(graph, lengths, points, weights[index.order], least, team)
     found = Terrain(np.empty_like(labels), np.empty(space.n), np.empty(space.n))
@@ -60,10 +60,10 @@ def _label(
     lengths /= np.median(lengths[:, -1]) or lengths.max() or 1
     np.clip(lengths, 1e-15, 1e15, out=lengths)
     # In m dimensions, the distance to the j-th neighbour grows as j^(1/m).
-    flatness = np.log(lengths[:, k - 1] / lengths[:, (k - 1) // 2])
-    flatness /= sum(1 / j for j in range((k + 1) // 2, k)) or 1
+    inverse_dimensions = np.log(lengths[:, k - 1] / lengths[:, (k - 1) // 2])
+    inverse_dimensions /= sum(1 / j for j in range((k + 1) // 2, k)) or 1
     most_dimensions = np.inf if points is None else points.shape[1]
-    dimension = np.clip(1 / max(flatness.mean(), 1e-3), 1, most_dimensions)
+    dimension = np.clip(1 / max(inverse_dimensions.mean(), 1e-3), 1, most_dimensions)
     if weights.min() < weights.max():
         crowding = landscape.smoothed(weights / weights.mean(), graph, k, 1)
         lengths /= (crowding ** (1 / dimension))[:, None]
@@ -74,7 +74,10 @@ def _label(
     basin, count = landscape.basins(-landscape.smoothed(log_radii, graph, near, 2), graph, near)
     pairs, widths = landscape.saddles(basin, radii, graph, lengths)
     heights = np.exp(-landscape.POWER * log_radii)
-    sums = [np.bincount(basin, each, count) for each in (np.ones(n), weights, heights, flatness)]
+    sums = [
+        np.bincount(basin, each, count)
+        for each in (np.ones(n), weights, heights, inverse_dimensions)
+    ]
     order = widths.argsort(kind="stable")
     roots = landscape.merge(
         pairs[order], widths[order], np.column_stack(sums), k, least, k, n, most_dimensions

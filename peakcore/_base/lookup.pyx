@@ -4,10 +4,10 @@ import numpy as np
 
 from libc.stdint cimport uint64_t
 
-from peakcore._base.rows cimport Rows, rows_of, value
+from peakcore._base.matrix cimport MatrixView, view_of, value
 
 
-cdef inline int compare(const Rows* X, Py_ssize_t row, const double* point) noexcept nogil:
+cdef inline int compare(const MatrixView* X, Py_ssize_t row, const double* point) noexcept nogil:
     cdef Py_ssize_t j
     for j in range(X.d):
         if value(X, row, j) != point[j]:
@@ -18,7 +18,7 @@ cdef inline int compare(const Rows* X, Py_ssize_t row, const double* point) noex
 def locate(X, const double[:, ::1] table):
     """For each row, 2i + 1 if it equals row i of the sorted, distinct table, and 2i if it lies
     just before that row."""
-    cdef Rows rows = rows_of(X)
+    cdef MatrixView rows = view_of(X)
     cdef Py_ssize_t row, low, high, middle
     cdef int sign
     cdef Py_ssize_t[::1] places = np.empty(rows.n, np.intp)
@@ -35,7 +35,7 @@ def locate(X, const double[:, ::1] table):
 
 def fingerprints(X):
     """64 well-mixed bits for each row, equal for equal rows."""
-    cdef Rows rows = rows_of(X)
+    cdef MatrixView rows = view_of(X)
     cdef Py_ssize_t row, j
     cdef uint64_t bits
     cdef uint64_t[::1] out = np.empty(rows.n, np.uint64)

@@ -5,7 +5,8 @@ import numpy as np
 from libc.math cimport INFINITY
 from libc.string cimport memcpy, memset
 
-from peakcore._base.rows cimport Rows, rows_of, value
+from peakcore._base cimport costs
+from peakcore._base.matrix cimport MatrixView, view_of, value
 from peakcore._base.team cimport Job, Team
 
 cdef enum:
@@ -15,7 +16,7 @@ cdef enum:
 
 cdef class Sorting(Job):
     """A stable bucket sort on one column after another. A block is a bucket of the first split."""
-    cdef Rows X
+    cdef MatrixView X
     cdef Team team
     cdef Py_ssize_t[::1] order, spare
     cdef double[::1] keys
@@ -53,7 +54,7 @@ cdef class Sorting(Job):
     cdef Py_ssize_t split(self, Py_ssize_t start, Py_ssize_t stop, Py_ssize_t* column,
                           Py_ssize_t* edges) noexcept nogil:
         """Bucket the rows on the first column in which they differ. Equal rows give no buckets."""
-        cdef Rows X = self.X
+        cdef MatrixView X = self.X
         cdef Py_ssize_t* order = &self.order[0]
         cdef Py_ssize_t* spare = &self.spare[0]
         cdef double* keys = &self.keys[0]
@@ -99,7 +100,7 @@ cdef class Sorting(Job):
             self.is_first[i] = precedes(&self.X, order[i - 1], order[i], column)
 
 
-cdef inline bint precedes(const Rows* X, Py_ssize_t a, Py_ssize_t b,
+cdef inline bint precedes(const MatrixView* X, Py_ssize_t a, Py_ssize_t b,
                           Py_ssize_t column) noexcept nogil:
     while column < X.d - 1 and value(X, a, column) == value(X, b, column):
         column += 1
@@ -113,11 +114,11 @@ def sort_rows(X, rows, Team team):
     order = np.arange(len(X)) if rows is None else rows.copy()
     cdef Py_ssize_t n = len(order), n_buckets
     is_first = np.ones(n, np.uint8)
-    job.X, job.team, job.order, job.is_first = rows_of(X), team, order, is_first
+    job.X, job.team, job.order, job.is_first = view_of(X), team, order, is_first
     job.spare, job.keys = np.empty(n, np.intp), np.empty(n)
     with nogil:
         n_buckets = job.split(0, n, &job.column, job.edges)
-    team.run(job, n_buckets, 25.0 * n)
+    team.run(job, n_buckets, costs.sort(n))
     return order, is_first.view(bool)
 
 

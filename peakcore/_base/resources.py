@@ -9,20 +9,17 @@ from pathlib import Path
 
 # Less than this is never refused, so that small calls ask the system nothing.
 ALWAYS_FITS = 64 << 20
-MOST_THREADS = 256
 # For cgroups of version 2 and 1, by controller: the limit's file, and the use in memory.stat.
 CGROUP_FILES = {"": ("memory.max", "anon"), "memory": ("memory.limit_in_bytes", "total_rss")}
 CGROUP_ROOT, OWN_CGROUPS = Path("/sys/fs/cgroup"), Path("/proc/self/cgroup")
 
 
-def checked_threads(n_threads: int | None) -> int | None:
-    if n_threads is None:
-        return None
+def checked_threads(n_threads: int) -> int:
     if isinstance(n_threads, bool) or not isinstance(n_threads, int | Integral):
         raise TypeError(f"n_threads must be a whole number, not {n_threads!r}")
     if n_threads < 1:
         raise ValueError(f"n_threads must be at least 1, not {n_threads}")
-    return min(int(n_threads), MOST_THREADS)
+    return int(n_threads)
 
 
 @cache

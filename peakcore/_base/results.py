@@ -5,12 +5,12 @@ from typing import Any, TypeVar, dataclass_transform
 
 import numpy as np
 
-from peakcore._base.stored import State, from_stored, to_stored
+from peakcore._base.stored import PubliclyNamed, State, from_stored, to_stored
 
 T = TypeVar("T")
 
 
-class Stored:
+class Stored(PubliclyNamed):
     """A frozen dataclass whose fields, private ones too, are a stored format."""
 
     def __getstate__(self) -> State:
@@ -36,7 +36,7 @@ class Result(Stored):
 
 def _read_only(value: Any) -> Any:
     if type(value) is tuple and value and isinstance(value[0], np.ndarray):
-        return tuple(map(_read_only, value))
+        return tuple(map(_read_only, value)) if value[0].flags.writeable else value
     if isinstance(value, np.ndarray) and value.flags.writeable:
         value = value.view()  # The array itself may be the caller's.
         value.setflags(write=False)
@@ -45,7 +45,4 @@ def _read_only(value: Any) -> Any:
 
 @dataclass_transform(frozen_default=True, eq_default=False, field_specifiers=(field,))
 def result(cls: type[T]) -> type[T]:
-    """A frozen dataclass that pickles as `peakcore.<name>`, wherever its source lives."""
-    cls = dataclass(frozen=True, eq=False, repr=False)(cls)
-    cls.__module__ = "peakcore"
-    return cls
+    return dataclass(frozen=True, eq=False, repr=False)(cls)

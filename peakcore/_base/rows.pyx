@@ -1,41 +1,20 @@
-"""Matrices as the compiled code reads them."""
+"""Plain passes over the rows of a matrix."""
 
 import numpy as np
 
-from cpython.buffer cimport PyBUF_C_CONTIGUOUS, PyBuffer_Release, PyObject_GetBuffer
 from libc.stdint cimport int32_t, int64_t
 
+from peakcore._base cimport costs
+from peakcore._base.atomics cimport Flag, raise_flag
+from peakcore._base.matrix cimport MatrixView, ceil_div, copy_row, view_of
 from peakcore._base.team cimport Job, Team
 
 cdef enum:
     BLOCK = 1 << 16
 
 
-cdef void* address(object array) except? NULL:
-    """Where a C-ordered array starts, or NULL for None. The caller keeps the array alive."""
-    cdef Py_buffer view
-    if array is None:
-        return NULL
-    PyObject_GetBuffer(array, &view, PyBUF_C_CONTIGUOUS)
-    cdef void* start = view.buf
-    PyBuffer_Release(&view)
-    return start
-
-
-cdef Rows rows_of(object array) except *:
-    n, d = array.shape
-    return Rows(address(array), n, d, array.itemsize == 4)
-
-
-def aligned(Py_ssize_t count, dtype):
-    """An empty flat array that starts on a cache line, so that no vector load straddles two."""
-    buffer = np.empty(count + 64, dtype)
-    cdef Py_ssize_t skip = -<size_t>address(buffer) % 64 // <size_t>buffer.itemsize
-    return buffer[skip:skip + count]
-
-
 cdef class Gathering(Job):
-    cdef Rows X
+    cdef MatrixView X
     cdef const Py_ssize_t[::1] rows
     cdef double[:, ::1] out
     cdef Py_ssize_t step
@@ -50,18 +29,18 @@ def gather(X, const Py_ssize_t[::1] rows, Team team):
     """X[rows], in float64."""
     cdef Gathering job = Gathering()
     out = np.empty((rows.shape[0], X.shape[1]))
-    job.X, job.rows, job.out = rows_of(X), rows, out
+    job.X, job.rows, job.out = view_of(X), rows, out
     job.step = ceil_div(BLOCK, job.X.d)
-    team.run(job, ceil_div(rows.shape[0], job.step), rows.shape[0] * (3.0 + job.X.d))
+    team.run(job, ceil_div(rows.shape[0], job.step), costs.copy_rows(len(out), job.X.d))
     return out
 
 
 cdef class RangeCheck(Job):
     """Subtracts the bits of each magnitude from the limit's: unlike a comparison of floats,
     that catches NaN and vectorises on every CPU."""
-    cdef Rows X
+    cdef MatrixView X
     cdef double limit
-    cdef bint failed
+    cdef Flag failed
 
     cdef void block(self, Py_ssize_t index, char* scratch) noexcept nogil:
         cdef Py_ssize_t i, start = index * BLOCK, stop = min(start + BLOCK, self.X.n * self.X.d)
@@ -76,12 +55,12 @@ cdef class RangeCheck(Job):
             for i in range(start, stop):
                 wide_signs |= limit - (wide[i] & 0x7fffffffffffffffLL)
         if narrow_signs < 0 or wide_signs < 0:
-            self.failed = True
+            raise_flag(&self.failed)
 
 
 def all_within(X, double limit, Team team):
     """Whether every value is finite and, in float64, of magnitude at most `limit`."""
     cdef RangeCheck job = RangeCheck()
-    job.X, job.limit = rows_of(X), limit
-    team.run(job, ceil_div(job.X.n * job.X.d, BLOCK), 0.2 * job.X.n * job.X.d)
+    job.X, job.limit = view_of(X), limit
+    team.run(job, ceil_div(job.X.n * job.X.d, BLOCK), costs.scan(job.X.n * job.X.d))
     return not job.failed

@@ -1,12 +1,16 @@
 """Equal rows as one weighted row, and samples that draw no random numbers."""
 
 import math
+from typing import TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from peakcore._base.order import sort_rows
 from peakcore._base.team import Team
 from peakcore._base.types import Floats, Indices, Mask, Matrix
+
+T = TypeVar("T", bound=np.generic)
 
 GOLDEN_RATIO = (1 + math.sqrt(5)) / 2
 
@@ -28,6 +32,23 @@ def merge_equal(rows: Indices, is_first: Mask, weights: Floats | None) -> tuple[
 def distinct_rows(X: Matrix, weights: Floats | None, team: Team) -> tuple[Indices, Floats]:
     """The distinct rows of positive weight in lexicographic order, and their weights."""
     return merge_equal(*sort_rows(X, present_rows(weights), team), weights)
+
+
+def thinned(rows: NDArray[T], most: int) -> NDArray[T]:
+    """At most this many of the rows, equally far apart."""
+    return rows[:: len(rows) // most + 1]
+
+
+def typical_row(points: Matrix) -> Floats:
+    """The median of each column among a few rows, which a wild row cannot move."""
+    few = np.sort(thinned(points, 31), axis=0)
+    return few[len(few) // 2].astype(np.float64)
+
+
+def without_wild_rows(points: Floats) -> Mask:
+    """Those within ten times the usual distance of the middle. Any other would own an axis."""
+    squares = ((points - np.median(points, axis=0)) ** 2).sum(axis=1)
+    return squares <= 100 * np.median(squares)
 
 
 def even_sample(weights: Floats, count: int) -> tuple[Indices, Floats]:

@@ -1,6 +1,7 @@
 """How results, metrics and estimators pickle: plain state, under a format number."""
 
-from typing import Any
+import pkgutil
+from typing import Any, SupportsIndex
 
 from peakcore._base.migrations import MIGRATIONS
 from peakcore._base.plain import packed, unpacked
@@ -8,6 +9,25 @@ from peakcore._base.plain import packed, unpacked
 State = dict[str, Any]
 
 FORMAT = len(MIGRATIONS)
+
+
+def restore(public_name: str) -> object:
+    """A blank object of that class, for pickle to fill."""
+    return object.__new__(pkgutil.resolve_name(public_name))
+
+
+restore.__module__ = "peakcore"
+
+
+class PubliclyNamed:
+    """Pickles under its public name, wherever its source lives."""
+
+    def __reduce_ex__(self, protocol: SupportsIndex) -> Any:
+        package, *folders = type(self).__module__.split(".")
+        if package != "peakcore":  # a user's subclass
+            return super().__reduce_ex__(protocol)
+        public = [folder for folder in folders[:1] if not folder.startswith("_")]
+        return restore, (".".join([package, *public, type(self).__name__]),), self.__getstate__()
 
 
 def to_stored(state: State) -> State:

@@ -1,3 +1,10 @@
+from peakcore._base.atomics cimport Flag
+from peakcore._base.matrix cimport Buffer
+
+cdef enum:
+    MOST_THREADS = 256
+
+
 cdef class Job:
     # Each thread gets this much memory of its own, on a cache line.
     cdef Py_ssize_t scratch_bytes
@@ -6,21 +13,35 @@ cdef class Job:
 
 cdef class Team:
     cdef readonly object n_threads
-    cdef object progress, error, scratch
-    cdef void* job
-    cdef char* scratch_start
+    cdef object progress, error
     cdef unsigned long caller
-    cdef Py_ssize_t n_blocks, n_claims, unclaimed, finished, size, scratch_stride, n_slots, closed
-    cdef Py_ssize_t present[256]
-    cdef double spent, next_poll, reached, goal, share
+    cdef Py_ssize_t size
+    cdef double spent, next_poll
 
-    # Run job.block for every index below n_blocks. `cost` is a rough time on one thread, in ns.
+    cdef Buffer scratch
+    cdef Py_ssize_t scratch_stride, n_slots
+
+    # The job under way. A claim is a run of its blocks.
+    cdef void* job
+    cdef Py_ssize_t n_blocks, n_claims, unclaimed, finished
+    cdef Flag closed, failed
+    cdef Flag present[MOST_THREADS]
+
+    # Progress, from 0 to 1: where it stands, where the current step ends, and its gain for each ns.
+    cdef double reached, goal, rate
+
+    # Run job.block for every index below n_blocks. `cost` is the whole job's, from `costs`.
+    cdef int parallel_for(self, Job job, Py_ssize_t n_blocks, double cost) except -1 nogil
+    # The same, for a caller that holds the GIL.
     cdef int run(self, Job job, Py_ssize_t n_blocks, double cost) except -1
-    cdef int deal(self, Job job, Py_ssize_t n_blocks, double cost) except -1 nogil
     # Long blocks and serial loops ask this often, and give up when it is true.
     cdef bint stopped(self) noexcept nogil
+    # Raise what stopped the work, if anything did.
     cdef int check(self) except -1
 
+    cdef Py_ssize_t gather_threads(self, Py_ssize_t scratch_bytes, Py_ssize_t n_blocks,
+                                   double cost) except -1 nogil
     cdef int prepare(self, Py_ssize_t scratch_bytes, Py_ssize_t n_slots) except -1
     cdef bint work(self, Py_ssize_t slot) noexcept nogil
     cdef void poll(self) noexcept
+    cdef void fail(self, error) noexcept

@@ -1,14 +1,19 @@
 """The thread runner: one team for each call into the library.
 
 The caller always works and can finish alone. Helpers claim blocks from an atomic counter, and leave
-when idle, so no thread and no lock outlives a call and `fork` needs no care.
+when the team is idle or closed. Nothing waits for them and they hold no lock, so `fork` needs no
+care.
 """
 
 import _thread
 
-import numpy as np
-
 from cpython.exc cimport PyErr_CheckSignals
+
+from peakcore._base cimport costs
+from peakcore._base.atomics cimport (
+    ORDERED, compare_exchange, fetch_add, is_raised, load, raise_flag, store,
+)
+from peakcore._base.matrix cimport Buffer, round_up
 
 from peakcore._base.progress import STEPS, reporter
 from peakcore._base.resources import checked_threads, default_threads
@@ -28,21 +33,12 @@ cdef extern from * nogil:
         long tv_nsec
     enum:
         TIME_UTC
-        ORDERED "__ATOMIC_SEQ_CST"
     int timespec_get(timespec*, int)
     int sched_yield()
     unsigned long this_thread "PyThread_get_thread_ident"()
-    Py_ssize_t load "__atomic_load_n"(Py_ssize_t*, int)
-    void store "__atomic_store_n"(Py_ssize_t*, Py_ssize_t, int)
-    Py_ssize_t add "__atomic_fetch_add"(Py_ssize_t*, Py_ssize_t, int)
-    bint replace "__atomic_compare_exchange_n"(Py_ssize_t*, Py_ssize_t*, Py_ssize_t, bint, int, int)
 
-# All times are in nanoseconds.
-cdef double WORTH_SHARING = 5e3  # of work for each thread in one run
-cdef double WORTH_A_THREAD = 1.5e5  # of work in the call so far, for each thread started
-cdef double WORTH_A_CLAIM = 2e4
-cdef double PATIENCE = 2e6
-cdef double POLL_INTERVAL = 5e7
+# In nanoseconds: how long an idle helper waits for work, and how often the caller looks up.
+cdef double PATIENCE = 2e6, POLL_INTERVAL = 5e7
 
 
 cdef inline double now() noexcept nogil:
@@ -68,15 +64,17 @@ cdef class Calls(Job):
             try:
                 self.results[index] = self.function(index)
             except BaseException as error:
-                self.team.error = error
+                self.team.fail(error)
 
 
 cdef class Team:
     """A context that deals blocks to threads, watches for Ctrl-C and reports progress."""
 
     def __init__(self, n_threads=None, progress=False, str name=""):
-        self.n_threads = checked_threads(n_threads)
-        self.progress = reporter(progress, name)
+        if n_threads is not None:
+            self.n_threads = min(checked_threads(n_threads), MOST_THREADS)
+        if progress is not False:
+            self.progress = reporter(progress, name)
         self.caller = this_thread()
         self.next_poll = now() + POLL_INTERVAL
 
@@ -84,8 +82,10 @@ cdef class Team:
         return self
 
     def __exit__(self, kind, error, trace):
-        store(&self.closed, True, ORDERED)
-        if self.progress is not None and kind is None:
+        raise_flag(&self.closed)
+        if self.progress is None:
+            return
+        if kind is None:
             self.progress(STEPS, STEPS)
         if hasattr(self.progress, "erase"):
             self.progress.erase()
@@ -94,14 +94,14 @@ cdef class Team:
         """Say that work of this cost, coming next, takes the progress up to `goal`, of 1."""
         self.reached = max(self.reached, self.goal)
         self.goal = goal
-        self.share = (goal - self.reached) / max(cost, 1.0)
+        self.rate = (goal - self.reached) / max(cost, 1.0)
 
     def credit(self, double cost):
         """Count work of this cost that was done elsewhere."""
-        self.reached = min(self.reached + self.share * cost, max(self.goal, self.reached))
-        self.heed()
+        self.reached = min(self.reached + self.rate * cost, max(self.goal, self.reached))
+        self.check_interrupt()
 
-    def heed(self):
+    def check_interrupt(self):
         """Between steps that ask nothing themselves: report progress, and raise if told to stop."""
         self.stopped()
         self.check()
@@ -116,7 +116,7 @@ cdef class Team:
     def wait_for(self, function, double cost):
         """function(), which spends its time in NumPy and cannot stop. If that is long, it runs on a
         thread of its own, which Ctrl-C leaves to finish alone."""
-        self.heed()
+        self.check_interrupt()
         if cost < POLL_INTERVAL:
             return function()
         from concurrent.futures import ThreadPoolExecutor, wait
@@ -128,73 +128,74 @@ cdef class Team:
             return function()
         pool.shutdown(wait=False)
         while not wait([call], POLL_INTERVAL / 1e9).done:
-            self.heed()
-        pool.shutdown()
+            self.check_interrupt()
         return call.result()
 
     cdef int run(self, Job job, Py_ssize_t n_blocks, double cost) except -1:
         with nogil:
-            return self.deal(job, n_blocks, cost)
+            return self.parallel_for(job, n_blocks, cost)
 
-    cdef int deal(self, Job job, Py_ssize_t n_blocks, double cost) except -1 nogil:
-        self.spent += cost
-        cdef Py_ssize_t i, wanted = <Py_ssize_t>max(1.0, min(
-            <double>n_blocks, cost / WORTH_SHARING, 1 + self.spent / WORTH_A_THREAD, 256.0))
-        if self.size:
-            wanted = min(wanted, self.size)
-        cdef bint ready = job.scratch_bytes <= self.scratch_stride
-        for i in range(1, wanted):
-            ready &= load(&self.present[i], ORDERED)
-        if not ready:
-            with gil:
-                self.prepare(job.scratch_bytes, wanted)
-
-        # Short blocks are claimed several at a time, or the counter would be the bottleneck.
-        self.n_claims = min(n_blocks, max(8 * wanted, <Py_ssize_t>(cost / WORTH_A_CLAIM)))
-        self.job, self.n_blocks, self.finished = <void*>job, n_blocks, 0
-        cdef double start = self.reached, gain = max(0.0, min(self.share * cost, self.goal - start))
-        if cost < WORTH_SHARING:
-            for i in range(n_blocks):
-                job.block(i, self.scratch_start)
-        else:
+    cdef int parallel_for(self, Job job, Py_ssize_t n_blocks, double cost) except -1 nogil:
+        cdef Py_ssize_t index, n_threads = self.gather_threads(job.scratch_bytes, n_blocks, cost)
+        cdef double start = self.reached, gain = max(0.0, min(self.rate * cost, self.goal - start))
+        if costs.is_worth_sharing(cost):
+            self.job, self.n_blocks = <void*>job, n_blocks
+            self.n_claims = <Py_ssize_t>min(<double>n_blocks,
+                                            max(8.0 * n_threads, costs.claims_worth(cost)))
+            store(&self.finished, 0, ORDERED)
             store(&self.unclaimed, self.n_claims, ORDERED)
             while load(&self.finished, ORDERED) < self.n_claims:
                 if not self.work(0):
                     sched_yield()
                 self.reached = start + gain * load(&self.finished, ORDERED) / self.n_claims
                 self.stopped()
+        else:
+            for index in range(n_blocks):
+                job.block(index, <char*>self.scratch.data if self.n_slots else NULL)
         self.reached = start + gain
-        self.stopped()
-        if self.error is not None:
+        if self.stopped():
             with gil:
                 self.check()
         return 0
 
+    cdef Py_ssize_t gather_threads(self, Py_ssize_t scratch_bytes, Py_ssize_t n_blocks,
+                                   double cost) except -1 nogil:
+        """Have as many threads ready as the job is worth, and return their number."""
+        self.spent += cost
+        cdef Py_ssize_t slot, wanted = <Py_ssize_t>max(1.0, min(
+            <double>min(n_blocks, self.size or MOST_THREADS), costs.threads_worth(cost,
+                                                                                  self.spent)))
+        cdef bint ready = scratch_bytes <= self.scratch_stride
+        for slot in range(1, wanted):
+            ready &= load(&self.present[slot], ORDERED)
+        if not ready:
+            with gil:
+                self.prepare(scratch_bytes, wanted)
+        return wanted
+
     cdef int prepare(self, Py_ssize_t scratch_bytes, Py_ssize_t n_slots) except -1:
         """Provide scratch memory and helpers. No block is running."""
         if n_slots > 1 and not self.size:
-            self.size = self.n_threads or default_threads()
+            self.size = self.n_threads or min(default_threads(), MOST_THREADS)
         n_slots = min(n_slots, max(self.size, 1))
-        cdef unsigned char[::1] scratch
         cdef Py_ssize_t slots = max(n_slots, self.n_slots)
-        cdef Py_ssize_t stride = max((scratch_bytes + 63) // 64 * 64, self.scratch_stride)
+        cdef Py_ssize_t stride = max(round_up(scratch_bytes, 64), self.scratch_stride)
         if slots > self.n_slots or stride > self.scratch_stride:
-            self.scratch = scratch = np.empty(slots * stride + 64, np.uint8)
-            self.scratch_start = <char*>&scratch[-<size_t>&scratch[0] % 64]
+            self.scratch = Buffer(slots * stride)
             self.n_slots, self.scratch_stride = slots, stride
         for slot in range(1, n_slots):
-            if not self.present[slot]:
-                self.present[slot] = True
+            if not load(&self.present[slot], ORDERED):
+                store(&self.present[slot], True, ORDERED)
                 try:
-                    _thread.start_new_thread(self.assist, (slot,))
+                    _thread.start_new_thread(self._assist, (slot,))
                 except RuntimeError:  # The system has no thread to spare: do without.
                     break
         return 0
 
-    def assist(self, Py_ssize_t slot):
+    def _assist(self, Py_ssize_t slot):
         cdef double last_busy = now()
         with nogil:
-            while not load(&self.closed, ORDERED) and now() - last_busy < PATIENCE:
+            while not is_raised(&self.closed) and now() - last_busy < PATIENCE:
                 if self.work(slot):
                     last_busy = now()
                 else:
@@ -203,24 +204,31 @@ cdef class Team:
 
     cdef bint work(self, Py_ssize_t slot) noexcept nogil:
         """Run one claim, if any is left. The job cannot change while a claim is open."""
-        cdef Py_ssize_t index, left = load(&self.unclaimed, ORDERED)
-        while left and not replace(&self.unclaimed, &left, left - 1, False, ORDERED, ORDERED):
+        cdef Py_ssize_t index, claim, left = load(&self.unclaimed, ORDERED)
+        while left and not compare_exchange(&self.unclaimed, &left, left - 1, False, ORDERED,
+                                            ORDERED):
             pass
-        if left:
-            for index in range((self.n_claims - left) * self.n_blocks // self.n_claims,
-                               (self.n_claims - left + 1) * self.n_blocks // self.n_claims):
-                if self.error is None:
-                    (<Job>self.job).block(index, self.scratch_start + slot * self.scratch_stride)
-            add(&self.finished, 1, ORDERED)
-        return left > 0
+        if not left:
+            return False
+        cdef char* scratch = NULL
+        if self.n_slots:
+            scratch = <char*>self.scratch.data + slot * self.scratch_stride
+        claim = self.n_claims - left
+        for index in range(claim * self.n_blocks // self.n_claims,
+                           (claim + 1) * self.n_blocks // self.n_claims):
+            if not is_raised(&self.failed):
+                (<Job>self.job).block(index, scratch)
+        fetch_add(&self.finished, 1, ORDERED)
+        return True
 
     cdef bint stopped(self) noexcept nogil:
-        # The second test catches a clock that was set back.
-        cdef double wait = self.next_poll - now()
-        if (wait < 0 or wait > POLL_INTERVAL) and this_thread() == self.caller:
-            with gil:
-                self.poll()
-        return self.error is not None
+        cdef double wait
+        if this_thread() == self.caller:
+            wait = self.next_poll - now()
+            if wait < 0 or wait > POLL_INTERVAL:  # The second catches a clock that was set back.
+                with gil:
+                    self.poll()
+        return is_raised(&self.failed)
 
     cdef void poll(self) noexcept:
         try:
@@ -228,12 +236,16 @@ cdef class Team:
             if self.progress is not None:
                 self.progress(min(<int>(self.reached * STEPS), STEPS - 1), STEPS)
         except BaseException as error:
-            self.error = error
+            self.fail(error)
         self.next_poll = now() + POLL_INTERVAL
 
+    cdef void fail(self, error) noexcept:
+        self.error = error
+        raise_flag(&self.failed)
+
     cdef int check(self) except -1:
-        """Raise what stopped the work, if anything did."""
         if self.error is not None:
+            store(&self.failed, False, ORDERED)
             try:
                 raise self.error
             finally:

@@ -6,11 +6,8 @@ from libc.math cimport floor
 from libc.stdint cimport uint64_t
 
 from peakcore._base.lookup cimport mixed
-from peakcore._base.rows cimport Rows, rows_of, value
+from peakcore._base.matrix cimport MatrixView, prefetch, view_of, value
 from peakcore._base.team cimport Team
-
-cdef extern from * nogil:
-    void prefetch "__builtin_prefetch"(const void* address)
 
 cdef enum:
     BATCH = 64
@@ -56,7 +53,7 @@ cdef class Cells:
 
     def add(self, X, const double[::1] origin, const double[::1] size, Team team):
         """The number of each row's cell."""
-        cdef Rows rows = rows_of(X)
+        cdef MatrixView rows = view_of(X)
         cdef Py_ssize_t[::1] owners = np.empty(rows.n, np.intp)
         cdef double[:, ::1] batch = np.empty((BATCH, rows.d))
         cdef Py_ssize_t[BATCH] homes

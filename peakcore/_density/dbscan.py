@@ -1,11 +1,14 @@
 """DBSCAN (Ester, Kriegel, Sander and Xu, 1996)."""
 
+from __future__ import annotations
+
 import math
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from peakcore._base.docstrings import WITH_METRIC, documented
 from peakcore._base.numbering import by_first_row
 from peakcore._base.progress import Progress
 from peakcore._base.results import Result, result
@@ -59,6 +62,7 @@ class DensityClusters(Result):
         return sorted_points(self._core_points, self.labels[self.core])
 
 
+@documented(WITH_METRIC)
 def dbscan(
     X: object,
     eps: float,
@@ -69,10 +73,27 @@ def dbscan(
     n_threads: int | None = None,
     progress: Progress = None,
 ) -> DensityClusters:
-    """Connect the rows that have at least `min_samples` rows within `eps`, themselves included.
+    """Connect the core rows: those that have at least `min_samples` rows within `eps`.
 
-    Every other row takes the cluster of its nearest such core row within `eps`, or is noise.
-    Memory is linear in n, whatever `eps` is. The other arguments are those of `kmedoids`.
+    Every other row takes the cluster of its nearest core row within `eps`, or is noise. Memory is
+    linear in n, whatever `eps` is.
+
+    Parameters
+    ----------
+    eps : float
+        Rows at most this far apart are neighbours.
+    min_samples : float
+        The weight of a core row's neighbours, itself included.
+
+    Returns
+    -------
+    DensityClusters
+        With `labels` (-1 for noise), the mask `core` and `predict`.
+
+    References
+    ----------
+    Ester, Kriegel, Sander and Xu (1996). A density-based algorithm for discovering clusters in
+    large spatial databases with noise. KDD.
 
     Examples
     --------
@@ -89,8 +110,8 @@ def dbscan(
         present = present_rows(weights)
         index = Index(space if present is None else space.take(present, team), team)
         rows = index.order if present is None else present[index.order]
-        reach = space.largest_total(eps)
-        team.expect(1, 4 * index.sweep_cost(1))
+        reach = space.to_reduced(eps)
+        team.expect(1, 4 * index.search_cost(1))
         is_core = find_cores(
             index, None if weights is None else weights[rows], reach, min_samples, team
         )

@@ -1,8 +1,12 @@
 """Clustering by dense cells of a grid."""
 
+from __future__ import annotations
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from peakcore._base import costs
+from peakcore._base.docstrings import documented
 from peakcore._base.numbering import by_first_row
 from peakcore._base.order import sort_rows
 from peakcore._base.progress import Progress
@@ -18,8 +22,8 @@ from peakcore._inputs.names import Names, per_column
 from peakcore._inputs.weights import read_weights
 from peakcore._metrics.space import Space
 from peakcore._metrics.traits import CHEBYSHEV
+from peakcore._neighbors.extent import extent
 from peakcore._neighbors.index import Index
-from peakcore._neighbors.tree import extent
 
 MOST_CELLS_A_COLUMN = 2**52
 
@@ -58,6 +62,7 @@ class GridClusters(Result):
         return np.append(self.cell_labels, -1)[owners.clip(max=len(self.cells))]
 
 
+@documented()
 def grid_clusters(
     X: object,
     cell_size: ArrayLike,
@@ -67,10 +72,26 @@ def grid_clusters(
     n_threads: int | None = None,
     progress: Progress = None,
 ) -> GridClusters:
-    """Join the cells that hold at least `min_count` rows and touch, even at a corner.
+    """Join the dense cells of a grid that touch, even at a corner.
 
-    Cells of `cell_size`, one number or one per column, are laid from each column's minimum. Time
-    and memory follow the occupied cells. The other arguments are those of `subtractive`.
+    Time and memory follow the occupied cells.
+
+    Parameters
+    ----------
+    cell_size : float or (d,) array
+        Cells are laid from each column's minimum.
+    min_count : float
+        The least weight of a dense cell.
+
+    Returns
+    -------
+    GridClusters
+        With `labels` (-1 outside the dense cells), `cells`, `cell_labels` and `predict`.
+
+    References
+    ----------
+    Agrawal, Gehrke, Gunopulos and Raghavan (1998). Automatic subspace clustering of high
+    dimensional data for data mining applications. SIGMOD.
 
     Examples
     --------
@@ -87,13 +108,16 @@ def grid_clusters(
         if (too_fine := far_corner - origin > size * MOST_CELLS_A_COLUMN).any():
             raise ValueError(f"cell_size gives over 2^52 cells along column {too_fine.argmax()}")
         occupied = Cells(len(size))
+        team.expect(0.3, costs.copy_rows(*data.values.shape))
         owners = occupied.add(data.values, origin, size, team)
         dense = np.flatnonzero(np.bincount(owners, weights) >= min_count * (1 - 1e-12))
         cells, roots = occupied.coordinates(), np.full(occupied.count, -1, np.intp)
         if len(dense):
+            team.expect(0.5, costs.sort(len(dense)))
             dense = sort_rows(cells, dense, team)[0]
             # Cells touch if no coordinate differs by more than 1.
             index = Index(Space(cells[dense], CHEBYSHEV), team)
+            team.expect(1, 3 * index.search_cost(1))
             roots[dense[index.order]] = connect(index, np.ones(len(dense), bool), 1, team)
     # Cells are numbered in order of their first row, so their clusters can be as well.
     roots = by_first_row(roots)[roots]

@@ -1,23 +1,27 @@
 """OPTICS (Ankerst, Breunig, Kriegel and Sander, 1999)."""
 
+from __future__ import annotations
+
 import math
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from peakcore._base.docstrings import documented
 from peakcore._base.numbering import by_first_row
 from peakcore._base.progress import Progress
 from peakcore._base.resources import require_memory
 from peakcore._base.results import Result, result
 from peakcore._base.team import Team
 from peakcore._base.types import Floats, Indices
-from peakcore._density.dbscan import checked_radius
-from peakcore._density.walking import valleys, walk
+from peakcore._density.dbscan import checked_radius, dbscan
+from peakcore._density.optics_order import optics_order
+from peakcore._density.steep_areas import valleys
 from peakcore._inputs.arguments import real_number
 from peakcore._inputs.weights import require_positive
-from peakcore._metrics.encoding import encode, sort_points
+from peakcore._metrics.encoding import encode
 from peakcore._metrics.metrics import Metric
-from peakcore._neighbors.graph import neighbours
+from peakcore._neighbors.graph import nearest_neighbors
 from peakcore._neighbors.index import Index
 
 # At the end of the walk, rows are far if reaching them takes this many times a valley's highest
@@ -93,12 +97,15 @@ def _without_far_end(spans: Indices, plot: Floats, least: float, far: float) -> 
     lowest_ahead[: spans[:, 0].max(initial=0) + 1] = 0  # The end begins within the last valley.
     with np.errstate(invalid="ignore"):
         jumps = np.flatnonzero(lowest_ahead[1:] > far * plot[:-1])
-        for i in np.flatnonzero(np.diff(np.searchsorted(jumps, spans))):
+        places = jumps.searchsorted(spans)
+        if not len(crossing := np.flatnonzero(places[:, 1] > places[:, 0])):
+            return spans
+        for i in crossing:
             first, last = spans[i]
             highest = np.maximum.accumulate(plot[first + 1 : last])
             ends = first + 1 + np.flatnonzero(lowest_ahead[first + 2 : last + 1] > far * highest)
             spans[i, 1] = next(iter(ends[ends - first + 1 >= least]), last)
-    return spans[np.sort(np.unique(spans, axis=0, return_index=True)[1])]
+    return np.array(list(dict.fromkeys(map(tuple, spans.tolist()))), np.intp)
 
 
 def innermost(fit: Reachability, spans: Indices) -> Indices:
@@ -106,16 +113,14 @@ def innermost(fit: Reachability, spans: Indices) -> Indices:
     in_order, count, taken_until = np.full(len(fit.ordering), -1, np.intp), 0, -1
     for first, last in spans.tolist():
         if first > taken_until or (in_order[first : last + 1] < 0).all():
-            in_order[first : last + 1], count, taken_until = (
-                count,
-                count + 1,
-                max(taken_until, last),
-            )
+            in_order[first : last + 1] = count
+            count, taken_until = count + 1, max(taken_until, last)
     labels = np.empty_like(in_order)
     labels[fit.ordering] = in_order
     return labels
 
 
+@documented(dbscan)
 def optics(
     X: object,
     min_samples: float = 5,
@@ -128,9 +133,24 @@ def optics(
 ) -> Reachability:
     """Order the rows by reachability, from which clusters of any density can be cut.
 
-    The walk starts from the lexicographically smallest row, and breaks ties the same way. Rows
-    farther apart than `max_eps` are never neighbours. The other arguments are those of `dbscan`,
-    but weights must be positive.
+    The walk starts from the lexicographically smallest row, and breaks ties the same way.
+
+    Parameters
+    ----------
+    max_eps : float
+        Rows farther apart are never neighbours.
+    sample_weight : (n,) array of positive numbers
+        A whole number acts as that many copies of the row.
+
+    Returns
+    -------
+    Reachability
+        With `ordering`, `reachability`, `core_distances`, `predecessor`, and `cut` for labels.
+
+    References
+    ----------
+    Ankerst, Breunig, Kriegel and Sander (1999). OPTICS: ordering points to identify the clustering
+    structure. SIGMOD.
 
     Examples
     --------
@@ -139,10 +159,10 @@ def optics(
     [0, 0, 0, 1, 1, 1]
     """
     with Team(n_threads, progress, "optics") as team:
-        return optics_order(X, min_samples, max_eps, metric, sample_weight, team, as_given=False)
+        return reachability_of(X, min_samples, max_eps, metric, sample_weight, team, as_given=False)
 
 
-def optics_order(
+def reachability_of(
     X: object,
     min_samples: float,
     max_eps: float,
@@ -157,22 +177,30 @@ def optics_order(
     if max_eps != math.inf:
         max_eps = checked_radius("max_eps", real_number("max_eps", max_eps), metric)
     encoded = encode(X, metric, team, sample_weight=sample_weight)
-    space, weights = encoded.space, encoded.given_weights
-    require_positive(weights)
+    space = encoded.space
+    require_positive(encoded.given_weights)
     encoded.require_comparable(team)
-    order = np.arange(space.n) if as_given else sort_points(space.points, None, team)[0]
-    order = np.delete(order, np.isin(order, encoded.empty)) if len(encoded.empty) else order
-    index, reach = Index(space.take(order, team), team), space.largest_total(max_eps)
-    rows = order[index.order]
-    masses = np.ones(index.n) if weights is None else weights[rows]
-    cores = _core_totals(index, masses, min_samples, reach, team)
+    distinct, weights, twins = encoded.distinct(team)
+    order = np.flatnonzero(twins >= 0)
+    if not as_given:
+        order = (
+            distinct if len(distinct) == len(order) else order[twins[order].argsort(kind="stable")]
+        )
+    index, reach = Index(space.take(order, team), team), space.to_reduced(max_eps)
+    rows, places = order[index.order], np.empty(len(distinct), np.intp)
+    # Equal rows count as one with their weight, or each would search through all the others.
+    has_copies = len(distinct) < len(order)
+    merged = Index(space.take(distinct, team), team) if has_copies else index
+    numbers = merged.order if has_copies else twins[rows]
+    places[numbers] = np.arange(len(distinct))
+    cores = _reduced_cores(merged, weights[numbers], min_samples, reach, team)[places[twins[rows]]]
     if (informative := encoded.informative()) is not None:
         cores[~informative[rows]] = np.inf
-    visited, reachability, predecessors = walk(index, cores, reach, team)
+    visited, reachability, predecessors = optics_order(index, cores, twins[rows], reach, team)
 
-    def by_row(totals: Floats) -> Floats:
+    def by_row(reduced: Floats) -> Floats:
         found = np.full(space.n, np.inf)
-        found[rows] = np.where(totals < np.inf, space.finished(totals.copy()), np.inf)
+        found[rows] = np.where(reduced < np.inf, space.to_distances(reduced.copy()), np.inf)
         return found
 
     predecessor = np.full(space.n, -1, np.intp)
@@ -188,17 +216,20 @@ def optics_order(
     )
 
 
-def _core_totals(
+def _reduced_cores(
     index: Index, weights: Floats, min_samples: float, reach: float, team: Team
 ) -> Floats:
-    """The total within which each place has a weight of `min_samples`."""
+    """The reduced distance within which each place has a weight of `min_samples`."""
     needed = min_samples * (1 - 1e-12) - weights
     # This many neighbours weigh enough even if they are the lightest.
     k = int(np.sort(weights).cumsum().searchsorted(needed.max())) + 1
     if (k := min(k, index.n - 1)) == 0 or needed.max() <= 0:
         return np.where(needed <= 0, 0, np.inf)
     require_memory(30 * k * index.n, f"finding {k:,} neighbours of each row", "dbscan would fit")
-    places, totals = neighbours(index, k, team, reach)
+    places, reduced = nearest_neighbors(index, k, team, reach)
+    if weights.min() == weights.max():
+        reached = (places[:, -1] < index.n) & (k * weights[0] >= needed[0])
+        return np.where(reached, reduced[:, -1], np.inf)
     enough = np.append(weights, 0)[places.clip(max=index.n)].cumsum(axis=1) >= needed[:, None]
-    found = np.where(enough[:, -1], totals[np.arange(index.n), enough.argmax(axis=1)], np.inf)
+    found = np.where(enough[:, -1], reduced[np.arange(index.n), enough.argmax(axis=1)], np.inf)
     return np.where(needed <= 0, 0, found)

@@ -1,8 +1,11 @@
 """From a linkage matrix to labels."""
 
+from __future__ import annotations
+
 import numpy as np
 from numpy.typing import ArrayLike
 
+from peakcore._base.docstrings import documented
 from peakcore._base.numbering import by_first_row
 from peakcore._base.team import Team
 from peakcore._base.types import Floats, Indices
@@ -11,15 +14,27 @@ from peakcore._inputs.arguments import real_number, whole_number
 from peakcore._inputs.arrays import read
 
 
+@documented()
 def cut(Z: ArrayLike, n_clusters: int | None = None, *, height: float | None = None) -> Indices:
     """Label the rows of a linkage matrix.
 
     Parameters
     ----------
+    Z : (n - 1, 4) array
+        From `linkage`, `diana` or SciPy.
     n_clusters : int
         Undo the last merges. There are exactly this many clusters, whatever the heights.
     height : float
         Instead, keep a merge if it and all below it are at most this high.
+
+    Returns
+    -------
+    (n,) array
+        Labels, numbered in order of each cluster's first row.
+
+    References
+    ----------
+    Müllner (2011). Modern hierarchical, agglomerative clustering algorithms. arXiv:1109.2378.
 
     Examples
     --------

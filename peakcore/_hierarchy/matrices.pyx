@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from peakcore._base.union_find cimport root_of
+from peakcore._base.union_find cimport find_root
 
 
 def linkage_matrix(const Py_ssize_t[:, :] pairs, const double[:] heights):
@@ -14,7 +14,7 @@ def linkage_matrix(const Py_ssize_t[:, :] pairs, const double[:] heights):
     cdef double[:, ::1] Z = matrix
     with nogil:
         for i in range(n - 1):
-            a, b = root_of(&parents[0], pairs[i, 0]), root_of(&parents[0], pairs[i, 1])
+            a, b = find_root(&parents[0], pairs[i, 0]), find_root(&parents[0], pairs[i, 1])
             parents[a] = parents[b] = n + i
             sizes[n + i] = sizes[a] + sizes[b]
             Z[i, 0], Z[i, 1], Z[i, 2], Z[i, 3] = min(a, b), max(a, b), heights[i], sizes[n + i]

@@ -1,3 +1,5 @@
+from peakcore._base.heap cimport Heap
+from peakcore._base.matrix cimport Buffer
 from peakcore._base.team cimport Job, Team
 from peakcore._metrics.space cimport Space
 
@@ -8,18 +10,25 @@ cdef struct Match:
     double distance
     Py_ssize_t cluster
 
+# A cluster is named by one of its rows. Times count merges.
+cdef struct Cluster:
+    Match match  # its nearest when it last looked, or at first a lower bound on the distance
+    Py_ssize_t matched  # when that was
+    Py_ssize_t changed  # when it last changed, or -1 once it is gone
 
-# Clusters are named by one of their rows. Subclasses say how to measure and to join them.
+
+# Subclasses say how to measure and to join clusters.
 cdef class Merging(Job):
     cdef Space space
     cdef Team team
     cdef Method method
-    cdef Py_ssize_t n, count, heap_size
-    cdef double[::1] weights
-    # When each cluster last changed, or -1 once it is gone, and when its match was found.
-    cdef Py_ssize_t[::1] changed, matched, partners, heap, pairs
-    cdef double[::1] bounds, heights
-    cdef object integers, reals
+    cdef bint squares  # whether distances are squared until the end
+    cdef Py_ssize_t n, count
+    cdef double[::1] weights, heights
+    cdef Py_ssize_t[:, ::1] pairs
+    cdef Buffer buffer
+    cdef Cluster* clusters
+    cdef Heap heap
 
     # Both leave the nearest cluster in `match`.
     cdef Match match
@@ -28,17 +37,19 @@ cdef class Merging(Job):
     cdef int join(self, Py_ssize_t kept, Py_ssize_t gone, double distance) except -1 nogil
     # Lay the clusters that are left out afresh.
     cdef compact(self)
-    # Give each row its nearest in `partners`, and the distance or a lower bound in `bounds`.
     cdef match_all(self)
 
     # The Lance-Williams recurrence: from the distances of two clusters to those of their union.
     cdef void combine(self, Py_ssize_t first, Py_ssize_t second, double apart, const double* a,
                       const double* b, const double* weights, Py_ssize_t count,
                       double* out) noexcept nogil
+    # From one row's distances to other rows, to this linkage's between them as clusters.
+    # `weights` are theirs, or NULL if all rows weigh 1.
+    cdef void as_clusters(self, Py_ssize_t row, const double* weights, Py_ssize_t count,
+                          double* distances) noexcept nogil
     cdef int merge_until(self, Py_ssize_t count) except -1 nogil
-    cdef void sift(self, Py_ssize_t hole) noexcept nogil
+    cdef left_among(self, const Py_ssize_t[::1] clusters)
 
-
-cdef inline double ward_factor(double a, double b) noexcept nogil:
-    """From the squared distance between rows of these weights to Ward's."""
-    return 2 / (1 / a + 1 / b)
+    cdef inline void mark_merged(self, Py_ssize_t kept, Py_ssize_t gone) noexcept nogil:
+        self.weights[kept] += self.weights[gone]
+        self.clusters[kept].changed, self.clusters[gone].changed = self.count, -1

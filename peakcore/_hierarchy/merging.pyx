@@ -9,93 +9,109 @@ import numpy as np
 
 from libc.math cimport INFINITY, sqrt
 
+from peakcore._base.heap cimport HeapEntry, heap_pop, heap_replace_first
+from peakcore._base.matrix cimport Buffer
 from peakcore._base.team cimport Job, Team
-from peakcore._neighbors.index cimport Index
 from peakcore._metrics.space cimport Space
+from peakcore._neighbors.index cimport Index
 
-from peakcore._neighbors.graph import neighbours
+from peakcore._neighbors.graph import nearest_neighbors
 
 
 cdef class Merging(Job):
-    """For CENTROID, MEDIAN and WARD, distances are squared until the end."""
-
     def __init__(self, Space space, weights, Method method, Team team):
         self.space, self.team, self.method, self.n = space, team, method, space.n
-        self.integers, self.reals = np.zeros((6, self.n), np.intp), np.empty((3, self.n))
-        self.reals[0] = weights
-        cdef Py_ssize_t[::1] integers = self.integers.ravel()
-        cdef double[::1] reals = self.reals.ravel()
-        cdef Py_ssize_t n = self.n
-        self.pairs, self.heap = integers[:2 * n], integers[2 * n:3 * n]
-        self.changed, self.matched = integers[3 * n:4 * n], integers[4 * n:5 * n]
-        self.partners = integers[5 * n:]
-        self.weights, self.bounds, self.heights = reals[:n], reals[n:2 * n], reals[2 * n:]
+        self.squares = method in (CENTROID, MEDIAN, WARD)
+        self.weights = weights.copy()
+        self.buffer = Buffer(self.n * (sizeof(Cluster) + sizeof(HeapEntry)))
+        self.clusters = <Cluster*>self.buffer.data
+        self.heap.entries = <HeapEntry*>(self.clusters + self.n)
 
     def run(self):
         """The pairs of rows whose clusters merge, in order, and the heights."""
         cdef Py_ssize_t i, goal
+        self.pairs = pairs = np.empty((self.n, 2), np.intp)
+        self.heights = heights = np.empty(self.n)
+        for i in range(self.n):
+            self.clusters[i].changed = self.clusters[i].matched = 0
         self.match_all()
-        self.integers[2], self.heap_size = self.reals[1].argsort(kind="stable"), self.n
+        for i in range(self.n):
+            self.heights[i] = self.clusters[i].match.distance
+        cdef const Py_ssize_t[::1] order = heights.argsort(kind="stable")
+        for i in range(self.n):  # Sorted entries are a heap.
+            self.heap.entries[i] = HeapEntry(self.heights[order[i]], order[i])
+        self.heap.size = self.n
         while self.count < self.n - 1:
             self.compact()
             goal = min(self.count + (self.n - self.count) // 4 + 64, self.n - 1)
             self.team.expect(1 - (1 - goal / <double>self.n) ** 2, 0)
             with nogil:
                 self.merge_until(goal)
-            self.team.heed()
+            self.team.check_interrupt()
         for i in range(self.n - 1):
-            if self.method in (CENTROID, MEDIAN, WARD):
+            if self.squares:
                 self.heights[i] = sqrt(max(self.heights[i], 0.0))
             if i and self.method not in (CENTROID, MEDIAN, MEDOID):  # They fall only by rounding.
                 self.heights[i] = max(self.heights[i], self.heights[i - 1])
-        return self.integers[:2].reshape(-1, 2)[:self.n - 1], self.reals[2, :self.n - 1]
+        return pairs[:self.n - 1], heights[:self.n - 1]
 
     cdef match_all(self):
         cdef Index index = Index(self.space, self.team)
-        places, totals = neighbours(index, 1, self.team)
-        partners, (weights, bounds, _) = self.integers[5], self.reals
-        partners[index.order] = index.order[places[:, 0]]
-        bounds[index.order] = self.space.finished(totals)[:, 0]
-        if self.method in (CENTROID, MEDIAN, WARD):
-            bounds *= bounds
-        if self.method == WARD:
-            bounds *= 2 / (1 / weights + 1 / weights.min())
-            np.asarray(self.matched)[weights[partners] > weights.min()] = -1
+        places, reduced = nearest_neighbors(index, 1, self.team)
+        cdef const Py_ssize_t[::1] rows = index.order, partners = index.order[places[:, 0]]
+        cdef const double[::1] distances = self.space.to_distances(reduced)[:, 0]
+        cdef double distance, lightest = np.min(self.weights)
+        cdef Py_ssize_t i
+        for i in range(self.n):
+            # For Ward, the nearest row is the nearest cluster only if none is lighter.
+            distance = distances[i]
+            self.as_clusters(rows[i], &lightest, 1, &distance)
+            self.clusters[rows[i]].match = Match(distance, partners[i])
+            if self.method == WARD and self.weights[partners[i]] > lightest:
+                self.clusters[rows[i]].matched = -1
 
     cdef int merge_until(self, Py_ssize_t count) except -1 nogil:
         cdef Py_ssize_t a, b
+        cdef Cluster* first
         while self.count < count:
-            a = self.heap[0]
-            b = self.partners[a]
-            if self.changed[a] < 0:
-                self.heap_size -= 1
-                self.heap[0] = self.heap[self.heap_size]
+            a = self.heap.entries[0].item
+            first, b = &self.clusters[a], self.clusters[a].match.cluster
+            if first.changed < 0:
+                heap_pop(&self.heap)
+                continue
+            if not first.match.distance < INFINITY:
+                raise ValueError("the distances overflow; rescale X")
+            if 0 <= self.clusters[b].changed <= first.matched:
+                self.pairs[self.count, 0], self.pairs[self.count, 1] = a, b
+                self.heights[self.count] = first.match.distance
+                self.count += 1
+                self.join(a, b, first.match.distance)
             else:
-                if not self.bounds[a] < INFINITY:
-                    raise ValueError("the distances overflow; rescale X, or use a smaller p")
-                if not 0 <= self.changed[b] <= self.matched[a]:
-                    self.nearest(a)
-                else:
-                    self.pairs[2 * self.count], self.pairs[2 * self.count + 1] = a, b
-                    self.heights[self.count] = self.bounds[a]
-                    self.count += 1
-                    self.join(a, b, self.bounds[a])
-                self.bounds[a], self.partners[a] = self.match.distance, self.match.cluster
-                self.matched[a] = self.count
-            self.sift(0)
+                self.nearest(a)
+            first.match, first.matched = self.match, self.count
+            heap_replace_first(&self.heap, self.match.distance, a)
         return 0
 
-    cdef void sift(self, Py_ssize_t hole) noexcept nogil:
-        cdef Py_ssize_t child, moving = self.heap[hole], size = self.heap_size
-        while 2 * hole + 1 < size:
-            child = 2 * hole + 1
-            child += child + 1 < size and (self.bounds[self.heap[child + 1]]
-                                           < self.bounds[self.heap[child]])
-            if self.bounds[self.heap[child]] >= self.bounds[moving]:
-                break
-            self.heap[hole] = self.heap[child]
-            hole = child
-        self.heap[hole] = moving
+    cdef left_among(self, const Py_ssize_t[::1] clusters):
+        """The places of those that are not gone."""
+        found = np.empty(clusters.shape[0], np.intp)
+        cdef Py_ssize_t[::1] places = found
+        cdef Py_ssize_t i, count = 0
+        for i in range(clusters.shape[0]):
+            places[count] = i
+            count += self.clusters[clusters[i]].changed >= 0
+        return found[:count]
+
+    cdef void as_clusters(self, Py_ssize_t row, const double* weights, Py_ssize_t count,
+                          double* distances) noexcept nogil:
+        cdef double inverse_weight = 1 / self.weights[row]
+        cdef Py_ssize_t i
+        if self.squares:
+            for i in range(count):
+                distances[i] *= distances[i]
+        if self.method == WARD and weights != NULL:
+            for i in range(count):
+                distances[i] *= 2 / (inverse_weight + 1 / weights[i])
 
     cdef void combine(self, Py_ssize_t first, Py_ssize_t second, double apart, const double* a,
                       const double* b, const double* weights, Py_ssize_t count,

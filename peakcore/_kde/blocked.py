@@ -11,60 +11,60 @@ from peakcore._base.team import Team
 from peakcore._base.types import Floats
 from peakcore._inputs.block_samples import distinct
 from peakcore._inputs.blocks import Block, BlockedRows
-from peakcore._kde.cloud import Cloud
-from peakcore._kde.gridding import Gridding
+from peakcore._kde.mesh import MeshTransform
 from peakcore._kde.paths import bounds_at, close_sums, upper_bounds
-from peakcore._kde.pilot import MOST_COLUMNS, SPACINGS
+from peakcore._kde.planner import MOST_COLUMNS, SPACINGS
+from peakcore._kde.weighted import WeightedKDE
 
 MOST_NODES = 1 << 21
 # As shares of the highest potential: the loosest mesh worth using, and the closest worth having.
 LOOSEST, CLOSEST = 2e-3, 1e-12
 
 
-def cloud_of(block: Block, scale: Floats) -> Cloud:
+def kde_of(block: Block, scale: Floats) -> WeightedKDE:
     """Of the block's distinct rows, in their sorted order."""
-    if "cloud" not in block.memo:
+    if "kde" not in block.memo:
         with block.team() as team:
-            block.memo["cloud"] = Cloud(*distinct(block.values, block.weights, team), scale, team)
-    return block.memo["cloud"]
+            block.memo["kde"] = WeightedKDE(
+                *distinct(block.values, block.weights, team), scale, team
+            )
+    return block.memo["kde"]
 
 
 def sums(rows: BlockedRows, scale: Floats, targets: Floats, width: int) -> Floats:
-    """`Cloud.sums` over all rows. One pass."""
+    """`WeightedKDE.sums` over all rows. One pass."""
     found = rows.blocks.map(_sums, scale, targets, width)
     return rows.reduce(found, added, len(targets) * width)
 
 
 def _sums(block: Block, scale: Floats, targets: Floats, width: int) -> Floats:
     with block.team() as team:
-        return cloud_of(block, scale).sums(targets, width, team)
+        return kde_of(block, scale).sums(targets, width, team)
 
 
 def potentials_at(block: Block, scale: Floats, targets: Floats, exact: bool) -> Floats:
-    cloud = cloud_of(block, scale)
+    kde = kde_of(block, scale)
     with block.team() as team:
-        return cloud.potentials(targets, team) if exact else bounds_at(cloud, targets, team)
+        return kde.potentials(targets, team) if exact else bounds_at(kde, targets, team)
 
 
 def pair_sums(block: Block, other: Block, scale: Floats, rtol: float) -> Floats:
     with block.team() as team:
-        return close_sums(
-            cloud_of(block, scale), other.values.astype(float, copy=False), rtol, team
-        )
+        return close_sums(kde_of(block, scale), other.values.astype(float, copy=False), rtol, team)
 
 
 def pair_bounds(block: Block, other: Block, scale: Floats) -> Floats:
     """Bounds on what the block adds at the other's sites."""
-    cloud, targets = cloud_of(block, scale), cloud_of(other, scale)
+    kde, targets = kde_of(block, scale), kde_of(other, scale)
     with block.team() as team:
         if block.start == other.start:
-            return upper_bounds(cloud, team)[0]
+            return upper_bounds(kde, team)[0]
         sites = targets.points[targets.order]
-        if cloud.d > MOST_COLUMNS:
-            return bounds_at(cloud, sites, team)
-        # As nearly weightless rows of the cloud, far sites need no digits below its own peak's.
-        weights = np.append(cloud.weights, np.full(len(sites), 1e-9 * cloud.weights.min()))
-        both = Cloud(*distinct(np.vstack([cloud.points, sites]), weights, team), scale, team)
+        if kde.d > MOST_COLUMNS:
+            return bounds_at(kde, sites, team)
+        # As nearly weightless rows of the KDE, far sites need no digits below its own peak's.
+        weights = np.append(kde.weights, np.full(len(sites), 1e-9 * kde.weights.min()))
+        both = WeightedKDE(*distinct(np.vstack([kde.points, sites]), weights, team), scale, team)
         bounds = np.empty(both.n)
         bounds[both.order] = upper_bounds(both, team)[0]
     return bounds[locate(sites, both.points) // 2]
@@ -88,17 +88,17 @@ def over_pairs(
     return found
 
 
-def fine_mesh(rows: BlockedRows, scale: Floats, peak: float) -> Gridding | None:
+def fine_mesh(rows: BlockedRows, scale: Floats, peak: float) -> MeshTransform | None:
     """The cheapest mesh that leaves few rows in doubt around a summit, else the best that fits."""
     varies = scale > 0
     if not 0 < varies.sum() <= MOST_COLUMNS:
         return None
     box = rows.lo[varies], rows.hi[varies], scale[varies]
-    meshes = [Gridding(*box, spacing, order) for order in (8, 16) for spacing in SPACINGS]
+    meshes = [MeshTransform(*box, spacing, order) for order in (8, 16) for spacing in SPACINGS]
     # Near a summit, the share of rows within ε of the top goes as ε^(d / 2).
     wanted = min(max((4 / rows.n) ** (2 / varies.sum()), CLOSEST), LOOSEST)
 
-    def error(mesh: Gridding) -> float:
+    def error(mesh: MeshTransform) -> float:
         return max(mesh.error_per_weight * rows.total_weight / peak, wanted)
 
     usable = [mesh for mesh in meshes if mesh.n_nodes <= MOST_NODES and error(mesh) <= LOOSEST]
@@ -106,7 +106,7 @@ def fine_mesh(rows: BlockedRows, scale: Floats, peak: float) -> Gridding | None:
     return min(usable, key=lambda mesh: (error(mesh), mesh.cost(per_block)), default=None)
 
 
-def mesh_bounds(rows: BlockedRows, scale: Floats, mesh: Gridding) -> Spread[Floats]:
+def mesh_bounds(rows: BlockedRows, scale: Floats, mesh: MeshTransform) -> Spread[Floats]:
     nodes = rows.blocks.map(_deposit, scale, mesh).merged(added, 8 * int(mesh.n_nodes))
     # Waiting for the nodes keeps every block from being held between its two uses.
     nodes = nodes.map(_smooth, mesh).settled()
@@ -115,21 +115,26 @@ def mesh_bounds(rows: BlockedRows, scale: Floats, mesh: Gridding) -> Spread[Floa
     return bounds.settled() if rows.kept else bounds
 
 
-def _deposit(block: Block, scale: Floats, mesh: Gridding) -> Floats:
+def _deposit(block: Block, scale: Floats, mesh: MeshTransform) -> Floats:
     with block.team() as team:
         points, weights = distinct(block.values, block.weights, team)
         return mesh.deposit(points.compress(scale > 0, axis=1), weights, team)
 
 
-def _smooth(nodes: Floats, mesh: Gridding) -> Floats:
+def _smooth(nodes: Floats, mesh: MeshTransform) -> Floats:
     with Team(1) as team:
         return mesh.smooth(nodes.copy(), team)
 
 
 def _read_mesh(
-    block: Block, scale: Floats, mesh: Gridding, nodes: Floats, n_rows: int, total_weight: float
+    block: Block,
+    scale: Floats,
+    mesh: MeshTransform,
+    nodes: Floats,
+    n_rows: int,
+    total_weight: float,
 ) -> Floats:
-    cloud = cloud_of(block, scale)
+    kde = kde_of(block, scale)
     with block.team() as team:
-        found = mesh.read(nodes, cloud.points.compress(scale > 0, axis=1), team)
-    return mesh.raised(found, n_rows, total_weight)[cloud.order]
+        found = mesh.read(nodes, kde.points.compress(scale > 0, axis=1), team)
+    return mesh.raised(found, n_rows, total_weight)[kde.order]

@@ -1,23 +1,25 @@
-"""Potentials from dot products, tile by tile: upper bounds in float32, close values in float64.
+"""Potentials from the screen's dot products, tile by tile: upper bounds, or close values.
 
-With z = (x - origin) * scale, scaled so that a bell is 2^(-|z - z'|² / 2), the exponent is
-z·z' - |z|² / 2 - |z'|² / 2. Rounding z, the norms and d + 1 running sums moves it by at most
-(d + 4) u (|z|² + |z'|²), for the unit roundoff u. In float32 each norm is shrunk by that much, so
-no term comes out too small.
+Rows are scaled so that a kernel is 2^(-2 |z - z'|²). A lower bound on that distance gives an upper
+bound on the kernel, which is loose only for rows that lie far from the origin.
 """
 
 import numpy as np
 
 from libc.math cimport exp2, ldexp, log2, sqrt
 
-from peakcore._base.rows cimport address, ceil_div, round_up
+from peakcore._base cimport costs
+from peakcore._base.matrix cimport Buffer, ceil_div, round_up
 from peakcore._base.team cimport Job, Team
-from peakcore._kde.cloud cimport Cloud, bell_rate
-from peakcore._simd.dispatch cimport F32_LINE, F64_LINE, GRAIN, MAX_LEAF, Bells, kernels
-from peakcore._metrics.panels cimport packed_at
+from peakcore._kde.sites cimport kernel_rate
+from peakcore._kde.weighted cimport WeightedKDE
+from peakcore._metrics.panels cimport Panels
+from peakcore._metrics.screening cimport bounding_screen, close_screen, margin, screen_panels
+from peakcore._neighbors.traversal cimport Traversal
+from peakcore._neighbors.tree cimport Tree
+from peakcore._simd.dispatch cimport GRAIN, MAX_LEAF, KernelTile, Screen, kernels
 
-from peakcore._base.rows import aligned
-from peakcore._metrics.panels import pack
+from peakcore._base.samples import thinned, typical_row
 from peakcore._neighbors.search import nearest_rows
 
 cdef double U32 = 2.0 ** -24, U64 = 2.0 ** -53
@@ -29,98 +31,109 @@ cdef double LEAST_WEIGHT = 2.0 ** -60
 cdef enum:
     ROUND = 4096
     ROWS_A_PART = 16 * MAX_LEAF
+    MOST_PARTS = 256
 
 
-cdef class Packed(Job):
-    """One side of a sum, made from float64 panels."""
-    cdef const double[::1] source, source_weights, origin, scale
-    cdef object arrays
-    cdef char* panels
-    cdef char* offsets
-    cdef char* weights
-    cdef Py_ssize_t n, d, size
+cdef class Side(Job):
+    """One side of a sum, as the screen holds it. Targets have no weights."""
+    cdef Panels source
+    cdef const double[::1] source_weights
+    cdef Screen screen
     cdef double weight_unit
+    cdef Buffer buffer
+    cdef char* panels
+    cdef char* norms
+    cdef char* weights
+    cdef bint* far  # for each GRAIN rows: whether the margin could double a kernel
+    cdef Py_ssize_t n, size
 
-    def __init__(self, panels, weights, Tiles tiles, Team team):
-        self.source, self.source_weights = panels, weights
-        self.origin, self.scale, self.weight_unit = tiles.origin, tiles.scale, tiles.weight_unit
-        self.n, self.d, self.size = len(weights), tiles.cloud.d, 4 if tiles.single else 8
-        self.arrays = aligned(self.n * (self.d + 2) * self.size, np.uint8)
-        self.offsets = <char*>address(self.arrays)
-        self.weights = self.offsets + self.n * self.size
+    def __init__(self, Panels source, const double[::1] weights, Tiles tiles, Team team):
+        self.source, self.source_weights = source, weights
+        self.screen, self.weight_unit = tiles.screen, tiles.weight_unit
+        self.n, self.size = round_up(source.n, GRAIN), 4 if tiles.single else 8
+        self.buffer = Buffer(self.n * (source.d + 2) * self.size + self.n // GRAIN * sizeof(bint))
+        self.norms = <char*>self.buffer.data
+        self.weights = self.norms + self.n * self.size
         self.panels = self.weights + self.n * self.size
-        team.run(self, ceil_div(self.n, MAX_LEAF), self.n * (2.0 + self.d))
+        self.far = <bint*>(self.panels + self.n * source.d * self.size)
+        team.run(self, self.n // GRAIN, costs.copy_rows(self.n, source.d))
 
     cdef void block(self, Py_ssize_t index, char* scratch) noexcept nogil:
-        cdef double[F64_LINE] z, norms
-        cdef Py_ssize_t first, i, j, d = self.d
-        cdef bint single = self.size == 4
-        cdef double weight, half = 0.5 - (d + 5) * U32 * single
-        for first from index * MAX_LEAF <= first < min((index + 1) * MAX_LEAF, self.n) by F64_LINE:
-            for i in range(F64_LINE):
-                norms[i] = 0
-            for j in range(d):
-                for i in range(F64_LINE):
-                    z[i] = (self.source[first * d + j * F64_LINE + i]
-                            - self.origin[j]) * self.scale[j]
-                    norms[i] += z[i] * z[i]
-                for i in range(F64_LINE):
-                    if single:
-                        (<float*>self.panels)[
-                            packed_at(first, d, F32_LINE) + j * F32_LINE + i] = z[i]
-                    else:
-                        (<double*>self.panels)[first * d + j * F64_LINE + i] = z[i]
-            for i in range(F64_LINE):
-                weight = self.source_weights[first + i] / self.weight_unit
-                if single:
-                    (<float*>self.offsets)[first + i] = -half * norms[i]
-                    (<float*>self.weights)[first + i] = max(weight, LEAST_WEIGHT) if weight else 0
-                else:
-                    (<double*>self.offsets)[first + i] = -half * norms[i]
-                    (<double*>self.weights)[first + i] = weight
+        cdef Py_ssize_t i, start = index * GRAIN, d = self.source.d
+        cdef double weight, longest = screen_panels(
+            &self.screen, self.source.starting_at(start), GRAIN,
+            self.panels + start * d * self.size, self.norms + start * self.size)
+        self.far[index] = kernel_error(longest, d, self.screen.single) > 1
+        for i in range(start, start + GRAIN):
+            weight = 0 if self.source_weights is None else self.source_weights[i] / self.weight_unit
+            if self.screen.single:
+                (<float*>self.weights)[i] = max(weight, LEAST_WEIGHT) if weight else 0
+            else:
+                (<double*>self.weights)[i] = weight
 
-    cdef inline Bells run(self, Py_ssize_t start, Py_ssize_t stop, double* sums) noexcept nogil:
-        return Bells(self.panels + start * self.d * self.size, self.offsets + start * self.size,
-                     self.weights + start * self.size, sums, round_up(stop - start, GRAIN))
+    cdef inline KernelTile tile(self, Py_ssize_t start, Py_ssize_t stop,
+                                double* sums) noexcept nogil:
+        cdef Py_ssize_t i, count = round_up(stop - start, GRAIN)
+        cdef bint far = False
+        for i in range(start // GRAIN, (start + count) // GRAIN):
+            far |= self.far[i]
+        return KernelTile(
+            panels=self.panels + start * self.source.d * self.size,
+            norms=self.norms + start * self.size, weights=self.weights + start * self.size,
+            sums=sums, count=count, has_far_rows=far)
+
+
+cdef inline double kernel_error(double norm, Py_ssize_t d, bint single) noexcept nogil:
+    """The share by which rounding may move a kernel between rows of this |z|²."""
+    return 4 * margin(d, single) * norm
 
 
 cdef class Tiles:
-    """A cloud's potentials: upper bounds if `single`, else close values."""
-    cdef readonly Cloud cloud
-    cdef readonly bint single
-    cdef object origin, scale
+    """A KDE's potentials: upper bounds in float32 or float64, or else `close` values."""
+    cdef readonly WeightedKDE kde
+    cdef readonly bint single, close
+    cdef const double[::1] origin, scale
+    cdef Screen screen
     cdef double weight_unit
-    cdef Packed packed
+    cdef Side sources
 
-    def __init__(self, Cloud cloud, bint single):
-        self.cloud, self.single = cloud, single
-        self.origin = cloud.points[::max(1, cloud.n // 512)].mean(axis=0)
-        self.scale = cloud.scale * sqrt(2 * bell_rate())
-        self.weight_unit = cloud.weights.max() if single else 1
+    def __init__(self, WeightedKDE kde, *, bint single=False, bint close=False):
+        self.kde, self.single, self.close = kde, single, close
+        self.origin, self.scale = typical_row(kde.points), kde.scale * sqrt(kernel_rate() / 2)
+        self.weight_unit = kde.weights.max() if single else 1
+        if close:
+            self.screen = close_screen(&self.origin[0], &self.scale[0], kde.d)
+        else:
+            self.screen = bounding_screen(&self.origin[0], &self.scale[0], kde.d, single)
 
-    def within(self, double tolerance, Team team, targets=None):
-        """Whether the dot products move no term by more than this share of it."""
-        cdef double limit = tolerance / (2 * (self.cloud.d + 5) * (U32 if self.single else U64))
-        return all(
-            nearest_rows(rows, self.origin[None], self.scale, team)[1].max() <= limit
-            for rows in (self.cloud.points, targets) if rows is not None)
+    cdef norms_of(self, points, Team team):
+        return nearest_rows(points, np.asarray(self.origin)[None], np.asarray(self.scale), team)[1]
 
-    cdef prepare(self, Team team):
-        if self.packed is None:
-            self.packed = Packed(self.cloud.panels, self.cloud.packed_weights, self, team)
+    def suit(self, double tolerance, Team team, targets=None):
+        """Whether rounding moves the kernels of nine rows in ten by at most this share."""
+        rows = np.ascontiguousarray(thinned(self.kde.points if targets is None else targets, 100))
+        errors = kernel_error(1, self.kde.d, self.single) * self.norms_of(rows, team)
+        return 10 * np.count_nonzero(errors > tolerance) <= len(rows)
 
-    cdef finish(self, sums):
-        if self.single:
-            sums *= self.weight_unit * (1 + SUM_ERROR)
-            sums += ldexp(self.cloud.n * self.weight_unit, -124)  # Terms that underflowed.
-        return sums
+    def imprecise(self, targets, double tolerance, double bits, Team team):
+        """The targets at which rounding may move a kernel above 2^-bits by more than this share."""
+        norms = self.norms_of(targets, team)
+        longest = (norms if targets is self.kde.points else self.norms_of(self.kde.points,
+                                                                          team)).max()
+        # A source that matters is no farther from the origin than the target plus its reach.
+        sources = np.minimum((np.sqrt(norms) + sqrt(bits / 2)) ** 2, longest)
+        errors = kernel_error(1, self.kde.d, self.single) * np.maximum(norms, sources)
+        return np.flatnonzero(errors > tolerance)
+
+    def pair_cost(self):
+        return costs.tiled_kernel(self.kde.d, self.single)
 
     def at_sites(self, double slack, Team team):
-        """At every site, visiting each pair once. Pairs of nodes are skipped, and replaced by a
-        bound if `single`, when that moves no potential by more than `slack`."""
+        """At every site, visiting each pair once. Pairs of nodes are skipped, and for bounds
+        replaced by a bound, when that moves no potential by more than `slack`."""
         self.prepare(team)
-        cdef Pairs job = Pairs(self, slack, team)
-        cdef double cost = self.cloud.n * (self.cloud.n + 64.0) * self.pair_cost() / 2
+        cdef AllPairs job = AllPairs(self, slack, team)
+        cdef double cost = self.kde.n * (self.kde.n + <double>GRAIN) * self.pair_cost() / 2
         for job.round in range(job.n_parts):
             team.run(job, job.n_parts, cost / job.n_parts)
         return self.finish(job.totals())
@@ -129,94 +142,110 @@ cdef class Tiles:
         self.prepare(team)
         cdef Crossing job = Crossing()
         totals = np.empty(len(targets))
-        job.sources = self.packed
+        job.sources = self.sources
         for first in range(0, len(targets), ROUND):
             batch = targets[first:first + ROUND]
-            padded = round_up(len(batch), GRAIN)
-            job.targets = Packed(pack(batch, None, team), np.zeros(padded), self, team)
-            job.sums = partial = np.zeros((ceil_div(self.packed.n, ROWS_A_PART), padded))
-            team.run(job, len(partial) * ceil_div(padded, MAX_LEAF),
-                     padded * self.cloud.n * self.pair_cost())
-            totals[first:first + ROUND] = partial.sum(axis=0)[:len(batch)]
+            job.targets = Side(Panels(self.kde.space.on(batch), None, team), None, self, team)
+            job.sums = parts = np.zeros((ceil_div(self.sources.n, ROWS_A_PART), job.targets.n))
+            team.run(job, len(parts) * ceil_div(job.targets.n, MAX_LEAF),
+                     job.targets.n * self.kde.n * self.pair_cost())
+            totals[first:first + ROUND] = parts.sum(axis=0)[:len(batch)]
         return self.finish(totals)
 
-    def pair_cost(self):
-        """Rough nanoseconds for one pair of rows."""
-        return (self.cloud.d + 8) * (0.009 if self.single else 0.02)
+    cdef prepare(self, Team team):
+        if self.sources is None:
+            self.sources = Side(self.kde.panels, self.kde.site_weights, self, team)
+
+    cdef finish(self, sums):
+        if not self.close:
+            rounding = (self.kde.n / GRAIN + 2 * MAX_LEAF) * U64 + SUM_ERROR * self.single
+            sums *= self.weight_unit * (1 + rounding)
+            # Terms that underflowed.
+            sums += ldexp(self.kde.total_weight + self.kde.n * self.weight_unit,
+                          -124 if self.single else -1020)
+        return sums
 
 
 cdef class Crossing(Job):
     """A block is a run of targets against a longer run of sources."""
-    cdef Packed sources, targets
+    cdef Side sources, targets
     cdef double[:, ::1] sums
 
     cdef void block(self, Py_ssize_t index, char* scratch) noexcept nogil:
         cdef Py_ssize_t part = index % self.sums.shape[0]
         cdef Py_ssize_t start, first = index // self.sums.shape[0] * MAX_LEAF
-        cdef Bells b, a = self.targets.run(first, min(first + MAX_LEAF, self.targets.n),
-                                           &self.sums[part, first])
+        cdef KernelTile b, a = self.targets.tile(first, min(first + MAX_LEAF, self.targets.n),
+                                                 &self.sums[part, first])
         cdef Py_ssize_t stop = min((part + 1) * ROWS_A_PART, self.sources.n)
         for start from part * ROWS_A_PART <= start < stop by MAX_LEAF:
-            b = self.sources.run(start, min(start + MAX_LEAF, self.sources.n), NULL)
-            kernels.bell_sums(&a, &b, self.sources.d, self.sources.size == 4)
+            b = self.sources.tile(start, min(start + MAX_LEAF, self.sources.n), NULL)
+            kernels.kernel_sums(&a, &b, self.sources.screen.d, self.sources.screen.single)
 
 
-cdef class Pairs(Job):
-    """Round r joins the subtrees a and r - a. No two of its blocks touch the same rows, so the
-    sums need no copies and their order is fixed."""
-    cdef Cloud cloud
-    cdef Packed packed
+cdef class AllPairs(Traversal):
+    """Round r takes each leaf of subtree a through subtree r - a. No two of its blocks touch the
+    same rows, so the sums need no copies and their order is fixed."""
+    cdef Tree tree
+    cdef Side side
     cdef Team team
     cdef double[::1] sums, node_weights, skipped
     cdef double reach
     cdef Py_ssize_t n_parts, round
 
     def __init__(self, Tiles tiles, double slack, Team team):
-        cdef Py_ssize_t node, i, first_leaf = tiles.cloud.tree.first_leaf
-        self.cloud, self.packed, self.team = tiles.cloud, tiles.packed, team
-        self.n_parts = min(self.cloud.n_leaves, 256)
-        self.reach = log2(self.cloud.total_weight / slack) / bell_rate()
-        self.sums = np.zeros(self.packed.n)
-        self.node_weights, self.skipped = np.zeros((2, 2 * first_leaf + 1))
-        for node in range(2 * first_leaf, -1, -1):
-            if node < first_leaf:
-                self.node_weights[node] = (self.node_weights[2 * node + 1]
-                                           + self.node_weights[2 * node + 2])
-            elif tiles.single:
-                for i in range(self.cloud.tree.start[node], self.cloud.tree.stop[node]):
-                    self.node_weights[node] += (<float*>self.packed.weights)[i]
+        self.tree, self.side, self.team = tiles.kde.tree, tiles.sources, team
+        self.first_leaf, self.n_parts = self.tree.first_leaf, min(tiles.kde.n_leaves, MOST_PARTS)
+        self.reach = max(log2(tiles.kde.total_weight / slack) / kernel_rate(), 0)
+        self.sums, self.skipped = np.zeros(self.side.n), np.zeros(2 * self.first_leaf + 1)
+        if tiles.close:
+            self.node_weights = np.zeros(2 * self.first_leaf + 1)
+        else:
+            self.node_weights = self.tree.node_sums(tiles.kde.site_weights) / tiles.weight_unit
 
     cdef void block(self, Py_ssize_t index, char* scratch) noexcept nogil:
         cdef Py_ssize_t other = (self.round + self.n_parts - index) % self.n_parts
-        if index <= other:
-            self.join(self.n_parts - 1 + index, self.n_parts - 1 + other)
+        cdef Py_ssize_t a = self.n_parts - 1 + index, b = self.n_parts - 1 + other
+        cdef Py_ssize_t leaf, n_leaves = (self.first_leaf + 1) // self.n_parts
+        if a > b or (a < b and self.skips(a, b)):
+            return
+        for leaf in range(self.first_leaf + index * n_leaves,
+                          self.first_leaf + (index + 1) * n_leaves):
+            if n_leaves > 1 and self.team.stopped():
+                return
+            self.traverse(&leaf, b)
 
-    cdef inline Bells leaf(self, Py_ssize_t node) noexcept nogil:
-        cdef Py_ssize_t start = self.cloud.tree.start[node]
-        return self.packed.run(start, self.cloud.tree.stop[node], &self.sums[start])
+    cdef bint skips(self, Py_ssize_t a, Py_ssize_t b) noexcept nogil:
+        cdef double gap = self.tree.gap_to_box(b, &self.tree.lo[a, 0], &self.tree.hi[a, 0])
+        if not gap > self.reach:
+            return False
+        cdef double height = exp2(-kernel_rate() * gap)
+        self.skipped[a] += height * self.node_weights[b]
+        self.skipped[b] += height * self.node_weights[a]
+        return True
 
-    cdef void join(self, Py_ssize_t a, Py_ssize_t b) noexcept nogil:
-        cdef Bells left, right
-        cdef Py_ssize_t i, j
-        cdef double gap = self.cloud.tree.gap_between(a, b)
-        if a != b and gap > self.reach:
-            self.skipped[a] += exp2(-bell_rate() * gap) * self.node_weights[b]
-            self.skipped[b] += exp2(-bell_rate() * gap) * self.node_weights[a]
-        elif a >= self.cloud.tree.first_leaf:
-            left, right = self.leaf(a), self.leaf(b)
-            if a == b:
-                right.sums = NULL
-            kernels.bell_sums(&left, &right, self.cloud.d, self.packed.size == 4)
-        elif not self.team.stopped():
-            for i in range(2):
-                for j in range(i if a == b else 0, 2):
-                    self.join(2 * a + 1 + i, 2 * b + 1 + j)
+    cdef bint prune(self, void* query, Py_ssize_t node) noexcept nogil:
+        """Within one subtree, each pair of leaves is left to the earlier."""
+        cdef Py_ssize_t leaf = (<Py_ssize_t*>query)[0]
+        if self.tree.stop[node] <= self.tree.start[leaf]:
+            return True
+        return self.skips(leaf, node)
+
+    cdef void base_case(self, void* query, Py_ssize_t other) noexcept nogil:
+        cdef Py_ssize_t leaf = (<Py_ssize_t*>query)[0]
+        cdef KernelTile a = self.tile(leaf), b = self.tile(other)
+        if leaf == other:
+            b.sums = NULL
+        kernels.kernel_sums(&a, &b, self.tree.d, self.side.screen.single)
+
+    cdef inline KernelTile tile(self, Py_ssize_t leaf) noexcept nogil:
+        cdef Py_ssize_t start = self.tree.start[leaf]
+        return self.side.tile(start, self.tree.stop[leaf], &self.sums[start])
 
     cdef totals(self):
         cdef Py_ssize_t node, i
         for node in range(1, self.skipped.shape[0]):
             self.skipped[node] += self.skipped[(node - 1) // 2]
-            if node >= self.cloud.tree.first_leaf:
-                for i in range(self.cloud.tree.start[node], self.cloud.tree.stop[node]):
+            if node >= self.first_leaf:
+                for i in range(self.tree.start[node], self.tree.stop[node]):
                     self.sums[i] += self.skipped[node]
-        return np.asarray(self.sums)[:self.cloud.n]
+        return np.asarray(self.sums)[:self.tree.stop[0]]

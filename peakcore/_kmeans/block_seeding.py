@@ -8,9 +8,9 @@ from peakcore._base.spread import joined
 from peakcore._base.types import Floats
 from peakcore._inputs.block_samples import Part, first_distinct, sample_by_position
 from peakcore._inputs.blocks import Block, BlockedRows
-from peakcore._kmeans.iteration import Iteration
+from peakcore._kmeans.driver import KMeansProblem
+from peakcore._kmeans.in_memory import InMemoryKMeans
 from peakcore._kmeans.polishing import polished
-from peakcore._kmeans.problem import Problem
 from peakcore._neighbors.search import nearest_rows
 
 SAMPLE_ROWS, SAMPLE_ROWS_A_CLUSTER = 8192, 128
@@ -19,18 +19,18 @@ MOST_ROUNDS = 3
 
 
 def starters(
-    problem: Iteration, rows: BlockedRows, k: int, rng: "np.random.Generator"
+    problem: KMeansProblem, rows: BlockedRows, k: int, rng: "np.random.Generator"
 ) -> dict[str, Callable[[], Floats]]:
     size = min(SAMPLE_ROWS + SAMPLE_ROWS_A_CLUSTER * k, SAMPLE_VALUES // rows.d)
     size = max(size, LEAST_ROWS_A_CLUSTER * k)
 
-    def on(sample: Part) -> Problem:
-        small = Problem.like(problem, *sample)
+    def on(sample: Part) -> InMemoryKMeans:
+        small = InMemoryKMeans.like(problem, *sample)
         if len(sample[0]) and small.n_distinct(k) >= k:
             return small
         # Heavy rows have crowded the others out.
         points, weights = first_distinct(rows, k)
-        return Problem.like(problem, *joined([sample, (points, weights / size)]))
+        return InMemoryKMeans.like(problem, *joined([sample, (points, weights / size)]))
 
     def even(init: str) -> Floats:
         return on(sample_by_position(rows, size)).starters(k, rng)[init]()

@@ -13,9 +13,10 @@ from peakcore._base.types import Floats, Indices
 from peakcore._inputs.block_samples import count_distinct
 from peakcore._inputs.blocks import Block, BlockedRows
 from peakcore._kmeans.block_seeding import starters
-from peakcore._kmeans.iteration import Iteration, Members
-from peakcore._kmeans.lloyd import Lloyd, averages
-from peakcore._kmeans.problem import Problem
+from peakcore._kmeans.driver import KMeansProblem, Members
+from peakcore._kmeans.in_memory import InMemoryKMeans
+from peakcore._kmeans.lloyd import Lloyd
+from peakcore._kmeans.means import averages
 from peakcore._neighbors.predicting import nearest_in_block
 
 
@@ -25,7 +26,7 @@ def row_bytes(n_columns: int, k: int) -> int:
 
 
 @dataclass
-class BlockedKMeans(Iteration):
+class BlockedKMeans(KMeansProblem):
     """No labels reach the client: each block finds its own from the centres."""
 
     rows: BlockedRows
@@ -51,14 +52,16 @@ class BlockedKMeans(Iteration):
         return BlockedSteps(self.rows, centers)
 
     def inertia(self, centers: Floats, labels: Indices | None) -> float:
-        return self.rows.reduce(self.rows.blocks.map(_ask, Problem.inertia, centers), added)
+        return self.rows.reduce(self.rows.blocks.map(_ask, InMemoryKMeans.inertia, centers), added)
 
     def farthest(self, centers: Floats, labels: Indices) -> Members:
-        found = self.rows.blocks.map(_ask, Problem.farthest, centers)
-        return self.rows.reduce(found, partial(_ask_again, Problem.farthest, centers), centers.size)
+        found = self.rows.blocks.map(_ask, InMemoryKMeans.farthest, centers)
+        return self.rows.reduce(
+            found, partial(_ask_again, InMemoryKMeans.farthest, centers), centers.size
+        )
 
     def strains(self, centers: Floats, labels: Indices) -> tuple[Floats, Members]:
-        found = self.rows.blocks.map(_ask, Problem.strains, centers)
+        found = self.rows.blocks.map(_ask, InMemoryKMeans.strains, centers)
         return self.rows.reduce(found, partial(_merge_strains, centers), centers.size)
 
 
@@ -67,7 +70,9 @@ def _ask(block: Block, question: Callable[..., Any], centers: Floats) -> Any:
     known = lloyd is not None and np.array_equal(lloyd.centers, centers)
     labels = lloyd.labels if known else nearest_in_block(block, centers)
     with block.team() as team:
-        answer = question(Problem(False, 0, 0, team, block.values, block.weights), centers, labels)
+        answer = question(
+            InMemoryKMeans(False, 0, 0, team, block.values, block.weights), centers, labels
+        )
     block.memo["lloyd"] = lloyd
     return answer
 
@@ -75,14 +80,16 @@ def _ask(block: Block, question: Callable[..., Any], centers: Floats) -> Any:
 def _ask_again(question: Callable[..., Any], centers: Floats, parts: list[Members]) -> Any:
     points, weights, labels = joined(parts)
     with Team(1) as team:
-        return question(Problem(False, 0, 0, team, points, weights), realigned(centers), labels)
+        return question(
+            InMemoryKMeans(False, 0, 0, team, points, weights), realigned(centers), labels
+        )
 
 
 def _merge_strains(centers: Floats, parts: list[tuple[Floats, Members]]) -> tuple[Floats, Members]:
     errors, members = map(list, zip(*parts, strict=True))
     if not any(len(each.labels) for each in members):
         return parts[0]
-    return added(errors), _ask_again(Problem.strains, centers, members)[1]
+    return added(errors), _ask_again(InMemoryKMeans.strains, centers, members)[1]
 
 
 class Tally(NamedTuple):
@@ -124,7 +131,7 @@ def _step(block: Block, before: Floats | None, centers: Floats) -> Tally:
             lloyd.team = team
             lloyd.move_to(centers)
             moved = lloyd.assign()
-    sums, members = lloyd.tallies()
+    sums, members = lloyd.clusters.tallies()
     block.memo["lloyd"] = lloyd
     return Tally(sums, members, moved)
 

@@ -2,11 +2,13 @@
 
 from peakcore._base.results import Result, result
 from peakcore._base.team import Team
-from peakcore._base.types import Floats, Indices
+from peakcore._base.types import Floats, Indices, Matrix
 from peakcore._inputs.arrays import Shifts, read_like
 from peakcore._inputs.names import Names
+from peakcore._kmeans.means import inertia
 from peakcore._metrics.directions import unit_rows
 from peakcore._neighbors.predicting import nearest_centers
+from peakcore._neighbors.search import nearest_labels
 
 
 @result
@@ -42,3 +44,7 @@ class Centroids(Result):
             if self._spherical:
                 X = unit_rows(read_like(X, self.centers.shape[1], self._names, None, team), team)
             return nearest_centers(X, self._shifted_centers, None, self._names, self._shifts, team)
+
+
+def inertia_around(centers: Floats, X: Matrix, weights: Floats | None, team: Team) -> float:
+    return inertia(X, weights, centers, nearest_labels(X, centers, None, team), team)

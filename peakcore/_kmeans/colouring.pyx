@@ -12,16 +12,15 @@ from libc.math cimport exp
 from libc.stdint cimport uint64_t
 
 from peakcore._base.team cimport Team
-from peakcore._base.union_find cimport root_of
+from peakcore._base.union_find cimport unite
 
 
 def components(Py_ssize_t n, const Py_ssize_t[:, :] pairs):
     """For each of n items, the lowest that the pairs connect it to."""
     cdef Py_ssize_t[::1] parents = np.arange(n)
-    cdef Py_ssize_t i, a, b
+    cdef Py_ssize_t i
     for i in range(pairs.shape[0]):
-        a, b = root_of(&parents[0], pairs[i, 0]), root_of(&parents[0], pairs[i, 1])
-        parents[max(a, b)] = min(a, b)
+        unite(&parents[0], pairs[i, 0], pairs[i, 1])
     for i in range(n):
         parents[i] = parents[parents[i]]
     return np.asarray(parents)
@@ -136,11 +135,11 @@ cdef class Colouring:
         cdef double total, weight
         with nogil:
             for sweep in range(n_sweeps):
-                if self.team.stopped():
+                if not self.violations or self.team.stopped():
                     break
                 for b in range(32):
                     odds[b] = exp(-b / (warmest * (0.12 / warmest) ** (sweep / <double>n_sweeps)))
-                for group in range(self.m if self.violations else 0):
+                for group in range(self.m):
                     self.weigh(group)
                     fewest, total, best = 0, 0, 0
                     for b in range(self.k):

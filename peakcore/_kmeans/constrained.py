@@ -1,10 +1,14 @@
 """k-means under hard constraints: Lloyd's driver with another assignment step."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from peakcore._base import costs
+from peakcore._base.docstrings import documented
 from peakcore._base.order import sort_rows
 from peakcore._base.progress import Progress
 from peakcore._base.resources import require_memory
@@ -16,11 +20,12 @@ from peakcore._inputs.weights import read_summable_weights
 from peakcore._kmeans.centroids import Centroids
 from peakcore._kmeans.colouring import Colouring
 from peakcore._kmeans.constraints import Constraints, match_limits, read_constraints
-from peakcore._kmeans.iteration import Fit
-from peakcore._kmeans.kmeans import best_fit, centroids
-from peakcore._kmeans.lloyd import Lloyd
-from peakcore._kmeans.problem import Problem
-from peakcore._kmeans.transport import Transport
+from peakcore._kmeans.dense_transport import DenseTransport
+from peakcore._kmeans.driver import LloydRun
+from peakcore._kmeans.in_memory import InMemoryKMeans
+from peakcore._kmeans.kmeans import Start, best_fit, centroids, kmeans
+from peakcore._kmeans.means import Means
+from peakcore._kmeans.sparse_transport import SparseTransport
 from peakcore._metrics.pairwise import pairwise
 from peakcore._metrics.space import Space
 from peakcore._metrics.traits import SQUARED
@@ -30,8 +35,12 @@ from peakcore._neighbors.search import nearest_labels
 # Cool ones keep close to the nearest centres; hot ones can move a group with many rivals.
 ANNEALING = ((30, 0.15), (100, 0.3), (100, 5), (300, 0.6), (300, 10), (10_000, 0.6), (3000, 0.2))
 MOST_ANNEALING_STEPS = 1e9
+# Lists for each row beat bounds for each pair of clusters once the clusters outnumber their members
+# so many times: 15 times as fast for 1,000 clusters of 4, and a tenth as fast for 100 of 200.
+CLUSTERS_A_MEMBER = 16
 
 
+@documented(kmeans)
 def constrained_kmeans(
     X: object,
     n_clusters: int,
@@ -40,7 +49,7 @@ def constrained_kmeans(
     max_size: ArrayLike | None = None,
     must_link: ArrayLike | None = None,
     cannot_link: ArrayLike | None = None,
-    init: str | ArrayLike = "k-means++",
+    init: Start | ArrayLike = "k-means++",
     n_init: int = 1,
     max_iter: int = 300,
     tol: float = 1e-4,
@@ -51,6 +60,8 @@ def constrained_kmeans(
 ) -> Centroids:
     """k-means whose result satisfies every constraint, or a ValueError that says why not.
 
+    The result's `predict` ignores the constraints.
+
     Parameters
     ----------
     min_size, max_size : int or (n_clusters,) array
@@ -58,7 +69,12 @@ def constrained_kmeans(
     must_link, cannot_link : (m, 2) arrays
         Pairs of rows that share a cluster, and pairs that do not.
 
-    The other arguments are those of `kmeans`. The result's `predict` ignores the constraints.
+    References
+    ----------
+    Bradley, Bennett and Demiriz (2000). Constrained k-means clustering. MSR-TR-2000-65.
+
+    Wagstaff, Cardie, Rogers and Schrödl (2001). Constrained k-means clustering with background
+    knowledge. ICML.
 
     Examples
     --------
@@ -84,24 +100,24 @@ def constrained_kmeans(
 
 
 @dataclass
-class Constrained(Problem):
+class Constrained(InMemoryKMeans):
     rules: Constraints
 
-    def steps(self, centers: Floats) -> Lloyd:
+    def steps(self, centers: Floats) -> ConstrainedSteps:
         return ConstrainedSteps(self, centers)
 
 
 class UnevenlyConstrained(Constrained):
     """Each cluster has its own limits, and a drawn start does not say which centre is whose."""
 
-    def solve(self, centers: Floats, haste: float = 1) -> Fit:
+    def solve(self, centers: Floats, haste: float = 1) -> LloydRun:
         """Solve under the limits in sorted order, so that their given order changes no cost."""
         order = np.lexsort((self.rules.lo, self.rules.hi))
         rules = replace(self.rules, lo=self.rules.lo[order], hi=self.rules.hi[order])
         problem = Constrained(
             False, self.max_iter, self.tol, self.team, self.X, self.weights, rules
         )
-        free = Problem.like(self, self.X, self.weights).solve(centers)
+        free = InMemoryKMeans.like(self, self.X, self.weights).solve(centers)
         centers, best = free.centers, None
         while True:
             sizes = np.bincount(nearest_labels(self.X, centers, None, self.team), None, len(order))
@@ -118,19 +134,27 @@ class UnevenlyConstrained(Constrained):
         )
 
 
-class ConstrainedSteps(Lloyd):
+class ConstrainedSteps:
     """Places the bound groups, then fills what room is left with the other rows, optimally."""
 
     def __init__(self, problem: Constrained, centers: Floats) -> None:
         X, rules, team, k = problem.X, problem.rules, problem.team, len(centers)
-        super().__init__(X, problem.weights, centers, team)
+        self.centers, self.clusters = centers.copy(), Means(X, problem.weights, centers)
+        self.labels, self.means, self.sizes = (
+            self.clusters.labels,
+            self.clusters.means,
+            self.clusters.sizes,
+        )
         weights = np.ones(len(X)) if problem.weights is None else problem.weights
         # A row of weight 0 still takes up room, and goes to its nearest centre if it can.
         weights = np.where(weights > 0, weights, 1e-9 * weights[weights > 0].min()) / weights.max()
-        self.rules, self.runner = rules, team
+        self.rules, self.team = rules, team
         self.unbound = np.delete(np.arange(len(X)), rules.bound)
         rows = X[self.unbound] if len(rules.bound) else X
-        self.transport = Transport(rows, weights[self.unbound], k, team)
+        small = costs.prefers("sparse_transport", CLUSTERS_A_MEMBER * len(rows) <= k * k)
+        self.transport = (SparseTransport if small else DenseTransport)(
+            rows, weights[self.unbound], k, team
+        )
         self.counts = np.bincount(rules.groups)
         require_memory(24 * k * len(self.counts), "placing the linked rows", "link fewer rows")
         self.masses = np.bincount(rules.groups, weights[rules.bound])
@@ -151,29 +175,33 @@ class ConstrainedSteps(Lloyd):
             lo, hi = (lo - loads).clip(0), hi - loads
         if len(self.unbound):
             labels[self.unbound] = self.transport.solve(self.centers, lo, hi)
-        return self.adopt(labels)
+        return self.clusters.adopt(labels, self.team)
+
+    def move_to(self, centers: Floats) -> float:
+        movement, self.centers = float(((centers - self.centers) ** 2).sum()), centers.copy()
+        return movement
 
     def _place_groups(self) -> Indices:
         """The cheaper of the last placement, improved, and the nearest centres, repaired."""
         space = Space(self.centers, SQUARED)
-        costs = pairwise(self.group_means, space, self.runner) * self.masses[:, None]
+        errors = pairwise(self.group_means, space, self.team) * self.masses[:, None]
         # A group also pays for the room that it takes from the other rows.
-        costs += self.counts[:, None] * np.asarray(self.transport.prices)[:-1]
-        colouring, fresh = self.colouring, costs.argmin(axis=1)
+        errors += self.counts[:, None] * np.asarray(self.transport.prices)[:-1]
+        colouring, fresh = self.colouring, errors.argmin(axis=1)
         colouring.start_from(fresh)
-        colouring.repair(costs)
+        colouring.repair(errors)
         if colouring.violations and self.placed is None:
-            fresh = self._find_any(costs)
-        valid = [fresh] * (not colouring.violations) + (
-            [] if self.placed is None else [self.placed]
-        )
+            fresh = self._find_any(errors)
+        valid = [] if self.placed is None else [self.placed]
+        if not colouring.violations:
+            valid.append(fresh)
         for colours in valid:
             colouring.start_from(colours)
-            colouring.improve(costs)
-        return min(reversed(valid), key=lambda colours: costs[np.arange(len(costs)), colours].sum())
+            colouring.improve(errors)
+        return min(valid, key=lambda colours: errors[np.arange(len(errors)), colours].sum())
 
-    def _find_any(self, costs: Floats) -> Indices:
-        colours = self.colouring.hardest_first(costs)
+    def _find_any(self, errors: Floats) -> Indices:
+        colours = self.colouring.hardest_first(errors)
         self.colouring.start_from(colours)
         most_sweeps = MOST_ANNEALING_STEPS / (
             len(colours) * len(self.centers) + len(self.rules.cannot)

@@ -1,10 +1,15 @@
 """k-means."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
+from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from peakcore._base import costs
+from peakcore._base.docstrings import documented
 from peakcore._base.progress import Progress
 from peakcore._base.team import Team
 from peakcore._base.types import Floats
@@ -21,17 +26,20 @@ from peakcore._inputs.arguments import (
 from peakcore._inputs.arrays import Data, read, read_like, unshifted
 from peakcore._inputs.weights import read_summable_weights, read_weights
 from peakcore._kmeans.centroids import Centroids
-from peakcore._kmeans.iteration import Fit, Iteration
+from peakcore._kmeans.driver import KMeansProblem, LloydRun
+from peakcore._kmeans.in_memory import InMemoryKMeans
 from peakcore._kmeans.polishing import polished
-from peakcore._kmeans.problem import Problem
 from peakcore._metrics.directions import unit_rows
 
+Start = Literal["k-means++", "peaks", "random"]
 
+
+@documented()
 def kmeans(
     X: object,
     n_clusters: int,
     *,
-    init: str | ArrayLike = "k-means++",
+    init: Start | ArrayLike = "k-means++",
     n_init: int = 1,
     max_iter: int = 300,
     tol: float = 1e-4,
@@ -46,13 +54,12 @@ def kmeans(
 
     Parameters
     ----------
-    X : array or table of numbers, (n, d)
-    n_clusters : int
     init : "k-means++", "peaks", "random" or (n_clusters, d) array
         "peaks" starts from peaks of density, and draws no random numbers.
     n_init : int
         Keep the best of this many random starts.
     max_iter : int
+        The most times that the centres move.
     tol : float
         Stop once the centres' summed squared movement is at most this share of the columns' mean
         variance, and under 0.5 % of the weight changes cluster.
@@ -60,9 +67,17 @@ def kmeans(
         Escape local optima by moving the least useful centres to where the error is largest.
     spherical : bool
         Cluster directions: rows and centres are scaled to unit length.
-    random_state : int, Generator, RandomState or None
-    sample_weight, n_threads, progress
-        As in `subtractive`.
+
+    Returns
+    -------
+    Centroids
+        With `centers`, `labels`, `inertia`, `n_iter`, `converged` and `predict`.
+
+    References
+    ----------
+    Lloyd (1982). Least squares quantization in PCM. IEEE Transactions on Information Theory 28(2).
+
+    Arthur and Vassilvitskii (2007). k-means++: the advantages of careful seeding. SODA.
 
     Examples
     --------
@@ -80,14 +95,14 @@ def kmeans(
         else:
             weights = read_summable_weights(sample_weight, data.values, team)
         values = unit_rows(data.values, team, "X", weights) if spherical else data.values
-        problem = Problem(spherical, max_iter, tol, team, values, weights)
+        problem = InMemoryKMeans(spherical, max_iter, tol, team, values, weights)
         fit = best_fit(problem, data, k, init, n_init, random_state, polish)
         return centroids(fit, data, spherical)
 
 
 def best_fit(
-    problem: Iteration, data: Data, k: int, init: object, n_init: int, seed: Seed, polish: bool
-) -> Fit:
+    problem: KMeansProblem, data: Data, k: int, init: object, n_init: int, seed: Seed, polish: bool
+) -> LloydRun:
     """The best of the starts. `data` says how to read centres that `init` gives."""
     n_init = whole_number("n_init", n_init)
     enough_rows(k, problem.n_distinct(k))
@@ -96,16 +111,16 @@ def best_fit(
         n_init = 1
     best, goal = None, 0.3 if polish else 1
     for attempt in range(n_init):
-        problem.team.expect(goal * (attempt + 1) / n_init, problem.n_values * (20 + 0.3 * k))
+        problem.team.expect(goal * (attempt + 1) / n_init, costs.lloyd_run(problem.n_values, k))
         fit = problem.solve(start())
         if best is None or fit.beats(best):
             best = fit
     assert best is not None
-    problem.team.expect(1, problem.n_values * (80 + k))
+    problem.team.expect(1, costs.polishing(problem.n_values, k))
     return polished(problem, best) if polish else best
 
 
-def centroids(fit: Fit, data: Data, spherical: bool) -> Centroids:
+def centroids(fit: LloydRun, data: Data, spherical: bool) -> Centroids:
     return Centroids(
         centers=unshifted(fit.centers, data.shifts),
         labels=fit.labels,
@@ -120,7 +135,7 @@ def centroids(fit: Fit, data: Data, spherical: bool) -> Centroids:
 
 
 def _starter(
-    problem: Iteration, data: Data, k: int, init: object, seed: Seed
+    problem: KMeansProblem, data: Data, k: int, init: object, seed: Seed
 ) -> Callable[[], Floats]:
     team, starters = problem.team, problem.starters(k, generator(seed))
     if isinstance(init, str):

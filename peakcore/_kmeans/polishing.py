@@ -6,14 +6,14 @@ from heapq import heappop, heappush
 import numpy as np
 
 from peakcore._base.types import Floats
-from peakcore._kmeans.iteration import Fit, Iteration
+from peakcore._kmeans.driver import KMeansProblem, LloydRun
 from peakcore._neighbors.search import nearest_rows
 
 HASTE = 10
 WORTHWHILE = 2e-4
 
 
-def polished(problem: Iteration, fit: Fit) -> Fit:
+def polished(problem: KMeansProblem, fit: LloydRun) -> LloydRun:
     k = len(fit.centers)
     depth = min(k, max(5, k // 8))
     spare = problem.n_distinct(k + depth) - k
@@ -28,7 +28,7 @@ def polished(problem: Iteration, fit: Fit) -> Fit:
     return fit if best is fit else problem.solve(best.centers)
 
 
-def _with_splits(problem: Iteration, fit: Fit, count: int) -> Floats:
+def _with_splits(problem: KMeansProblem, fit: LloydRun, count: int) -> Floats:
     """Add a centre a short way from each costliest one, towards its farthest row."""
     errors, farthest = problem.strains(fit.centers, fit.labels)
     # Rounded, so that clusters of equal error rank alike in any order of the rows.
@@ -38,7 +38,7 @@ def _with_splits(problem: Iteration, fit: Fit, count: int) -> Floats:
     return np.vstack([fit.centers, centers + 0.01 * (farthest.points[costliest] - centers)])
 
 
-def _with_merges(problem: Iteration, fit: Fit, k: int) -> Floats:
+def _with_merges(problem: KMeansProblem, fit: LloydRun, k: int) -> Floats:
     """Merge the pairs that cost least to join, until k centres are left."""
     centers, sizes = fit.centers.copy(), fit.sizes + 1e-300
     alive = np.ones(len(centers), bool)

@@ -10,12 +10,13 @@ from dataclasses import replace
 
 import numpy as np
 
+from peakcore._base.samples import thinned
 from peakcore._base.types import Floats, Indices, Mask
-from peakcore._kmedoids.search import CLARA_ROWS, Found, Search, fasterpam, pam
+from peakcore._kmedoids.search import CLARA_ROWS, Found, MedoidProblem, fasterpam, pam
 from peakcore._metrics.pairwise import pairwise
 from peakcore._neighbors.predicting import nearest_or_equal
 
-Solver = Callable[[Search, Indices | None, int, "np.random.Generator"], Found]
+Solver = Callable[[MedoidProblem, Indices | None, int, "np.random.Generator"], Found]
 
 # Candidates that are weighed to replace a barred medoid, and the members that weigh them.
 MOST_SUBSTITUTES, MOST_JUDGES = 256, 2048
@@ -24,7 +25,7 @@ MOST_ROUNDS = 50
 
 def with_few_gaps(
     solve: Solver,
-    search: Search,
+    search: MedoidProblem,
     gaps: Indices,
     start: Indices | None,
     n_init: int,
@@ -49,7 +50,7 @@ def with_few_gaps(
     return found._replace(rows=start, converged=False)
 
 
-def _admissible(search: Search, gaps: Indices, medoids: Indices) -> tuple[Mask, Indices]:
+def _admissible(search: MedoidProblem, gaps: Indices, medoids: Indices) -> tuple[Mask, Indices]:
     """Which rows have no more gaps than the median row of their cluster, and the clusters."""
     order, space = medoids.argsort(), search.space  # Ties go to the medoid that sorts first.
     labels = order[
@@ -62,17 +63,17 @@ def _admissible(search: Search, gaps: Indices, medoids: Indices) -> tuple[Mask, 
     return gaps <= medians[labels], labels
 
 
-def _substitute(search: Search, members: Mask, admissible: Mask) -> int:
+def _substitute(search: MedoidProblem, members: Mask, admissible: Mask) -> int:
     """About the best admissible medoid of one cluster."""
     candidates, judges = np.flatnonzero(members & admissible), np.flatnonzero(members)
-    candidates = candidates[:: len(candidates) // MOST_SUBSTITUTES + 1]
-    judges = judges[:: len(judges) // MOST_JUDGES + 1]
+    candidates = thinned(candidates, MOST_SUBSTITUTES)
+    judges = thinned(judges, MOST_JUDGES)
     space, team = search.space, search.team
     distances: Floats = pairwise(space.points[candidates], space.take(judges, team), team)
     return int(candidates[(distances * search.weights[judges]).sum(axis=1).argmin()])
 
 
-def _made_admissible(search: Search, gaps: Indices, medoids: Indices) -> Indices:
+def _made_admissible(search: MedoidProblem, gaps: Indices, medoids: Indices) -> Indices:
     """This ends, since each substitute has fewer gaps than the medoid that it replaces."""
     medoids = medoids.copy()
     while True:

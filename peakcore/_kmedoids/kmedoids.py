@@ -1,8 +1,13 @@
 """k-medoids."""
 
+from __future__ import annotations
+
+from typing import Literal
+
 import numpy as np
 from numpy.typing import ArrayLike
 
+from peakcore._base.docstrings import WITH_METRIC, documented
 from peakcore._base.progress import Progress
 from peakcore._base.results import Result, result
 from peakcore._base.team import Team
@@ -16,7 +21,7 @@ from peakcore._inputs.arguments import (
     whole_number,
 )
 from peakcore._kmedoids.gaps import with_few_gaps
-from peakcore._kmedoids.search import Search, clara, fasterpam, pam
+from peakcore._kmedoids.search import MedoidProblem, clara, fasterpam, pam
 from peakcore._metrics.encoding import Layout, encode
 from peakcore._metrics.metrics import Metric
 from peakcore._metrics.pairwise import pairwise
@@ -68,12 +73,13 @@ class Medoids(Result):
             return distances_fitted(X, self.metric, self._layout, self._points, team)
 
 
+@documented(WITH_METRIC)
 def kmedoids(
     X: object,
     n_clusters: int,
     *,
     metric: Metric | None = None,
-    method: str = "fasterpam",
+    method: Literal["fasterpam", "pam", "clara"] = "fasterpam",
     init: ArrayLike | None = None,
     n_init: int = 1,
     max_iter: int | None = None,
@@ -86,10 +92,6 @@ def kmedoids(
 
     Parameters
     ----------
-    X : array or table, (n, d), or a matrix of dissimilarities
-    n_clusters : int
-    metric : str, Minkowski or Gower
-        As in `distances`.
     method : "fasterpam", "pam" or "clara"
         The first two end where no swap helps, in time that grows as n². "pam" draws no random
         numbers. "clara" solves samples, in linear time.
@@ -99,9 +101,17 @@ def kmedoids(
         Each further start shakes the best medoids so far, or draws more samples for "clara".
     max_iter : int
         The most passes over the candidates; "pam" makes one swap in each.
-    random_state : int, Generator, RandomState or None
-    sample_weight, n_threads, progress
-        As in `subtractive`.
+
+    Returns
+    -------
+    Medoids
+        With the medoids' `indices`, `labels`, `cost`, `predict` and `distances`.
+
+    References
+    ----------
+    Kaufman and Rousseeuw (1990). Finding Groups in Data, chapters 2 and 3.
+
+    Schubert and Rousseeuw (2021). Fast and eager k-medoids clustering. Information Systems 101.
 
     Examples
     --------
@@ -119,8 +129,8 @@ def kmedoids(
         enough_rows(k, len(rows))
         start = None if init is None else _read_init(init, k, places)
         space = encoded.space.take(rows, team)
-        search = Search(space, merged, np.ones(len(rows), bool), k, most_passes, team)
-        team.expect(1, 3 * n_init * len(rows) ** 2 * space.rough_cost)
+        search = MedoidProblem(space, merged, np.ones(len(rows), bool), k, most_passes, team)
+        team.expect(1, 3 * n_init * len(rows) ** 2 * space.bound_cost)
         if encoded.gaps is None:
             found = solve(search, start, n_init, rng)
         else:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from peakcore._base import costs
 from peakcore._base.samples import stratified_sample
 from peakcore._base.team import Team
 from peakcore._base.types import Floats, Indices, Mask
@@ -29,7 +30,7 @@ class Found(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Search:
+class MedoidProblem:
     space: Space
     weights: Floats
     eligible: Mask
@@ -40,18 +41,21 @@ class Search:
     def swapper(self, passes: int) -> Swapper:
         """Ready for about this many passes over all pairs."""
         space, order = self.space, np.arange(self.space.n)
-        if space.triangular and space.n > 512:
-            points = space.points  # A triangular space has no gaps.
+        if space.triangle and space.n > 512:
+            points = space.points  # With the triangle inequality there are no gaps.
             order = np.asarray(search_tree(points, np.ones(points.shape[1]), 16, self.team).order)
         # Among few rows, most candidates are weighed exactly.
-        pair_cost = space.exact_cost if space.n <= 512 else space.rough_cost
-        if space.n <= MOST_STORED_ROWS and passes * (pair_cost - 0.5) > 2 + space.exact_cost / 2:
+        pair_cost = space.exact_cost if space.n <= 512 else space.bound_cost
+        pays = space.n <= MOST_STORED_ROWS and costs.matrix_pays(
+            passes, pair_cost, space.exact_cost
+        )
+        if costs.prefers("stored_distances", pays):
             space = stored(space.take(order, self.team), self.team).take(order.argsort(), self.team)
         return Swapper(space, self.weights, order[self.eligible[order]], self.k, self.team)
 
     def sample(
         self, size: int, keep: Indices, rng: "np.random.Generator"
-    ) -> tuple[Indices, "Search"]:
+    ) -> tuple[Indices, "MedoidProblem"]:
         """About `size` rows drawn by weight, with those to `keep`, and the search among them."""
         rows, shares = stratified_sample(self.weights, rng.random(size))
         if self.eligible[rows].sum() < self.k:
@@ -63,7 +67,9 @@ class Search:
         return rows, replace(self, space=space, weights=weights, eligible=self.eligible[rows])
 
 
-def pam(search: Search, start: Indices | None, n_init: int, rng: "np.random.Generator") -> Found:
+def pam(
+    search: MedoidProblem, start: Indices | None, n_init: int, rng: "np.random.Generator"
+) -> Found:
     swapper = search.swapper(3 + search.k)
     if start is None:
         swapper.build()
@@ -76,7 +82,7 @@ def pam(search: Search, start: Indices | None, n_init: int, rng: "np.random.Gene
 
 
 def fasterpam(
-    search: Search, start: Indices | None, n_init: int, rng: "np.random.Generator"
+    search: MedoidProblem, start: Indices | None, n_init: int, rng: "np.random.Generator"
 ) -> Found:
     n, k = search.space.n, search.k
     if start is None and n > 2000 + 20 * k and search.space.matrix is None:
@@ -85,7 +91,7 @@ def fasterpam(
         start = rows[fasterpam(smaller, None, 1, rng).rows]
     swapper = search.swapper(4 * n_init)
     if start is None:
-        swapper.seed(rng.random((k, min(n, 2 + int(math.log(k))))))
+        swapper.seed(rng)
     else:
         swapper.start_from(start)
 
@@ -94,7 +100,9 @@ def fasterpam(
         return Found(swapper.chosen(), swapper.cost, n_iter, converged)
 
     best = descend()
-    for _ in range(n_init - 1 if best.converged else 0):
+    if not best.converged:
+        return best
+    for _ in range(n_init - 1):
         swapper.shake(rng.random((FORCED_SWAPS, 2)))
         for slack in SLACKS:
             swapper.wander(rng.random(n), slack)
@@ -105,7 +113,9 @@ def fasterpam(
     return best
 
 
-def clara(search: Search, start: Indices | None, n_init: int, rng: "np.random.Generator") -> Found:
+def clara(
+    search: MedoidProblem, start: Indices | None, n_init: int, rng: "np.random.Generator"
+) -> Found:
     space, size = search.space, CLARA_ROWS + CLARA_ROWS_A_CLUSTER * search.k
     if space.n <= size:
         return fasterpam(search, start, n_init, rng)

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from typing import TypedDict
+from typing import TypedDict, get_args
 
 import numpy as np
 
@@ -16,10 +16,10 @@ from peakcore._inputs.names import Names
 from peakcore._inputs.tables import as_array, as_table, is_mixed, read_columns
 from peakcore._inputs.weights import read_summable_weights, read_weights, require_summable
 from peakcore._metrics import gaps, gower
-from peakcore._metrics.metrics import Gower, Metric, Minkowski
+from peakcore._metrics.metrics import Gower, Metric, MetricName, Minkowski
 from peakcore._metrics.precomputed import is_distance_matrix, stored_space
 from peakcore._metrics.space import Space
-from peakcore._metrics.traits import GOWER, GOWER_WITH_GAPS, TRAITS, traits_of
+from peakcore._metrics.traits import GOWER, GOWER_WITH_GAPS, traits_of
 
 
 class Layout(TypedDict):
@@ -99,7 +99,7 @@ def encode(
 ) -> Encoded:
     """Gower's ranges and levels come from X and Y, without the rows of X whose weight is 0."""
     if not isinstance(metric, Minkowski | Gower | None):
-        one_of("metric", metric, [*TRAITS, "gower", "precomputed"])
+        one_of("metric", metric, get_args(MetricName))
     if metric == "precomputed":
         if Y is not None:
             raise ValueError("metric='precomputed' takes one matrix, and no Y")

@@ -1,9 +1,11 @@
 """The metrics that take parameters."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import Literal, TypeAlias
 
 from peakcore._base.results import Stored
 from peakcore._inputs.arguments import real_number
@@ -11,7 +13,16 @@ from peakcore._inputs.arguments import real_number
 
 @dataclass(frozen=True)
 class Minkowski(Stored):
-    """The metric `(Σ |x - y|^p)^(1/p)`, for a positive `p` or infinity.
+    """The metric `(Σ |x - y|^p)^(1/p)`.
+
+    Parameters
+    ----------
+    p : float
+        Positive, or infinity.
+
+    References
+    ----------
+    Kaufman and Rousseeuw (1990). Finding Groups in Data, chapter 1.
 
     Examples
     --------
@@ -19,8 +30,6 @@ class Minkowski(Stored):
     >>> pc.distances([[0, 0]], [[3, 4]], metric=pc.Minkowski(2)).tolist()
     [[5.0]]
     """
-
-    __module__ = "peakcore"
 
     p: float
 
@@ -41,6 +50,10 @@ class Gower(Stored):
     weights : list, or dict of some columns by name
         The others have weight 1. A weight of 0 drops a column.
 
+    References
+    ----------
+    Gower (1971). A general coefficient of similarity and some of its properties. Biometrics 27(4).
+
     Examples
     --------
     >>> import peakcore as pc
@@ -48,10 +61,22 @@ class Gower(Stored):
     [0.0, 1.0, 1.0]
     """
 
-    __module__ = "peakcore"
-
     kinds: Sequence[str | None] | Mapping[Hashable, str] | None = None
     weights: Sequence[float] | Mapping[Hashable, float] | None = None
 
 
-Metric: TypeAlias = str | Minkowski | Gower
+MetricName = Literal[
+    "euclidean",
+    "sqeuclidean",
+    "manhattan",
+    "cityblock",
+    "chebyshev",
+    "cosine",
+    "correlation",
+    "hamming",
+    "jaccard",
+    "haversine",
+    "gower",
+    "precomputed",
+]
+Metric: TypeAlias = MetricName | Minkowski | Gower

@@ -6,12 +6,13 @@ import numpy as np
 
 from libc.string cimport memcpy
 
-from peakcore._base.rows cimport Rows, address, ceil_div, round_up, rows_of
+from peakcore._base cimport costs
+from peakcore._base.matrix cimport ceil_div
 from peakcore._base.team cimport Job, Team
-from peakcore._simd.dispatch cimport F64_LINE, MAX_LEAF, kernels
+from peakcore._metrics.panels cimport Panels
 from peakcore._metrics.space cimport EXACT, Space
+from peakcore._simd.dispatch cimport MAX_LEAF
 
-from peakcore._metrics.panels import pack
 from peakcore._metrics.traits import SQUARE_MATRIX
 
 cdef enum:
@@ -19,70 +20,95 @@ cdef enum:
     COLUMNS_A_BLOCK = 16 * MAX_LEAF
     MIRRORED_FROM = 24  # columns; in fewer, measuring a pair again is faster than writing crosswise
 
-cdef enum Form:
-    WHOLE, CONDENSED, MIRRORED
+# TALL rows from `top` against up to MAX_LEAF from `left`.
+cdef struct Tile:
+    const double* values
+    Py_ssize_t top, height, left, width
 
 
 cdef class Filling(Job):
-    cdef Space space
-    cdef Rows X
-    cdef const double* panels
-    cdef double* out
-    cdef Form form
+    """A whole matrix, with `stride` values to a row."""
+    cdef const double[:, ::1] points
+    cdef Panels panels
+    cdef double[::1] out
     cdef Py_ssize_t across, stride
+    cdef bint upper_only
+
+    cdef fill(self, out, points, Space space, Team team):
+        self.points, self.panels = points, Panels(space, None, team)
+        self.out, self.stride = out.reshape(-1), out.shape[out.ndim - 1]
+        self.across = ceil_div(space.n, COLUMNS_A_BLOCK)
+        self.scratch_bytes = TALL * MAX_LEAF * sizeof(double)
+        cdef double n_pairs = len(points) * space.n / (2 if self.upper_only else 1)
+        team.run(self, ceil_div(len(points), TALL) * self.across,
+                 costs.stored_pairs(n_pairs, space.pair_cost(EXACT)))
+        return out
 
     cdef void block(self, Py_ssize_t index, char* scratch) noexcept nogil:
-        cdef double* tile = <double*>scratch
-        cdef Py_ssize_t n = self.space.n, d = self.X.d, top = index // self.across * TALL
-        cdef Py_ssize_t i, j, row, left, skip, width, target, count = min(TALL, self.X.n - top)
+        cdef Py_ssize_t left, width, top = index // self.across * TALL
+        cdef Py_ssize_t height = min(TALL, self.points.shape[0] - top)
         cdef Py_ssize_t first = index % self.across * COLUMNS_A_BLOCK
-        cdef Py_ssize_t stop = min(first + COLUMNS_A_BLOCK, n)
-        for left from (first if self.form == WHOLE else max(first, top)) <= left < stop by MAX_LEAF:
+        cdef Py_ssize_t stop = min(first + COLUMNS_A_BLOCK, self.panels.n)
+        if self.upper_only:
+            first = max(first, top)
+        for left from first <= left < stop by MAX_LEAF:
             width = min(MAX_LEAF, stop - left)
-            kernels.distances(&self.space.measure, <const double*>self.X.data + top * d, count,
-                              self.panels + left * d, round_up(width, F64_LINE), tile, MAX_LEAF)
-            for i in range(count):
-                row, skip, target = top + i, 0, (top + i) * self.stride
-                if self.form == CONDENSED:
-                    skip, target = max(0, row + 1 - left), row * (2 * n - row - 3) // 2 - 1
-                if skip < width:
-                    memcpy(self.out + target + left + skip, tile + i * MAX_LEAF + skip,
-                           (width - skip) * sizeof(double))
-            for j in range(max(0, top + TALL - left), width if self.form == MIRRORED else 0):
-                for i in range(count):
-                    self.out[(left + j) * self.stride + top + i] = tile[i * MAX_LEAF + j]
+            self.panels.distances(&self.points[top, 0], height, left, width, <double*>scratch,
+                                  MAX_LEAF)
+            self.write(Tile(<double*>scratch, top, height, left, width))
+
+    cdef void write(self, Tile tile) noexcept nogil:
+        cdef Py_ssize_t i
+        for i in range(tile.height):
+            memcpy(&self.out[(tile.top + i) * self.stride + tile.left], tile.values + i * MAX_LEAF,
+                   tile.width * sizeof(double))
 
 
-cdef fill(out, X, Space space, Form form, Team team):
-    cdef Filling job = Filling()
-    panels = pack(space.points, None, team)
-    job.space, job.X, job.panels = space, rows_of(X), <const double*>address(panels)
-    job.out, job.form, job.stride = <double*>address(out), form, out.shape[out.ndim - 1]
-    job.across, job.scratch_bytes = ceil_div(space.n, COLUMNS_A_BLOCK), 8 * TALL * MAX_LEAF
-    cost = job.X.n * space.n * (1 + space.pair_cost(EXACT)) / (1 if form == WHOLE else 2)
-    team.run(job, ceil_div(job.X.n, TALL) * job.across, cost)
-    return out
+cdef class MirroredFilling(Filling):
+    cdef void write(self, Tile tile) noexcept nogil:
+        cdef Py_ssize_t i, j
+        cdef double* row
+        Filling.write(self, tile)
+        for j in range(max(0, tile.top + TALL - tile.left), tile.width):
+            row = &self.out[(tile.left + j) * self.stride + tile.top]
+            for i in range(tile.height):
+                row[i] = tile.values[i * MAX_LEAF + j]
+
+
+cdef class CondensedFilling(Filling):
+    cdef void write(self, Tile tile) noexcept nogil:
+        cdef Py_ssize_t i, row, skip, start, n = self.panels.n
+        for i in range(tile.height):
+            row = tile.top + i
+            skip, start = max(0, row + 1 - tile.left), row * (2 * n - row - 3) // 2 - 1
+            if skip < tile.width:
+                memcpy(&self.out[start + tile.left + skip], tile.values + i * MAX_LEAF + skip,
+                       (tile.width - skip) * sizeof(double))
 
 
 def pairwise(X, Space space, Team team):
     """From the encoded float64 rows X to the space's."""
-    return fill(np.empty((len(X), space.n)), X, space, WHOLE, team)
+    return Filling().fill(np.empty((len(X), space.n)), X, space, team)
 
 
 def condensed_matrix(Space space, Team team):
-    return fill(np.empty(space.n * (space.n - 1) // 2), space.points, space, CONDENSED, team)
+    cdef Filling job = CondensedFilling()
+    job.upper_only = True
+    return job.fill(np.empty(space.n * (space.n - 1) // 2), space.points, space, team)
 
 
 def square_matrix(Space space, Py_ssize_t width, Team team):
     """Between the space's own rows, each padded with zeros to `width`."""
+    cdef Filling job = MirroredFilling() if space.d >= MIRRORED_FROM else Filling()
+    job.upper_only = space.d >= MIRRORED_FROM
     out = np.empty((space.n, width))
     out[:, space.n:] = 0
-    return fill(out, space.points, space, MIRRORED if space.X.d >= MIRRORED_FROM else WHOLE, team)
+    return job.fill(out, space.points, space, team)
 
 
 def stored(Space space, Team team):
     """The same space, with every distance computed once and kept."""
     matrix = square_matrix(space, space.n, team)
     numbers = np.arange(space.n, dtype=np.float64)[:, None]
-    traits = replace(SQUARE_MATRIX, triangle=space.triangular)
+    traits = replace(SQUARE_MATRIX, triangle=space.triangle)
     return Space(numbers, traits, matrix=matrix, matrix_rows=space.n)

@@ -1,3 +1,5 @@
+from peakcore._base.matrix cimport Buffer, round_up
+from peakcore._metrics.space cimport Space
 from peakcore._simd.dispatch cimport F64_LINE
 
 
@@ -11,3 +13,28 @@ cdef inline void unpack_row(const double* panels, Py_ssize_t row, Py_ssize_t d,
     cdef Py_ssize_t j
     for j in range(d):
         out[j] = panels[packed_at(row, d, F64_LINE) + j * F64_LINE]
+
+
+cdef inline void pack_row(double* panels, Py_ssize_t row, Py_ssize_t d,
+                          const double* point) noexcept nogil:
+    cdef Py_ssize_t j
+    for j in range(d):
+        panels[packed_at(row, d, F64_LINE) + j * F64_LINE] = point[j]
+
+
+# Rows of a space, packed once to be measured against many points.
+cdef class Panels:
+    cdef Space space
+    cdef Buffer buffer
+    cdef double* values
+    cdef readonly Py_ssize_t n, d
+
+    cdef inline double* starting_at(self, Py_ssize_t row) noexcept nogil:
+        """The row must be the first of a line."""
+        return self.values + row * self.d
+
+    cdef inline void distances(self, const double* points, Py_ssize_t n_points, Py_ssize_t start,
+                               Py_ssize_t count, double* out, Py_ssize_t stride) noexcept nogil:
+        """To `count` rows from `start`. It fills whole lines of `out`."""
+        self.space.distances(points, n_points, self.starting_at(start), round_up(count, F64_LINE),
+                             out, stride)

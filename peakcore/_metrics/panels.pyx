@@ -1,32 +1,32 @@
 """Packs rows in the layout that the kernels read."""
 
-import numpy as np
-
-from peakcore._base.rows cimport Rows, address, ceil_div, round_up, rows_of
+from peakcore._base cimport costs
+from peakcore._base.matrix cimport Buffer, ceil_div, round_up
 from peakcore._base.team cimport Job, Team
-from peakcore._simd.dispatch cimport GRAIN, MAX_LEAF, kernels
-
-from peakcore._base.rows import aligned
+from peakcore._metrics.space cimport Space
+from peakcore._simd.dispatch cimport GRAIN, MAX_LEAF
 
 
 cdef class Packing(Job):
-    cdef Rows X
-    cdef const Py_ssize_t* rows
-    cdef Py_ssize_t count
-    cdef double* panels
+    cdef Panels panels
+    cdef const Py_ssize_t[::1] rows
 
     cdef void block(self, Py_ssize_t index, char* scratch) noexcept nogil:
-        cdef Py_ssize_t start = index * MAX_LEAF, count = min(self.count - start, MAX_LEAF)
-        kernels.pack(&self.X, self.rows, start, count, round_up(count, GRAIN),
-                     self.panels + start * self.X.d)
+        cdef Py_ssize_t start = index * MAX_LEAF, count = min(self.panels.n - start, MAX_LEAF)
+        cdef const Py_ssize_t* rows = NULL
+        if self.rows is not None:
+            rows = &self.rows[0]
+        self.panels.space.pack(rows, start, count,
+                               round_up(count, GRAIN), self.panels.starting_at(start))
 
 
-def pack(X, rows, Team team):
-    """Float64 panels of X[rows], or of all rows for None, padded to a multiple of GRAIN."""
-    cdef Packing job = Packing()
-    job.X, job.rows = rows_of(X), <const Py_ssize_t*>address(rows)
-    job.count = len(X if rows is None else rows)
-    panels = aligned(round_up(job.count, GRAIN) * job.X.d, np.float64)
-    job.panels = <double*>address(panels)
-    team.run(job, ceil_div(job.count, MAX_LEAF), job.count * (2.0 + job.X.d))
-    return panels
+cdef class Panels:
+    """The listed rows, or all for None, in float64 and padded to a multiple of GRAIN."""
+
+    def __init__(self, Space space, rows, Team team):
+        cdef Packing job = Packing()
+        self.space, self.n, self.d = space, space.n if rows is None else len(rows), space.d
+        self.buffer = Buffer(round_up(self.n, GRAIN) * self.d * sizeof(double))
+        self.values = <double*>self.buffer.data
+        job.panels, job.rows = self, rows
+        team.run(job, ceil_div(self.n, MAX_LEAF), costs.copy_rows(self.n, self.d))

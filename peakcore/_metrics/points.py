@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from peakcore._base.errors import at_row
 from peakcore._base.team import Team
 from peakcore._base.types import Matrix
 from peakcore._metrics.directions import unit_rows
@@ -9,6 +10,16 @@ from peakcore._metrics.directions import unit_rows
 
 def directions(values: Matrix, name: str, team: Team) -> Matrix:
     return unit_rows(values, team, name)
+
+
+def centred_directions(values: Matrix, name: str, team: Team) -> Matrix:
+    """One minus the correlation of two rows is the cosine distance of these."""
+    centred = values.astype(np.float64) - values[:, :1]  # A constant row becomes exactly 0.
+    if not (varies := centred.any(axis=1)).all():
+        row = int(varies.argmin())
+        raise ValueError(at_row(f"{name} has one value throughout", row, ", so no correlation"))
+    centred -= centred.mean(axis=1, keepdims=True)
+    return unit_rows(centred, team, name)
 
 
 def presences(values: Matrix, name: str, team: Team) -> Matrix:

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from peakcore._base.samples import thinned
 from peakcore._base.team import Team
 from peakcore._base.types import Floats, Matrix
 from peakcore._inputs.arrays import require_finite, unchecked
@@ -15,7 +16,7 @@ from peakcore._metrics.traits import CONDENSED_MATRIX, SQUARE_MATRIX
 def _rounding(D: Matrix, largest: float) -> float:
     """Generous enough for distances that came from dot products, in the precision that a few of
     them show. One minus a similarity keeps the error that it had near 1, however small it is."""
-    some = D.reshape(-1)[:: D.size // 64 + 1].astype(np.float64)
+    some = thinned(D.reshape(-1), 64).astype(np.float64)
     with np.errstate(over="ignore"):
         allowed = largest * (1e-5 if (some.astype(np.float32) == some).all() else 2e-7)
     for unit in (2.0**-24, 2.0**-53):
@@ -74,7 +75,9 @@ def _require_symmetric(D: Matrix, apart: float, allowed: float) -> None:
             f"a precomputed X must be zero on the diagonal, but row {i} has {D[i, i]};"
             " does it hold similarities?"
         )
-    for i in range(len(D) if apart > allowed else 0):
+    if apart <= allowed:
+        return
+    for i in range(len(D)):
         if (differs := np.abs(D[i].astype(np.float64) - D[:, i]) > allowed).any():
             j = differs.argmax()
             raise ValueError(

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from peakcore._base.rows cimport Rows, ceil_div, copy_row, round_up, rows_of
+from peakcore._base cimport costs
+from peakcore._base.matrix cimport MatrixView, ceil_div, copy_row, round_up, view_of
 from peakcore._base.team cimport Job, Team
 from peakcore._simd.dispatch cimport F64_LINE, Strided, kernels
 
@@ -12,7 +13,8 @@ cdef enum:
 
 
 cdef class Projection(Job):
-    cdef Rows X
+    cdef MatrixView X
+    cdef Team team
     cdef const double[::1] origin, scale
     cdef const double[:, ::1] axes
     cdef double[:, ::1] out
@@ -31,6 +33,8 @@ cdef class Projection(Job):
                 length += row[j] * row[j]
             self.lengths[start + i] = length
         for j from 0 <= j < d by DEPTH:
+            if j and width > DEPTH and self.team.stopped():
+                return
             kernels.multiply(Strided(<double*>scratch + j, d, 1),
                              Strided(&self.axes[j, 0], width, 1), count, min(DEPTH, d - j), width,
                              &self.out[start, 0], width)
@@ -43,9 +47,10 @@ def project(X, origin, scale, axes, Team team):
     padded = np.zeros((d, round_up(width, F64_LINE)))
     padded[:, :width] = axes
     out, lengths = np.zeros((n, padded.shape[1])), np.empty(n)
-    job.X, job.origin, job.scale, job.axes = rows_of(X), origin, scale, padded
-    job.out, job.lengths, job.scratch_bytes = out, lengths, STEP * d * sizeof(double)
-    team.run(job, ceil_div(n, STEP), n * d * (0.7 + 0.02 * width))
+    job.X, job.origin, job.scale, job.axes = view_of(X), origin, scale, padded
+    job.out, job.lengths, job.team = out, lengths, team
+    job.scratch_bytes = STEP * d * sizeof(double)
+    team.run(job, ceil_div(n, STEP), costs.product(n, d, width))
     return out[:, :width], lengths
 
 

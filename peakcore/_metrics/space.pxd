@@ -1,13 +1,13 @@
-from peakcore._base.rows cimport Rows
-from peakcore._simd.dispatch cimport Measure
+from peakcore._base.matrix cimport MatrixView
+from peakcore._simd.dispatch cimport Measure, Screen, kernels
 
 cdef enum:
     STRIP = 32  # the most rows that one call measures
 
 # EXACT distances are the ones that `distances` returns. CLOSE ones are within about 1e-13 of them,
-# and ROUGH ones are lower bounds. A space may always give more precision than was asked for.
+# and BOUND ones are lower bounds. A space may always give more precision than was asked for.
 cdef enum Precision:
-    EXACT, CLOSE, ROUGH
+    EXACT, CLOSE, BOUND
 
 # Some rows of a space, ready to be measured against others.
 cdef struct Probe:
@@ -16,18 +16,19 @@ cdef struct Probe:
     double* out  # STRIP × width, from the last measurement
     double* panels
     double* rows
-    double* origin
-    double* factors
-    void* centred
-    void* offsets
+    Screen screen
+    void* screened
+    void* norms
 
 
 cdef class Space:
     cdef readonly object points, traits, scale, matrix
-    cdef readonly Py_ssize_t n
-    # Whether the triangle inequality holds.
-    cdef readonly bint triangular
-    cdef Rows X
+    cdef const double[::1] factors
+    cdef readonly Py_ssize_t n, d
+    # Whether the triangle inequality holds, and whether dot products pay as bounds.
+    cdef readonly bint triangle, screens
+    cdef double column_cost
+    cdef MatrixView X
     cdef Measure measure
 
     cdef Py_ssize_t probe_bytes(self, Py_ssize_t count) noexcept nogil
@@ -39,8 +40,35 @@ cdef class Space:
                     int count) noexcept nogil
     # Measure the i-th row of the last strip again, exactly.
     cdef void make_exact(self, const Probe* probe, Py_ssize_t row, int i) noexcept nogil
-    cdef bint has_dots(self) noexcept nogil
+    # The reduced distance for these differences in the columns, with 8d values free behind them.
+    cdef double across(self, double* differences) noexcept nogil
+    cdef double to_distance(self, double reduced) noexcept nogil
     cdef double pair_cost(self, Precision precision) noexcept nogil
 
     cdef inline const double* row(self, Py_ssize_t i) noexcept nogil:
+        """For float64 points only."""
         return <const double*>self.X.data + i * self.X.d
+
+    cdef inline void pack(self, const Py_ssize_t* rows, Py_ssize_t start, Py_ssize_t count,
+                          Py_ssize_t padded, double* panels) noexcept nogil:
+        """`count` rows, listed or else counted from `start`. The last repeats up to `padded`."""
+        kernels.pack(&self.X, rows, start, count, padded, panels)
+
+    cdef inline void distances(self, const double* points, Py_ssize_t n_points,
+                               const double* panels, Py_ssize_t n_packed, double* out,
+                               Py_ssize_t stride) noexcept nogil:
+        """out[i * stride + j] is the exact distance from points[i] to packed row j."""
+        kernels.distances(&self.measure, points, n_points, panels, n_packed, out, stride)
+
+
+cdef inline void squared_distances(const double* points, Py_ssize_t n_points, const double* panels,
+                                   Py_ssize_t n_packed, Py_ssize_t d, const double* scale,
+                                   double* out, Py_ssize_t stride) noexcept nogil:
+    """`Space.distances` for the methods that know no other metric. `scale` may be NULL."""
+    kernels.squares(points, n_points, panels, n_packed, d, scale, out, stride)
+
+
+cdef inline double squared_error(const MatrixView* X, Py_ssize_t row,
+                                 const double* point) noexcept nogil:
+    """One squared distance, summed in the fastest order: for costs, never to break a tie."""
+    return kernels.square_to(X, row, point)

@@ -4,23 +4,25 @@ from peakcore._metrics.traits import Traits
 
 class Space:
     points: Floats
+    traits: Traits
     scale: Floats | None
     matrix: Matrix | None
     n: int
-    triangular: bool
+    d: int
+    triangle: bool
+    screens: bool
     exact_cost: float
-    rough_cost: float
+    bound_cost: float
     def __init__(
         self,
-        points: Floats,
+        points: Matrix,
         traits: Traits,
         scale: Floats | None = None,
         matrix: Matrix | None = None,
         matrix_rows: int = 0,
     ) -> None: ...
-    def on(self, points: Floats) -> Space: ...
+    def on(self, points: Matrix) -> Space: ...
     def take(self, rows: Indices, team: Team) -> Space: ...
-    traits: Traits
-    def unfinished(self) -> Space: ...
-    def largest_total(self, distance: float) -> float: ...
-    def finished(self, totals: Floats) -> Floats: ...
+    def reduced(self) -> Space: ...
+    def to_reduced(self, distance: float) -> float: ...
+    def to_distances(self, reduced: Floats) -> Floats: ...

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from peakcore._base.rows cimport Rows, ceil_div, rows_of
+from peakcore._base cimport costs
+from peakcore._base.matrix cimport MatrixView, ceil_div, view_of
 from peakcore._base.team cimport Job, Team
 from peakcore._simd.dispatch cimport kernels
 
@@ -12,7 +13,7 @@ cdef enum:
 
 cdef class Comparing(Job):
     """A block is a band of rows, from the diagonal on, against its mirror image."""
-    cdef Rows D
+    cdef MatrixView D
     cdef double[:, ::1] found
 
     cdef void block(self, Py_ssize_t index, char* scratch) noexcept nogil:
@@ -28,7 +29,7 @@ def asymmetry(D, Team team):
     cdef Comparing job = Comparing()
     if len(D) < 8:
         D = np.pad(D, (0, 8))
-    job.D = rows_of(D)
+    job.D = view_of(D)
     job.found = found = np.zeros((ceil_div(len(D), SIDE), 3))
-    team.run(job, len(found), 0.3 * D.size)
+    team.run(job, len(found), costs.scan(D.size))
     return found[:, 0].max(), found[:, 1].min(), found[:, 2].max()

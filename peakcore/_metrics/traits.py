@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import TypeAlias
 
+from peakcore._base import costs
 from peakcore._base.team import Team
 from peakcore._base.types import Matrix
 from peakcore._metrics import points
@@ -24,6 +25,7 @@ class Traits:
     p: float = 0  # the power, for Combine.POWER
     # None if the points are the rows. Then only differences count, and columns may be shifted.
     to_points: ToPoints | None = None
+    column_cost: float = costs.DIFFERENCE
     triangle: bool = False  # The triangle inequality holds.
     boxes: bool = False  # It grows with each column's difference, so boxes bound it.
     coordinates: bool = False  # The points lie in a space with lines and axes.
@@ -47,22 +49,29 @@ TRAITS = {
     "cityblock": MANHATTAN,
     "chebyshev": CHEBYSHEV,
     "cosine": replace(SQUARED, finish=Finish.HALF, to_points=points.directions),
+    "correlation": replace(SQUARED, finish=Finish.HALF, to_points=points.centred_directions),
     "hamming": Traits(Combine.MISMATCH, Finish.MEAN, triangle=True, boxes=True),
     "jaccard": Traits(Combine.JACCARD, to_points=points.presences, triangle=True),
     "haversine": replace(SQUARED, finish=Finish.ARC, to_points=points.on_sphere, triangle=True),
 }
 # A gap or a shared absence drops its column from one pair alone, which voids every bound.
-GOWER = Traits(Combine.GOWER, triangle=True, boxes=True)
-GOWER_WITH_GAPS = Traits(Combine.GOWER)
+GOWER_WITH_GAPS = Traits(Combine.GOWER, column_cost=costs.GOWER_DIFFERENCE)
+GOWER = replace(GOWER_WITH_GAPS, triangle=True, boxes=True)
 # A precomputed matrix is taken as Euclidean where a method needs that.
-SQUARE_MATRIX = Traits(Combine.SQUARE_MATRIX, means=True)
-CONDENSED_MATRIX = Traits(Combine.CONDENSED, means=True)
+SQUARE_MATRIX = Traits(Combine.SQUARE_MATRIX, column_cost=0, means=True)
+CONDENSED_MATRIX = Traits(Combine.CONDENSED, column_cost=costs.CONDENSED_LOOKUP, means=True)
 
 
 def traits_of(metric: Metric) -> Traits:
     """Of a metric on numbers."""
     if not isinstance(metric, Minkowski):
         return TRAITS[str(metric)]
-    named = {1: MANHATTAN, 2: EUCLIDEAN, math.inf: CHEBYSHEV}
-    general = replace(MANHATTAN, combine=Combine.POWER, p=metric.p, triangle=metric.p > 1)
-    return named.get(metric.p, general)
+    if metric.p in (1, 2, math.inf):
+        return {1: MANHATTAN, 2: EUCLIDEAN, math.inf: CHEBYSHEV}[metric.p]
+    return replace(
+        MANHATTAN,
+        combine=Combine.POWER,
+        p=metric.p,
+        column_cost=costs.POWER_OF_DIFFERENCE,
+        triangle=metric.p > 1,
+    )

@@ -10,15 +10,15 @@ import numpy as np
 
 from peakcore._base.resources import require_memory
 from peakcore._base.types import Floats, Indices
-from peakcore._mixture.steps import Steps
+from peakcore._mixture.steps import EMPasses
 
 SHAPES = ("full", "tied", "diag", "spherical")
-CROSSED = ("full", "tied")
+FULL_COVARIANCE = ("full", "tied")
 FIRST_NOISE_SHARE = 0.1
 
 
 def require_room(shapes: Iterable[str], k: int, d: int) -> None:
-    if set(shapes) & set(CROSSED):
+    if set(shapes) & set(FULL_COVARIANCE):
         require_memory(64 * k * d * d, f"{k} covariance matrices", "covariance='diag' would fit")
 
 
@@ -30,7 +30,7 @@ def count_parameters(shape: str, k: int, d: int) -> int:
 
 @dataclass(frozen=True)
 class Model:
-    """`covariances` is (k, d, d) for the crossed shapes, and (k, 1, d) for the others."""
+    """`covariances` is (k, d, d) for the full_covariance shapes, and (k, 1, d) for the others."""
 
     shape: str
     weights: Floats  # with a further one for the noise, if there is any
@@ -41,7 +41,7 @@ class Model:
     @cached_property
     def terms(self) -> tuple[Floats, Floats, Floats]:
         """The means, what whitens each component, and the log of each one's height."""
-        if self.shape in CROSSED:
+        if self.shape in FULL_COVARIANCE:
             shared = self.covariances[: 1 if self.shape == "tied" else None]
             whiteners = np.tril(np.linalg.inv(np.linalg.cholesky(shared)))
             whiteners = whiteners.repeat(len(self.means) // len(shared), axis=0)
@@ -62,15 +62,15 @@ class Model:
         return count_parameters(self.shape, *self.means.shape) + has_noise
 
 
-class Fit(NamedTuple):
+class EMRun(NamedTuple):
     model: Model
     history: list[float]  # the mean log-likelihood before each iteration
     converged: bool
 
 
 @dataclass(frozen=True)
-class Problem:
-    steps: Steps
+class EM:
+    steps: EMPasses
     total_weight: float
     units: Floats  # each column's length in the data's own units
     floor: Floats  # added to each column's variance
@@ -80,26 +80,30 @@ class Problem:
 
     def from_labels(self, shape: str, means: Floats, labels: Indices) -> Model:
         """`means` need only be near the clusters' own."""
-        _, sizes, *moments = self.steps.gather_moments(means, None, None, shape in CROSSED, labels)
+        _, sizes, *moments = self.steps.gather_moments(
+            means, None, None, shape in FULL_COVARIANCE, labels
+        )
         sizes[-1] = self.total_weight * FIRST_NOISE_SHARE / (1 - FIRST_NOISE_SHARE)
         return self._maximise(shape, means, sizes, *moments)
 
-    def solve(self, model: Model, previous: float = -math.inf) -> Fit:
+    def solve(self, model: Model, previous: float = -math.inf) -> EMRun:
         history: list[float] = []
         converged = False
         while not converged and len(history) < self.max_iter:
-            likelihood, *moments = self.steps.gather_moments(*model.terms, model.shape in CROSSED)
+            likelihood, *moments = self.steps.gather_moments(
+                *model.terms, model.shape in FULL_COVARIANCE
+            )
             model = self._maximise(model.shape, model.means, *moments)
             history.append(likelihood / self.total_weight)
             converged, previous = bool(abs(history[-1] - previous) < self.tol), history[-1]
-        return Fit(model, history, converged)
+        return EMRun(model, history, converged)
 
     def _maximise(
         self, shape: str, old_means: Floats, weights: Floats, firsts: Floats, seconds: Floats
     ) -> Model:
         sizes = weights[:-1, None].clip(1e-300)
         shifts = firsts / sizes
-        if shape in CROSSED:
+        if shape in FULL_COVARIANCE:
             spreads = seconds / sizes[:, None] - shifts[:, :, None] * shifts[:, None]
             if shape == "tied":
                 spreads[:] = (spreads * sizes[:, None]).sum(axis=0) / sizes.sum()
@@ -118,7 +122,7 @@ class Problem:
 
     def flat_directions(self, model: Model) -> int:
         """The most directions in which any component has no spread but the floor."""
-        if model.shape in CROSSED:
+        if model.shape in FULL_COVARIANCE:
             spreads = np.linalg.eigvalsh(
                 model.covariances / np.sqrt(np.outer(self.floor, self.floor))
             )

@@ -4,13 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from peakcore._base.samples import present_rows
+from peakcore._base.samples import present_rows, thinned
 from peakcore._base.team import Team
 from peakcore._base.types import Floats, Indices, Matrix
 from peakcore._inputs.moments import moments
-from peakcore._mixture.em import CROSSED, Model
-from peakcore._mixture.steps import Steps
-from peakcore._neighbors.tree import extent
+from peakcore._mixture.em import FULL_COVARIANCE, Model
+from peakcore._mixture.steps import EMPasses
+from peakcore._neighbors.extent import extent
 
 WILD_SHARE = 0.01
 
@@ -20,8 +20,8 @@ class Frame(NamedTuple):
     origin: Floats  # of every column
     units: Floats  # of those that take part
 
-    def steps(self, X: Matrix, weights: Floats | None, team: Team) -> Steps:
-        return Steps(X, self.columns, self.origin[self.columns], 1 / self.units, weights, team)
+    def steps(self, X: Matrix, weights: Floats | None, team: Team) -> EMPasses:
+        return EMPasses(X, self.columns, self.origin[self.columns], 1 / self.units, weights, team)
 
     @property
     def log_volume(self) -> float:
@@ -36,7 +36,7 @@ class Frame(NamedTuple):
         k, d = len(model.means), len(self.origin)
         means = np.tile(self.origin, (k, 1))
         means[:, self.columns] += model.means * self.units
-        if model.shape in CROSSED:
+        if model.shape in FULL_COVARIANCE:
             spreads = np.zeros((k, d, d))
             spreads[:, self.columns[:, None], self.columns] = model.covariances * np.outer(
                 self.units, self.units
@@ -56,7 +56,7 @@ class Frame(NamedTuple):
     ) -> Model:
         """The reverse of `outward`."""
         k, d = means.shape
-        if shape in CROSSED:
+        if shape in FULL_COVARIANCE:
             spreads = np.broadcast_to(spreads, (k, d, d))[:, self.columns[:, None], self.columns]
             spreads = spreads / np.outer(self.units, self.units)
         else:
@@ -77,7 +77,7 @@ def frame_of(
     span = np.where(varies, hi - lo, 1)
     mean, deviations = moments(X, weights, lo, team)
     middle = lo + mean
-    some = np.sort(X[:: len(X) // 32 + 1], axis=0)
+    some = np.sort(thinned(X, 32), axis=0)
     bulk = some[-1 - len(some) // 4] - some[len(some) // 4]
     for j in np.flatnonzero(varies & (bulk < 5 * WILD_SHARE * deviations)):
         middle[j], deviations[j] = _tamed(X[:, j], weights, middle[j], deviations[j])

@@ -1,5 +1,7 @@
 """Gaussian mixtures, with the number and the shape of the components chosen by BIC."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
@@ -7,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from peakcore._base.docstrings import documented
 from peakcore._base.progress import Progress
 from peakcore._base.resources import require_memory
 from peakcore._base.results import Result, result
@@ -28,7 +31,7 @@ from peakcore._inputs.arrays import Data, Shifts, read, read_like, unshifted
 from peakcore._inputs.names import Names
 from peakcore._inputs.weights import read_summable_weights
 from peakcore._kmeans.kmeans import kmeans
-from peakcore._mixture.em import CROSSED, SHAPES, Fit, Model, Problem, require_room
+from peakcore._mixture.em import EM, FULL_COVARIANCE, SHAPES, EMRun, Model, require_room
 from peakcore._mixture.frame import Frame, frame_of
 from peakcore._neighbors.search import nearest_labels
 
@@ -104,16 +107,17 @@ def evaluate(
 class Scored(NamedTuple):
     bic: float
     log_likelihood: float
-    fit: Fit
+    fit: EMRun
 
 
+@documented()
 def mixture(
     X: object,
     n_components: int | None = None,
     *,
     covariance: str = "auto",
     noise: bool = False,
-    init: "ArrayLike | Mixture | None" = None,
+    init: ArrayLike | Mixture | None = None,
     n_init: int = 1,
     max_iter: int = 100,
     tol: float = 1e-3,
@@ -126,20 +130,20 @@ def mixture(
 
     Parameters
     ----------
-    X : array or table of numbers, (n, d)
     n_components : int
-        By default, count up until three in a row bring no lower BIC.
     covariance : "auto", "full", "tied", "diag" or "spherical"
-        "auto" tries all four.
     noise : bool
-        Add a uniform component over the bounding box, whose rows get label -1.
     init : (k, d) array of means, or a Mixture
-        By default, k-means on standardised columns.
     n_init, max_iter : int
     tol : float
-        Stop once an iteration changes the mean log-likelihood by less.
-    random_state, sample_weight, n_threads, progress
-        As in `kmeans`. Weights count as numbers of rows.
+
+    Returns
+    -------
+    Mixture
+
+    References
+    ----------
+    Fraley and Raftery (2002).
 
     Examples
     --------
@@ -163,9 +167,7 @@ def mixture(
         frame, log_box = frame_of(values, weights, team, keep_constant=False)
         floor = np.full(len(frame.columns), RELATIVE_FLOOR)
         steps = frame.steps(values, weights, team)
-        problem = Problem(
-            steps, total, frame.units, floor, -log_box if noise else None, max_iter, tol
-        )
+        problem = EM(steps, total, frame.units, floor, -log_box if noise else None, max_iter, tol)
         means = None if init is None else _read_means(init, k, data, team)
         k = k if means is None else len(means)
         if isinstance(init, Mixture) and covariance == "auto":
@@ -223,7 +225,7 @@ def mixture(
 
 
 def _search(
-    problem: Problem,
+    problem: EM,
     frame: Frame,
     counts: Sequence[int],
     shapes: Sequence[str],
@@ -234,7 +236,7 @@ def _search(
     points, total = problem.steps.points, problem.total_weight
     n, d = points.shape
     if len(shapes) > 1 and d >= n:  # Too few distinct rows for any covariance matrix.
-        shapes = [shape for shape in shapes if shape not in CROSSED]
+        shapes = [shape for shape in shapes if shape not in FULL_COVARIANCE]
     whole = np.zeros((1, d)), np.zeros(n, np.intp)
     flat: dict[str, int] = {}
     best: tuple[bool, Scored] | None = None

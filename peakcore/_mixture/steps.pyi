@@ -3,7 +3,7 @@ from typing import Any
 from peakcore._base.team import Team
 from peakcore._base.types import Floats, Indices, Matrix
 
-class Steps:
+class EMPasses:
     points: Floats
     def __init__(
         self,
@@ -19,7 +19,7 @@ class Steps:
         means: Floats,
         whiteners: Floats | None,
         offsets: Floats | None,
-        crossed: bool,
+        full_covariance: bool,
         labels: Indices | None = None,
     ) -> tuple[float, Floats, Floats, Floats]: ...
     def evaluate(

@@ -4,12 +4,25 @@ import numpy as np
 
 from libc.string cimport memset
 
-from peakcore._base.rows cimport address, ceil_div, round_up
+from peakcore._base cimport costs
+from peakcore._base.matrix cimport ceil_div, round_up
+from peakcore._metrics.panels cimport Panels
+from peakcore._metrics.space cimport Space, squared_distances
+from cpython.buffer cimport PyBUF_C_CONTIGUOUS, PyBuffer_Release, PyObject_GetBuffer
 from peakcore._base.team cimport Job, Team
 from peakcore._simd.dispatch cimport F64_LINE, GRAIN, kernels
 
 from peakcore._inputs.moments import rescaled
-from peakcore._metrics.panels import pack
+from peakcore._metrics.traits import SQUARED
+
+cdef void* address(object array) except? NULL:
+    cdef Py_buffer view
+    if array is None:
+        return NULL
+    PyObject_GetBuffer(array, &view, PyBUF_C_CONTIGUOUS)
+    cdef void* start = view.buf
+    PyBuffer_Release(&view)
+    return start
 
 cdef enum:
     STEP = 128
@@ -20,11 +33,11 @@ cdef enum:
 cdef double NEGLIGIBLE = 1e-18
 
 
-cdef class Steps(Job):
+cdef class EMPasses(Job):
     """Passes over the rows X, standardised as (X[:, columns] - origin) * scale."""
     cdef Team team
     cdef readonly object points
-    cdef const double[::1] panels
+    cdef Panels panels
     cdef const double* rows
     cdef const double* weights
     cdef object weights_array
@@ -35,7 +48,7 @@ cdef class Steps(Job):
     cdef const double[:, :, ::1] whiteners
     cdef const double[::1] offsets
     cdef const Py_ssize_t* labels
-    cdef bint crossed
+    cdef bint full_covariance
     cdef double[:, :, ::1] sums
     cdef double[::1] likelihoods
     cdef double* log_densities
@@ -51,30 +64,30 @@ cdef class Steps(Job):
         self.points = points = flat[:self.n * self.d].reshape(self.n, self.d)
         rescaled(X if self.d == X.shape[1] else X.take(columns, 1), origin, 0, scale, team, points)
         self.rows = <const double*>address(points)
-        self.panels = pack(points, None, team)
+        self.panels = Panels(Space(points, SQUARED), None, team)
 
-    cdef perform(self, means, whiteners, offsets, bint crossed, bint summing):
-        cdef Py_ssize_t k = len(means), size = 1 + self.width * (2 + (self.d - 1) * crossed)
-        self.k, self.crossed, self.whiteners, self.offsets = k, crossed, whiteners, offsets
+    cdef perform(self, means, whiteners, offsets, bint full_covariance, bint summing):
+        cdef Py_ssize_t k = len(means), size = 1 + self.width * (2 + (self.d - 1) * full_covariance)
+        self.k, self.full_covariance = k, full_covariance
+        self.whiteners, self.offsets = whiteners, offsets
         self.means = padded = np.zeros((k, self.width))
         padded[:, :self.d] = means
         self.n_parts = max(1, min(ceil_div(self.n, 4 * STEP), MOST_PARTS, (1 << 21) // (k * size)))
         self.sums = np.zeros((self.n_parts, k + 1, size)) if summing else None
         self.likelihoods = np.zeros(self.n_parts)
         self.scratch_bytes = STEP * (k + 2 + 2 * self.width) * sizeof(double)
-        self.team.run(self, self.n_parts,
-                      self.n * k * (1 + 0.1 * self.d * (1 + 0.15 * self.d * crossed)))
+        self.team.run(self, self.n_parts, costs.em_pass(self.n, k, self.d, full_covariance))
         self.labels = self.winners = NULL
         self.log_densities = self.shares = NULL
 
-    def gather_moments(self, means, whiteners, offsets, bint crossed, labels=None):
+    def gather_moments(self, means, whiteners, offsets, bint full_covariance, labels=None):
         """The log-likelihood, and each component's weight and first and second moments about its
         mean. With `labels`, those give the responsibilities. The last weight is the noise's."""
         self.labels = <const Py_ssize_t*>address(labels)
-        self.perform(means, whiteners, offsets, crossed, True)
+        self.perform(means, whiteners, offsets, full_covariance, True)
         sums = np.asarray(self.sums).sum(axis=0)
         seconds = sums[:self.k, 1 + self.width:].reshape(self.k, -1, self.width)[:, :, :self.d]
-        if crossed:
+        if full_covariance:
             seconds = np.tril(seconds) + np.tril(seconds, -1).transpose(0, 2, 1)
         return np.sum(self.likelihoods), sums[:, 0], sums[:self.k, 1:1 + self.d], seconds
 
@@ -106,7 +119,7 @@ cdef class Steps(Job):
     cdef void expect(self, Py_ssize_t part, Py_ssize_t start, Py_ssize_t count, Py_ssize_t padded,
                      double* shares, double* spare) noexcept nogil:
         cdef Py_ssize_t i, j, best, k = self.offsets.shape[0]
-        cdef const double* panels = &self.panels[start * self.d]
+        cdef const double* panels = self.panels.starting_at(start)
         cdef double* logs = shares + (self.k + 1) * STEP
         cdef double total = 0
         memset(shares + self.k * padded, 0, padded * sizeof(double))
@@ -115,9 +128,9 @@ cdef class Steps(Job):
                 kernels.whitened(panels, padded, self.d, &self.means[j, 0],
                                  &self.whiteners[j, 0, 0], shares + j * padded, spare)
             else:
-                kernels.squares(&self.means[j, 0], 1, panels, padded, self.d,
-                                &self.whiteners[j, 0, 0], shares + j * padded, 0)
-        kernels.apportion(shares, k, padded, &self.offsets[0], logs)
+                squared_distances(&self.means[j, 0], 1, panels, padded, self.d,
+                                  &self.whiteners[j, 0, 0], shares + j * padded, 0)
+        kernels.softmax(shares, k, padded, &self.offsets[0], logs)
         for i in range(count):
             total += logs[i] if self.weights == NULL else logs[i] * self.weights[start + i]
         self.likelihoods[part] += total
@@ -136,8 +149,8 @@ cdef class Steps(Job):
                          Py_ssize_t padded, double* all_shares, double* spare) noexcept nogil:
         cdef int[STEP] listed
         cdef Py_ssize_t i, j, n_listed
-        cdef const double* panels = &self.panels[start * self.d]
-        cdef bint by_product = self.crossed and self.d > FEW_COLUMNS
+        cdef const double* panels = self.panels.starting_at(start)
+        cdef bint by_product = self.full_covariance and self.d > FEW_COLUMNS
         cdef double* shares
         cdef double* sums
         for j in range(self.k + 1):
@@ -151,7 +164,7 @@ cdef class Steps(Job):
                 shares[i] = 0
             sums[0] += kernels.moments(panels, padded, 0 if by_product or j == self.k else self.d,
                                        &self.means[min(j, self.k - 1), 0], shares, sums + 1,
-                                       sums + 1 + self.width, self.crossed)
+                                       sums + 1 + self.width, self.full_covariance)
             if n_listed and j < self.k:
                 kernels.outer_moments(self.rows + start * self.d, listed, n_listed, self.d,
                                       &self.means[j, 0], shares, sums + 1, sums + 1 + self.width,

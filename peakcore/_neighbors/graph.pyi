@@ -5,6 +5,6 @@ from peakcore._base.team import Team
 from peakcore._base.types import Floats
 from peakcore._neighbors.index import Index
 
-def neighbours(
+def nearest_neighbors(
     index: Index, k: int, team: Team, within: float = ...
 ) -> tuple[NDArray[np.intc], Floats]: ...

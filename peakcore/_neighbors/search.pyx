@@ -5,116 +5,174 @@ import numpy as np
 from libc.math cimport INFINITY
 from libc.string cimport memcpy
 
-from peakcore._base.rows cimport Rows, address, ceil_div, copy_row, round_up, rows_of, value
+from peakcore._base cimport costs
+from peakcore._base.atomics cimport Flag, raise_flag
+from peakcore._base.matrix cimport MatrixView, ceil_div, copy_row, round_up, value
 from peakcore._base.team cimport Job, Team
-from peakcore._simd.dispatch cimport (
-    F32_LINE, F64_LINE, MAX_LEAF, NOTHING, SQUARES, Measure, kernels,
-)
-from peakcore._metrics.screen cimport MOST_ROWS, Block, Screen
+from peakcore._metrics.panels cimport Panels
 from peakcore._metrics.space cimport Space
+from peakcore._neighbors.centers cimport MOST_ROWS, CenterScreen, RowBounds
+from peakcore._neighbors.traversal cimport Traversal
 from peakcore._neighbors.tree cimport Tree
+from peakcore._simd.dispatch cimport F32_LINE, F64_LINE, MAX_LEAF, SQUARES, kernels
 
-from peakcore._metrics.panels import pack
+from peakcore._metrics.traits import SQUARED
 from peakcore._neighbors.tree import search_tree
 
 cdef enum:
     BATCH = 8
+    TARGETS_A_POLL = 4096
+    MOST_SCREENED_COLUMNS = 100_000  # Beyond them the margin is too wide to help.
+
+# Only a row that is not finite, or nearly so, ends up this far from all targets.
+cdef double IMPLAUSIBLE = 1e300
 
 
-cdef class Search(Job):
-    cdef Rows X
+cdef class Nearest:
+    """Queries and targets in one metric, by reduced distances, and what a search finds."""
+    cdef Space queries, targets
+    cdef Py_ssize_t[::1] rows
+    cdef double[::1] distances  # or None
+    cdef Flag suspicious
+
+    cdef inline void record(self, Py_ssize_t query, Py_ssize_t row, double distance) noexcept nogil:
+        self.rows[query] = row
+        if self.distances is not None:
+            self.distances[query] = distance
+        if not distance < IMPLAUSIBLE:
+            raise_flag(&self.suspicious)
+
+    cdef column_scale(self):
+        return np.ones(self.targets.d) if self.targets.scale is None else self.targets.scale
+
+
+cdef class Scan(Job):
+    """Packs a block of queries, and measures it against every target."""
+    cdef Nearest nearest
     cdef Team team
-    cdef const double[:, ::1] Y
-    cdef Measure measure
     cdef Py_ssize_t step
-    cdef Py_ssize_t[::1] nearest
-    cdef double* squares
-    cdef bint suspicious
 
-
-cdef class Scan(Search):
-    """Packs a block of rows, and measures it against every row of Y."""
+    cdef run(self, Nearest nearest, double cost, Team team):
+        cdef Py_ssize_t n = nearest.queries.n, d = nearest.queries.d
+        self.nearest, self.team = nearest, team
+        self.step = min(MAX_LEAF, round_up(ceil_div(2048, d), 32))
+        self.scratch_bytes = min(self.step, round_up(n, F64_LINE)) * d * sizeof(double)
+        team.run(self, ceil_div(n, self.step), cost)
 
     cdef void block(self, Py_ssize_t index, char* scratch) noexcept nogil:
         cdef double[MAX_LEAF] least, owners
         cdef double[BATCH * MAX_LEAF] found
-        cdef Py_ssize_t start = index * self.step, count = min(self.step, self.X.n - start)
+        cdef Py_ssize_t start = index * self.step, k = self.nearest.targets.n
+        cdef Py_ssize_t count = min(self.step, self.nearest.queries.n - start)
         cdef Py_ssize_t i, first, batch, padded = round_up(count, F64_LINE)
-        kernels.pack(&self.X, NULL, start, count, padded, <double*>scratch)
+        self.nearest.queries.pack(NULL, start, count, padded, <double*>scratch)
         for i in range(padded):
             least[i], owners[i] = INFINITY, 0
-        for first from 0 <= first < self.Y.shape[0] by BATCH:
-            batch = min(BATCH, self.Y.shape[0] - first)
-            kernels.distances(&self.measure, &self.Y[first, 0], batch, <double*>scratch, padded,
-                              found, padded)
+        for first from 0 <= first < k by BATCH:
+            batch = min(BATCH, k - first)
+            self.nearest.targets.distances(self.nearest.targets.row(first), batch, <double*>scratch,
+                                           padded, found, padded)
             for i in range(batch):
                 kernels.keep_least(found + i * padded, padded, first + i, least, owners)
-            if first % 4096 == 4096 - BATCH and self.team.stopped():
+            if (first + BATCH) % TARGETS_A_POLL == 0 and self.team.stopped():
                 return
+        cdef Py_ssize_t* rows = &self.nearest.rows[start]
+        cdef bint implausible = False
         for i in range(count):
-            self.nearest[start + i] = <int>owners[i]
-        for i in range(count):
-            if not least[i] < 1e300:
-                self.suspicious = True
-        if self.squares != NULL:
-            memcpy(self.squares + start, least, count * sizeof(double))
+            rows[i] = <int>owners[i]
+            implausible |= not least[i] < IMPLAUSIBLE
+        if implausible:
+            raise_flag(&self.nearest.suspicious)
+        if self.nearest.distances is not None:
+            memcpy(&self.nearest.distances[start], least, count * sizeof(double))
 
 
-cdef class Descent(Search):
-    """Takes each row down a tree on Y."""
+cdef struct PointQuery:
+    const double* point
+    double least
+    Py_ssize_t nearest
+    Py_ssize_t own_side  # the child that was last chosen to go first
+
+
+cdef class Descent(Traversal):
+    """Takes each query down a tree on the targets."""
+    cdef Nearest nearest
     cdef Tree tree
-    cdef const double[::1] panels
+    cdef Panels panels
+
+    cdef run(self, Nearest nearest, double cost, Team team):
+        self.nearest, self.scratch_bytes = nearest, nearest.queries.d * sizeof(double)
+        self.tree = search_tree(nearest.targets.points, nearest.column_scale(), F64_LINE, team)
+        self.panels = Panels(nearest.targets, self.tree.order, team)
+        self.first_leaf = self.tree.first_leaf
+        team.run(self, ceil_div(nearest.queries.n, MAX_LEAF), cost)
 
     cdef void block(self, Py_ssize_t index, char* scratch) noexcept nogil:
         cdef Py_ssize_t row
-        cdef double least
-        for row in range(index * self.step, min((index + 1) * self.step, self.X.n)):
-            copy_row(&self.X, row, <double*>scratch)
-            self.nearest[row], least = 0, INFINITY
-            self.visit(0, <double*>scratch, &self.nearest[row], &least)
-            if not least < 1e300:
-                self.suspicious = True
-            if self.squares != NULL:
-                self.squares[row] = least
+        cdef PointQuery query
+        for row in range(index * MAX_LEAF, min((index + 1) * MAX_LEAF, self.nearest.queries.n)):
+            copy_row(&self.nearest.queries.X, row, <double*>scratch)
+            query = PointQuery(point=<double*>scratch, least=INFINITY, nearest=0, own_side=0)
+            self.traverse(&query, 0)
+            self.nearest.record(row, query.nearest, query.least)
 
-    cdef void visit(self, Py_ssize_t node, const double* point, Py_ssize_t* nearest,
-                    double* least) noexcept nogil:
+    cdef bint right_first(self, void* state, Py_ssize_t node) noexcept nogil:
+        cdef PointQuery* query = <PointQuery*>state
+        cdef bint right = query.point[self.tree.split_dims[node]] > self.tree.split_values[node]
+        query.own_side = 2 * node + 1 + right
+        return right
+
+    cdef bint prune(self, void* state, Py_ssize_t node) noexcept nogil:
+        cdef PointQuery* query = <PointQuery*>state
+        # The gap is rounded differently from the distances, and must not hide a tie.
+        return node != query.own_side and not (
+            self.tree.gap_to(node, query.point) <= query.least * (1 + 1e-12))
+
+    cdef void base_case(self, void* state, Py_ssize_t leaf) noexcept nogil:
+        cdef PointQuery* query = <PointQuery*>state
         cdef double[4 * F64_LINE] found
-        cdef Py_ssize_t i, row, near, start = self.tree.start[node]
-        cdef Py_ssize_t count = self.tree.stop[node] - start
-        if node < self.tree.first_leaf:
-            near = point[self.tree.split_dims[node]] > self.tree.split_values[node]
-            self.visit(2 * node + 1 + near, point, nearest, least)
-            # The gap is rounded differently from the distances, and must not hide a tie.
-            if self.tree.gap_to(2 * node + 2 - near, point) <= least[0] * (1 + 1e-12):
-                self.visit(2 * node + 2 - near, point, nearest, least)
-            return
-        kernels.squares(point, 1, &self.panels[start * self.X.d], round_up(count, F64_LINE),
-                        self.X.d, self.measure.scale, found, 0)
+        cdef Py_ssize_t i, row, start = self.tree.start[leaf], count = self.tree.stop[leaf] - start
+        self.panels.distances(query.point, 1, start, count, found, 0)
         for i in range(count):
-            if found[i] <= least[0]:
+            if found[i] <= query.least:
                 row = self.tree.order[start + i]
-                if found[i] < least[0] or row < nearest[0]:
-                    nearest[0], least[0] = row, found[i]
+                if found[i] < query.least or row < query.nearest:
+                    query.nearest, query.least = row, found[i]
 
 
-cdef class Screening(Search):
-    """Shortlists by float32 dot products."""
-    cdef Screen screen
+cdef class Screening(Job):
+    cdef Nearest nearest
+    cdef CenterScreen screen
+
+    cdef run(self, Nearest nearest, double cost, Team team):
+        cdef Py_ssize_t n = nearest.queries.n, k = nearest.targets.n, d = nearest.targets.d
+        # A group of targets fills at most 256 kB, and a close call measures all of it.
+        width = min(round_up(k, F32_LINE if k <= 48 else 64), round_up(ceil_div(1 << 16, d), 64),
+                    256)
+        points, order = nearest.targets.points, np.arange(k)
+        if k > 2 * width and n > 500:  # Close calls then fall within few groups.
+            order = np.asarray(search_tree(points, nearest.column_scale(), F32_LINE, team).order)
+        self.nearest, self.screen = nearest, CenterScreen(points, nearest.targets.scale, order,
+                                                          width)
+        self.scratch_bytes = (self.screen.scratch_bytes
+                              + self.screen.block_size * self.screen.n_groups * sizeof(float))
+        team.run(self, ceil_div(n, self.screen.block_size), cost)
 
     cdef void block(self, Py_ssize_t index, char* scratch) noexcept nogil:
         cdef int[MOST_ROWS] rows
         cdef float[MOST_ROWS] upper
-        cdef Py_ssize_t i, start = index * self.step, count = min(self.step, self.X.n - start)
-        cdef Block block = Block(start, self.step, &self.nearest[start], &upper[0],
-                                 <float*>(scratch + self.screen.scratch_bytes))
+        cdef Py_ssize_t i, size = self.screen.block_size, start = index * size
+        cdef Py_ssize_t count = min(size, self.nearest.queries.n - start)
+        cdef RowBounds bounds = RowBounds(
+            start=start, size=size, labels=&self.nearest.rows[start], upper=&upper[0],
+            lower=<float*>(scratch + self.screen.scratch_bytes))
         for i in range(MOST_ROWS):
             rows[i] = i
-        self.screen.assign(&self.X, &block, rows, count, True, scratch)
+        self.screen.assign(&self.nearest.queries.X, &bounds, rows, count, True, scratch)
         for i in range(count):
             if not upper[i] < 1e13:
-                self.suspicious = True
-        if self.squares != NULL:
+                raise_flag(&self.nearest.suspicious)
+        if self.nearest.distances is not None:
             for i from start <= i < start + count by 4:
                 self.remeasure(i, start + count - 1)
 
@@ -122,61 +180,40 @@ cdef class Screening(Search):
         """Four rows at a time, since each sum must run in column order."""
         cdef double[4] total = [0, 0, 0, 0]
         cdef const double* centers[4]
-        cdef Rows X = self.X
+        cdef const double* scale = self.nearest.targets.measure.scale
+        cdef MatrixView X = self.nearest.queries.X
         cdef Py_ssize_t i, j
         cdef double step
         for i in range(4):
-            centers[i] = &self.Y[self.nearest[min(first + i, last)], 0]
+            centers[i] = self.nearest.targets.row(self.nearest.rows[min(first + i, last)])
         for j in range(X.d):
             for i in range(4):
                 step = value(&X, min(first + i, last), j) - centers[i][j]
-                if self.measure.scale != NULL:
-                    step *= self.measure.scale[j]
+                if scale != NULL:
+                    step *= scale[j]
                 total[i] += step * step
         for i in range(4):
-            self.squares[min(first + i, last)] = total[i]
+            self.nearest.distances[min(first + i, last)] = total[i]
 
 
-cdef search(X, Y, Measure measure, scale, squares, check, Team team):
-    cdef Py_ssize_t n = len(X), k = len(Y), d = Y.shape[1]
-    cdef Search job
-    cdef Descent descent
-    cdef Screening screening
-    cdef double cost = 1 + 0.2 * d + 0.04 * k * (d + 1)
-    cdef double screen_cost = 12 + 0.15 * d + 0.009 * round_up(k, F32_LINE) * (d + 3)
-    cdef bint euclidean = measure.combine == SQUARES
-    if euclidean and d < 12 and min(k, n) > 256 << d:
-        job = descent = Descent()
-        descent.tree = search_tree(Y, np.ones(d) if scale is None else scale, F64_LINE, team)
-        descent.panels = pack(Y, descent.tree.order, team)
-        job.step, job.scratch_bytes, cost = MAX_LEAF, d * sizeof(double), 40 << d
-    elif euclidean and d < 100_000 and n * (cost - screen_cost) > 30e3 + 4 * k * d:
-        job = screening = Screening()
-        # A group of centres fills at most 256 kB, and a close call measures all of it.
-        width = min(round_up(k, F32_LINE if k <= 48 else 64), round_up(ceil_div(1 << 16, d), 64),
-                    256)
-        order = np.arange(k)
-        if k > 2 * width and n > 500:  # Close calls then fall within few groups.
-            tree = search_tree(Y, np.ones(d) if scale is None else scale, F32_LINE, team)
-            order = np.asarray(tree.order)
-        screening.screen = screen = Screen(Y, scale, order, width)
-        job.step, cost = screen.block_size, screen_cost
-        job.scratch_bytes = screen.scratch_bytes + 4 * job.step * screen.n_groups
+cdef search(X, Space targets, distances, check, Team team):
+    cdef Py_ssize_t n = len(X), k = targets.n, d = targets.d
+    cdef Nearest nearest = Nearest()
+    nearest.queries, nearest.targets, nearest.distances = targets.on(X), targets, distances
+    nearest.rows = rows = np.empty(n, np.intp)
+    cdef double by_scan = costs.nearest_by_scan(n, k, d)
+    cdef double by_screen = costs.nearest_by_screen(n, round_up(k, F32_LINE), d)
+    cdef bint squared = targets.measure.combine == SQUARES
+    if squared and costs.prefers("nearest_by_tree", d < 12 and min(k, n) > 256 << d):
+        Descent().run(nearest, costs.nearest_by_tree(n, d), team)
+    elif squared and d < MOST_SCREENED_COLUMNS and costs.prefers("nearest_by_screen",
+                                                                 by_screen < by_scan):
+        Screening().run(nearest, by_screen, team)
     else:
-        job = Scan()
-        job.step = min(MAX_LEAF, round_up(ceil_div(2048, d), 32))
-        job.scratch_bytes = min(job.step, round_up(n, F64_LINE)) * d * sizeof(double)
-    job.X, job.Y, job.measure, job.team = rows_of(X), Y, measure, team
-    nearest = np.empty(n, np.intp)
-    job.nearest, job.squares = nearest, <double*>address(squares)
-    team.run(job, ceil_div(n, job.step), n * cost)
-    if job.suspicious and check is not None:
+        Scan().run(nearest, by_scan, team)
+    if nearest.suspicious and check is not None:
         check()
-    return nearest
-
-
-cdef Measure squares_of(Y, scale) except *:
-    return Measure(SQUARES, NOTHING, Y.shape[1], 0, <const double*>address(scale), rows_of(Y))
+    return rows
 
 
 def nearest_labels(X, Y, scale, Team team, check=None):
@@ -184,17 +221,16 @@ def nearest_labels(X, Y, scale, Team team, check=None):
 
     X need not have been checked, which saves a pass: `check` is called if a row may not be finite.
     """
-    return search(X, Y, squares_of(Y, scale), scale, None, check, team)
+    return search(X, Space(Y, SQUARED, scale), None, check, team)
 
 
 def nearest_rows(X, Y, scale, Team team):
     """The same, and the squared distances to them."""
     squares = np.empty(len(X))
-    return search(X, Y, squares_of(Y, scale), scale, squares, None, team), squares
+    return search(X, Space(Y, SQUARED, scale), squares, None, team), squares
 
 
 def nearest_in(X, Space space, Team team):
     """For each encoded row of X, the nearest row of the space and the distance to it."""
-    cdef Space totals = space.unfinished()
     found = np.empty(len(X))
-    return search(X, space.points, totals.measure, None, found, None, team), space.finished(found)
+    return search(X, space.reduced(), found, None, team), space.to_distances(found)

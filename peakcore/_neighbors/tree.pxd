@@ -1,4 +1,4 @@
-from peakcore._base.rows cimport Rows
+from peakcore._base.matrix cimport MatrixView
 from peakcore._base.team cimport Job, Team
 from peakcore._simd.dispatch cimport kernels
 
@@ -12,7 +12,7 @@ cdef class Tree(Job):
     cdef readonly double[:, ::1] lo, hi
     cdef const double[::1] scale
 
-    cdef Rows X
+    cdef MatrixView X
     cdef Team team
     cdef Py_ssize_t grain, level, n_varying
     cdef bint by_paper
@@ -24,10 +24,16 @@ cdef class Tree(Job):
     cdef Py_ssize_t widest_column(self, Py_ssize_t node) noexcept nogil
     cdef void split(self, Py_ssize_t node, Py_ssize_t column) noexcept nogil
 
-    cdef inline double gap_to(self, Py_ssize_t node, const double* point) noexcept nogil:
-        return kernels.gap(&self.lo[node, 0], &self.hi[node, 0], point, point, &self.scale[0],
-                           self.d)
+    # The scaled squared distance from a node's box to another box, or to a point.
+    cdef inline double gap_to_box(self, Py_ssize_t node, const double* lo,
+                                  const double* hi) noexcept nogil:
+        return kernels.gap(&self.lo[node, 0], &self.hi[node, 0], lo, hi, &self.scale[0], self.d)
 
-    cdef inline double gap_between(self, Py_ssize_t a, Py_ssize_t b) noexcept nogil:
-        return kernels.gap(&self.lo[a, 0], &self.hi[a, 0], &self.lo[b, 0], &self.hi[b, 0],
-                           &self.scale[0], self.d)
+    cdef inline double gap_to(self, Py_ssize_t node, const double* point) noexcept nogil:
+        return self.gap_to_box(node, point, point)
+
+    cdef inline Py_ssize_t leaf_of(self, const double* point) noexcept nogil:
+        cdef Py_ssize_t node = 0
+        while node < self.first_leaf:
+            node = 2 * node + 1 + (point[self.split_dims[node]] > self.split_values[node])
+        return node

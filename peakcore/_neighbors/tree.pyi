@@ -4,6 +4,7 @@ from peakcore._base.types import Floats, Indices, Matrix
 class Tree:
     depth: int
     first_leaf: int
+    d: int
     order: Indices
     start: Indices
     stop: Indices
@@ -14,6 +15,6 @@ class Tree:
     def __init__(
         self, X: Matrix, rows: Indices, depth: int, scale: Floats | None, grain: int, team: Team
     ) -> None: ...
+    def node_sums(self, values: Floats | None) -> Floats: ...
 
 def search_tree(X: Matrix, scale: Floats, grain: int, team: Team) -> Tree: ...
-def extent(X: Matrix, rows: Indices | None, team: Team) -> tuple[Floats, Floats]: ...

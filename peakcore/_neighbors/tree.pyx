@@ -6,7 +6,8 @@ from libc.math cimport INFINITY
 from libc.stdint cimport uint64_t
 from libc.string cimport memcpy
 
-from peakcore._base.rows cimport Rows, address, ceil_div, rows_of, value
+from peakcore._base cimport costs
+from peakcore._base.matrix cimport MatrixView, ceil_div, view_of, value
 from peakcore._base.team cimport Job, Team
 from peakcore._simd.dispatch cimport kernels
 
@@ -69,7 +70,7 @@ cdef class Tree(Job):
 
     def __init__(self, X, rows, Py_ssize_t depth, scale, Py_ssize_t grain, Team team):
         cdef Py_ssize_t level, n = len(rows), n_nodes = (<Py_ssize_t>2 << depth) - 1
-        self.X, self.d, self.team = rows_of(X), X.shape[1], team
+        self.X, self.d, self.team = view_of(X), X.shape[1], team
         self.depth, self.first_leaf, self.grain = depth, n_nodes // 2, grain
         self.order, self.by_paper, self.scale = rows, scale is None, scale
         self.start, self.stop = np.zeros(n_nodes, np.intp), np.full(n_nodes, n, np.intp)
@@ -80,11 +81,27 @@ cdef class Tree(Job):
         self.keys, self.spare = np.empty(n), np.empty(n)
         for level in range(min(depth, SUBTREE_LEVEL) + 1):
             self.level = level
-            team.run(self, 1 << level,
-                     n * (3 + 0.3 * self.d) * (1 if level < SUBTREE_LEVEL else depth + 1 - level))
+            n_levels = 1 if level < SUBTREE_LEVEL else depth + 1 - level
+            team.run(self, 1 << level, n_levels * costs.tree_level(n, self.d))
         self.keys = self.spare = self.team = None
         if not self.by_paper:
             self.merge_boxes()
+
+    def node_sums(self, const double[::1] values):
+        """Of a value for each place, or of ones for None."""
+        found = np.subtract(self.stop, self.start, dtype=np.float64)
+        if values is None:
+            return found
+        cdef double[::1] sums = found
+        cdef Py_ssize_t node, i
+        for node in range(2 * self.first_leaf, -1, -1):
+            if node < self.first_leaf:
+                sums[node] = sums[2 * node + 1] + sums[2 * node + 2]
+                continue
+            sums[node] = 0
+            for i in range(self.start[node], self.stop[node]):
+                sums[node] += values[i]
+        return found
 
     cdef void merge_boxes(self) noexcept:
         cdef Py_ssize_t node, j
@@ -155,7 +172,7 @@ cdef class Tree(Job):
         return best
 
     cdef void split(self, Py_ssize_t node, Py_ssize_t column) noexcept nogil:
-        cdef Rows X = self.X
+        cdef MatrixView X = self.X
         cdef Py_ssize_t start = self.start[node], count = self.stop[node] - start
         cdef Py_ssize_t n_left = ceil_div(ceil_div(count, self.grain), 2) * self.grain
         cdef Py_ssize_t* rows = &self.order[start]
@@ -182,27 +199,3 @@ def search_tree(X, scale, Py_ssize_t grain, Team team):
     """A tree on all rows of X whose leaves hold up to four times `grain` of them."""
     depth = (ceil_div(len(X), 4 * grain) - 1).bit_length()
     return Tree(X, np.arange(len(X)), depth, scale, grain, team)
-
-
-cdef class Measuring(Job):
-    cdef Rows X
-    cdef const Py_ssize_t* rows
-    cdef Py_ssize_t count, step
-    cdef double[:, :, ::1] boxes
-
-    cdef void block(self, Py_ssize_t index, char* scratch) noexcept nogil:
-        cdef Py_ssize_t i, start = index * self.step, count = min(self.step, self.count - start)
-        cdef Py_ssize_t* rows = <Py_ssize_t*>scratch
-        for i in range(count):
-            rows[i] = start + i if self.rows == NULL else self.rows[start + i]
-        kernels.box(&self.X, rows, count, &self.boxes[0, index, 0], &self.boxes[1, index, 0])
-
-
-def extent(X, rows, Team team):
-    """The least and the greatest value of each column, among `rows` (None for all)."""
-    cdef Measuring job = Measuring()
-    job.X, job.rows, job.step = rows_of(X), <const Py_ssize_t*>address(rows), 4096
-    job.count, job.scratch_bytes = len(X if rows is None else rows), job.step * sizeof(Py_ssize_t)
-    job.boxes = boxes = np.empty((2, ceil_div(job.count, job.step), job.X.d))
-    team.run(job, job.boxes.shape[1], 0.5 * job.count * job.X.d)
-    return boxes[0].min(axis=0), boxes[1].max(axis=0)

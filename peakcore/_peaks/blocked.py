@@ -4,6 +4,7 @@ from functools import partial
 
 import numpy as np
 
+from peakcore._base import costs
 from peakcore._base.lookup import locate
 from peakcore._base.spread import Spread
 from peakcore._base.types import Floats, Indices
@@ -18,10 +19,10 @@ from peakcore._inputs.block_samples import (
     sample_in_order,
 )
 from peakcore._inputs.blocks import Block, BlockedRows
-from peakcore._kde import blocked as kde
-from peakcore._kde.cloud import Cloud
+from peakcore._kde import blocked
 from peakcore._kde.paths import bounds_at
-from peakcore._kde.pilot import MOST_COLUMNS
+from peakcore._kde.planner import MOST_COLUMNS
+from peakcore._kde.weighted import WeightedKDE
 from peakcore._neighbors.predicting import nearest_in_block
 from peakcore._neighbors.search import nearest_rows
 from peakcore._peaks.contest import Pool, contest
@@ -42,7 +43,7 @@ CROWDED, SLACK = 1 << 22, 0.01
 class BlockedPeaks(PeakProblem):
     def __init__(self, rows: BlockedRows, *, radius: object, sigma: object, rules: Rules) -> None:
         self.rows, self.team, self.data = rows, rows.team, rows.like
-        self.team.expect(1, 30 * rows.n * rows.d)
+        self.team.expect(1, costs.peak_passes(rows.n, rows.d))
         self.widths = kernel_widths(
             radius, sigma, (rows.lo, rows.hi), rows.like, self._radius_sample, rules, self.team
         )
@@ -61,7 +62,7 @@ class BlockedPeaks(PeakProblem):
         return count_distinct(self.rows, enough)
 
     def select_exactly(self, rules: Rules) -> Selection:
-        sample = Cloud(*sample_by_position(self.rows, FIRST_SAMPLE), self.scale, self.team)
+        sample = WeightedKDE(*sample_by_position(self.rows, FIRST_SAMPLE), self.scale, self.team)
         pool = Pool.from_sample(self.rows, sample, rules, exact=True)
         picks = contest(pool, self._mesh_bounds(pool) or self._pair_bounds(), rules, sure=True)
         return Selection(picks._replace(rows=self._first_rows(picks.centers)))
@@ -70,7 +71,7 @@ class BlockedPeaks(PeakProblem):
         rows, team = self.rows, self.team
         depth = None if depth is None else checked_depth(depth, rows.n)
         size = max(min(SAMPLE_ROWS, SAMPLE_VALUES // rows.d), 2 ** (depth or 0))
-        sample = Cloud(*sample_by_position(rows, size), self.scale, team)
+        sample = WeightedKDE(*sample_by_position(rows, size), self.scale, team)
         depth = resolving_depth(sample, team) if depth is None else depth
         leaves = leaf_sample(sample, depth, team)[1]
         short = exact_is_as_cheap(rows.n, depth)
@@ -91,12 +92,12 @@ class BlockedPeaks(PeakProblem):
         return Selection(picks, candidates=np.sort(candidates), depth=depth)
 
     def _mesh_bounds(self, pool: Pool) -> Spread[Floats] | None:
-        mesh = kde.fine_mesh(self.rows, self.scale, pool.potentials.max())
-        return None if mesh is None else kde.mesh_bounds(self.rows, self.scale, mesh)
+        mesh = blocked.fine_mesh(self.rows, self.scale, pool.potentials.max())
+        return None if mesh is None else blocked.mesh_bounds(self.rows, self.scale, mesh)
 
     def _pair_bounds(self) -> Spread[Floats]:
         blocks = self.rows.blocks
-        return kde.over_pairs(blocks, blocks, kde.pair_bounds, self.scale).settled()
+        return blocked.over_pairs(blocks, blocks, blocked.pair_bounds, self.scale).settled()
 
     def _first_rows(self, points: Floats) -> Indices:
         """For each point, the first row of positive weight that equals it."""
@@ -111,29 +112,29 @@ class BlockedPeaks(PeakProblem):
         return self._first_rows(centers[-count:]), centers[-count:]
 
     def shift_sums(self, targets: Floats) -> Floats:
-        return kde.sums(self.rows, self.scale, targets, 1 + self.rows.d)
+        return blocked.sums(self.rows, self.scale, targets, 1 + self.rows.d)
 
     def labels(self, centers: Floats) -> Indices:
         return self.rows.labels(nearest_in_block, centers, self.scale)
 
     def potentials(self, targets: BlockedRows, rtol: float) -> object:
-        found = kde.over_pairs(
-            self.rows.blocks, targets.all_blocks, kde.pair_sums, self.scale, rtol
+        found = blocked.over_pairs(
+            self.rows.blocks, targets.all_blocks, blocked.pair_sums, self.scale, rtol
         )
         return targets.per_row(found, np.float64)
 
 
 def _estimates(block: Block, scale: Floats, leaves: Sample, unit: float) -> Floats:
     """From one row of each leaf, in sorted order, and raised by their likely error."""
-    cloud = kde.cloud_of(block, scale)
+    kde = blocked.kde_of(block, scale)
     with block.team() as team:
-        others = bounds_at(Cloud(*leaves, scale, team), cloud.points, team)
-    others = np.maximum(others - unit * (locate(cloud.points, leaves[0]) % 2), 0)
-    return hopeful(cloud.weights, others, unit)[cloud.order]
+        others = bounds_at(WeightedKDE(*leaves, scale, team), kde.points, team)
+    others = np.maximum(others - unit * (locate(kde.points, leaves[0]) % 2), 0)
+    return hopeful(kde.weights, others, unit)[kde.order]
 
 
 def _farthest(block: Block, scale: Floats, centers: Floats) -> Entrants:
-    points = kde.cloud_of(block, scale).points
+    points = blocked.kde_of(block, scale).points
     with block.team() as team:
         squares = nearest_rows(points, centers, scale, team)[1]
     best = [squares.argmax()]

@@ -17,11 +17,11 @@ from peakcore._base.spread import Spread, added
 from peakcore._base.types import Floats
 from peakcore._inputs.block_samples import Entrants, leaders
 from peakcore._inputs.blocks import Block, BlockedRows
-from peakcore._kde.blocked import cloud_of, potentials_at
-from peakcore._kde.cloud import Cloud
+from peakcore._kde.blocked import kde_of, potentials_at
+from peakcore._kde.weighted import WeightedKDE
 from peakcore._neighbors.search import nearest_labels, nearest_rows
-from peakcore._peaks.picker import TIE, Picker
 from peakcore._peaks.picking import Picks, Rules, pick
+from peakcore._peaks.revision import TIE, Revision
 
 MOST_FIRST_ROWS = 1024
 # The rivals of one round, for each centre and at least in all: from bounds, and from estimates.
@@ -39,7 +39,9 @@ class Pool:
         self.admit(points)
 
     @classmethod
-    def from_sample(cls, rows: BlockedRows, sample: Cloud, rules: Rules, exact: bool) -> "Pool":
+    def from_sample(
+        cls, rows: BlockedRows, sample: WeightedKDE, rules: Rules, exact: bool
+    ) -> "Pool":
         centers = pick(sample, rules, rows.team).centers
         return cls(rows, sample.scale, centers[:MOST_FIRST_ROWS], exact)
 
@@ -53,8 +55,8 @@ class Pool:
         self.points, self.potentials = points[order], potentials[order]
 
     def picks(self, rules: Rules) -> Picks:
-        cloud = Cloud(self.points, np.ones(len(self.points)), self.scale, self.rows.team)
-        return pick(cloud, rules, self.rows.team, (self.potentials[cloud.order], []))
+        kde = WeightedKDE(self.points, np.ones(len(self.points)), self.scale, self.rows.team)
+        return pick(kde, rules, self.rows.team, (self.potentials[kde.order], []))
 
 
 def contest(
@@ -91,15 +93,16 @@ def _rivals(
     known: NDArray[np.uint64],
     count: int,
 ) -> Entrants:
-    cloud = cloud_of(block, scale)
+    kde = kde_of(block, scale)
     bars = np.minimum.accumulate(picks.heights) - 2 * TIE * picks.heights[0]
     # Unless the count of centres ended the picks, any row that is still eligible is a rival.
     bars = bars if len(bars) == rules.n_clusters else np.append(bars, -TIE * picks.heights[0])
     with block.team() as team:
-        picker = Picker(cloud, bounds.copy(), 0, rules, team)
-        margins = picker.margins(picks.centers, picks.heights, bars)
+        margins = Revision(kde, bounds.copy(), rules, team).margins(
+            picks.centers, picks.heights, bars
+        )
         sites = np.flatnonzero(margins >= 0)
-        points = cloud.points[cloud.order[sites]]
+        points = kde.points[kde.order[sites]]
         new = ~np.isin(fingerprints(points), known)
         sites, points = sites[new], points[new]
         groups = nearest_labels(points, picks.centers, scale, team)

@@ -9,8 +9,8 @@ from peakcore._base.samples import even_sample
 from peakcore._base.types import Floats
 from peakcore._inputs.names import per_column
 from peakcore._peaks.in_memory import InMemoryPeaks
-from peakcore._peaks.picker import TIE
 from peakcore._peaks.picking import Rules
+from peakcore._peaks.revision import TIE
 
 MOST_NODES = 2**26
 BYTES_A_NODE = 42
@@ -55,17 +55,17 @@ def _require_room(sizes: list[int]) -> None:
 def _promising_axes(problem: InMemoryPeaks, counts: Floats, rules: Rules) -> list[Floats]:
     """A node's potential is at most that of each of its coordinates in one column alone. So where
     that is below what a centre needs, leaving the coordinate out changes no result."""
-    cloud, lo = problem.cloud, problem.lo
+    kde, lo = problem.kde, problem.lo
     steps = np.where(counts > 1, (problem.hi - lo) / (counts - 1).clip(1), problem.widths.sigma)
     # Nodes are counted from the one nearest to a typical row, which a wild row leaves exact.
-    probes = cloud.points[even_sample(cloud.weights, N_PROBES)[0]]
+    probes = kde.points[even_sample(kde.weights, N_PROBES)[0]]
     origin = lo + ((np.median(probes, axis=0) - lo) / steps).round() * steps
     probes = origin + ((probes - origin) / steps).round() * steps
-    least_peak = cloud.potentials(probes, problem.team).max()
+    least_peak = kde.potentials(probes, problem.team).max()
     axes: list[tuple[Floats, Floats]] = []
     for j, (step, sigma) in enumerate(zip(steps, problem.widths.sigma, strict=True)):
-        positions = (cloud.points[:, j] - origin[j]) / step
-        nodes, bounds = _marginal_bounds(positions, cloud.weights, step / sigma)
+        positions = (kde.points[:, j] - origin[j]) / step
+        nodes, bounds = _marginal_bounds(positions, kde.weights, step / sigma)
         axis = origin[j] + nodes * step
         inside = (axis > lo[j] - step / 2) & (axis < problem.hi[j] + step / 2)
         axes.append((axis[inside].clip(lo[j], problem.hi[j]), bounds[inside] / least_peak))

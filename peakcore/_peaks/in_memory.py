@@ -11,9 +11,9 @@ from peakcore._base.team import Team
 from peakcore._base.types import Floats, Indices
 from peakcore._inputs.arrays import read
 from peakcore._inputs.weights import read_weights
-from peakcore._kde.cloud import Cloud
+from peakcore._kde.weighted import WeightedKDE
+from peakcore._neighbors.extent import extent
 from peakcore._neighbors.search import nearest_labels, nearest_rows
-from peakcore._neighbors.tree import extent
 from peakcore._peaks.driver import PeakProblem, Selection
 from peakcore._peaks.picking import Rules, pick
 from peakcore._peaks.radius import sample_size
@@ -52,10 +52,10 @@ class InMemoryPeaks(PeakProblem):
         return merge_equal(self.sorted_rows, self.is_first, self.weights)
 
     @cached_property
-    def cloud(self) -> Cloud:
+    def kde(self) -> WeightedKDE:
         """Of the distinct rows."""
         rows, weights = self.distinct
-        return Cloud(gather(self.clipped, rows, self.team), weights, self.scale, self.team)
+        return WeightedKDE(gather(self.clipped, rows, self.team), weights, self.scale, self.team)
 
     def _radius_sample(self) -> tuple[Floats, Floats]:
         rows, weights = self.distinct
@@ -68,15 +68,15 @@ class InMemoryPeaks(PeakProblem):
         return int(np.count_nonzero(self.is_first))
 
     def select_exactly(self, rules: Rules) -> Selection:
-        return Selection(pick(self.cloud, rules, self.team).among(self.distinct[0]))
+        return Selection(pick(self.kde, rules, self.team).among(self.distinct[0]))
 
     def select_quickly(self, rules: Rules, depth: int | None) -> Selection:
-        picks, summed, depth = pick_from_estimates(self.cloud, depth, rules, self.team)
+        picks, summed, depth = pick_from_estimates(self.kde, depth, rules, self.team)
         rows = self.distinct[0]
         return Selection(picks.among(rows), candidates=rows[summed], depth=depth)
 
     def farthest_first(self, centers: Floats, count: int) -> tuple[Indices, Floats]:
-        points, places = self.cloud.points, np.empty(count, np.intp)
+        points, places = self.kde.points, np.empty(count, np.intp)
         squares = nearest_rows(points, centers, self.scale, self.team)[1]
         for i in range(count):
             places[i] = place = squares.argmax()
@@ -86,7 +86,7 @@ class InMemoryPeaks(PeakProblem):
         return self.distinct[0][places], points[places]
 
     def shift_sums(self, targets: Floats) -> Floats:
-        return self.cloud.sums(targets, 1 + self.cloud.d, self.team)
+        return self.kde.sums(targets, 1 + self.kde.d, self.team)
 
     def labels(self, centers: Floats) -> Indices:
         return nearest_labels(self.data.values, centers, self.scale, self.team)

@@ -2,49 +2,43 @@
 
 import numpy as np
 
-from libc.float cimport DBL_MAX
-
-from peakcore._base.rows cimport Rows, ceil_div, copy_row, round_up, rows_of
+from peakcore._base cimport costs
+from peakcore._base.matrix cimport ceil_div, round_up
 from peakcore._base.team cimport Job, Team
-from peakcore._kde.cloud cimport bell_rate
+from peakcore._metrics.space cimport Space
 from peakcore._simd.dispatch cimport F64_LINE, kernels
 
-from peakcore._metrics.panels import pack
+from peakcore._metrics.traits import SQUARED
 
 cdef enum:
-    STEP = 128
+    STEP = 64
 
 
 cdef class Sharing(Job):
-    cdef Rows X
-    cdef const double[::1] panels, scale, present
+    cdef Space rows
+    cdef const double[:, ::1] centers
+    cdef const double[::1] offsets
     cdef double[:, ::1] out
 
     cdef void block(self, Py_ssize_t index, char* scratch) noexcept nogil:
-        cdef Py_ssize_t row, j, k = self.out.shape[1], padded = self.present.shape[0]
-        cdef double* terms = <double*>scratch
-        cdef double least, total
-        for row in range(index * STEP, min((index + 1) * STEP, self.X.n)):
-            copy_row(&self.X, row, terms + padded)
-            kernels.squares(terms + padded, 1, &self.panels[0], padded, self.X.d, &self.scale[0],
-                            terms, 0)
-            # Measured from the nearest centre, the largest bell is 1 however far the row is.
-            least = DBL_MAX
+        cdef Py_ssize_t i, j, start = index * STEP, k = self.centers.shape[0]
+        cdef Py_ssize_t count = min(STEP, self.rows.n - start), padded = round_up(count, F64_LINE)
+        cdef double* shares = <double*>scratch
+        cdef double* panels = shares + (k + 1) * STEP
+        self.rows.pack(NULL, start, count, padded, panels)
+        self.rows.distances(&self.centers[0, 0], k, panels, padded, shares, padded)
+        kernels.softmax(shares, k, padded, &self.offsets[0], shares + k * STEP)
+        for i in range(count):
             for j in range(k):
-                least = min(least, terms[j])
-            for j in range(padded):
-                terms[j] = min(terms[j], DBL_MAX) - least
-            total = kernels.bell(terms, &self.present[0], padded, bell_rate())
-            for j in range(k):
-                self.out[row, j] = terms[j] / total
+                self.out[start + i, j] = shares[j * padded + i]
 
 
 def memberships(X, centers, scale, Team team):
     cdef Sharing job = Sharing()
     k, d = centers.shape
-    job.X, job.panels, job.scale = rows_of(X), pack(centers, None, team), scale
-    job.present = (np.arange(round_up(k, F64_LINE)) < k).astype(np.float64)
+    # A radius is √8 σ.
+    job.rows, job.centers, job.offsets = Space(X, SQUARED, scale * 8 ** 0.5), centers, np.zeros(k)
     job.out = out = np.empty((len(X), k))
-    job.scratch_bytes = (job.present.shape[0] + d) * sizeof(double)
-    team.run(job, ceil_div(len(X), STEP), len(X) * (15 + d + k * (1 + 0.1 * d)))
+    job.scratch_bytes = (k + 1 + d) * STEP * sizeof(double)
+    team.run(job, ceil_div(len(X), STEP), costs.memberships(len(X), k, d))
     return out

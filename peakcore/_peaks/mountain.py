@@ -1,9 +1,12 @@
 """The mountain method (Yager and Filev, 1994)."""
 
+from __future__ import annotations
+
 from functools import partial
 
 from numpy.typing import ArrayLike
 
+from peakcore._base.docstrings import documented
 from peakcore._base.progress import Progress
 from peakcore._base.team import Team
 from peakcore._peaks.driver import Selection, find_peaks
@@ -14,8 +17,10 @@ from peakcore._peaks.picker import Picker
 from peakcore._peaks.picking import Picks, Rules, checked_rules
 from peakcore._peaks.result import Peaks
 from peakcore._peaks.scaling import Radius
+from peakcore._peaks.subtractive import subtractive
 
 
+@documented(subtractive)
 def mountain(
     X: object,
     radius: Radius = "auto",
@@ -40,7 +45,15 @@ def mountain(
         The number of nodes along each column. By default they are at most σ / 2 apart. More than
         2²⁶ nodes in all are refused.
 
-    The other arguments are those of `subtractive`.
+    Returns
+    -------
+    Peaks
+        With `centers`, their `heights`, `labels`, `predict` and `memberships`.
+
+    References
+    ----------
+    Yager and Filev (1994). Approximate clustering via the mountain method. IEEE Transactions on
+    Systems, Man, and Cybernetics 24(8).
 
     Examples
     --------
@@ -63,8 +76,8 @@ def mountain(
 
 
 def _select_nodes(problem: InMemoryPeaks, grid: object, rules: Rules) -> Selection:
-    nodes, cloud = Nodes(grid_axes(problem, grid, rules), problem.scale), problem.cloud
-    heights = nodes.potentials(cloud.points, cloud.weights, problem.team)
+    nodes, kde = Nodes(grid_axes(problem, grid, rules), problem.scale), problem.kde
+    heights = nodes.potentials(kde.points, kde.weights, problem.team)
     if heights.max() < 1e-290:
         raise ValueError("no node of the grid is near any row; use a finer grid or a wider radius")
     picker = Picker(nodes, heights, 0, rules, problem.team)

@@ -1,6 +1,6 @@
 from peakcore._base.team import Team
 from peakcore._base.types import Floats
-from peakcore._kde.cloud import Sites
+from peakcore._kde.sites import Sites
 
 class Nodes(Sites):
     def __init__(self, axes: list[Floats], scale: Floats) -> None: ...

@@ -2,11 +2,15 @@
 
 import numpy as np
 
-from peakcore._base.rows cimport address, ceil_div, round_up
+from peakcore._base cimport costs
+from peakcore._base.matrix cimport ceil_div, round_up
 from peakcore._base.team cimport Job, Team
-from peakcore._kde.cloud cimport Sites, bell_rate
+from peakcore._kde.sites cimport Sites, kernel_rate
 from peakcore._simd.dispatch cimport F64_LINE, MAX_LEAF, Strided, kernels
 from peakcore._metrics.panels cimport packed_at
+from peakcore._metrics.space cimport Space, squared_distances
+
+from peakcore._metrics.traits import SQUARED
 
 cdef enum:
     DEPTH = 64  # rows in one product
@@ -19,16 +23,13 @@ cdef class Nodes(Sites):
     cdef const Py_ssize_t[::1] counts, offsets
 
     def __init__(self, axes, scale):
-        self.scale, self.column_scale = scale, <const double*>address(scale)
+        self.space = Space(np.empty((0, len(axes))), SQUARED, scale)
         self.coordinates = np.concatenate(axes)
         self.counts = counts = np.array([len(axis) for axis in axes], np.intp)
         self.offsets = counts.cumsum() - counts
         self.n, self.d = counts.prod(), len(axes)
-        self.n_leaves = 1 << (ceil_div(self.n, MAX_LEAF) - 1).bit_length()
-        n_lines = ceil_div(self.n, F64_LINE)
-        self.edges = np.minimum(
-            np.arange(self.n_leaves + 1) * n_lines // self.n_leaves * F64_LINE, self.n)
         self.ranks = np.arange(self.n)
+        self.split_evenly()
 
     cdef void fill(self, Py_ssize_t first, Py_ssize_t count, Py_ssize_t step,
                    double* panels) noexcept nogil:
@@ -48,26 +49,26 @@ cdef class Nodes(Sites):
         return scratch
 
     def potentials(self, points, weights, Team team):
-        """A bell is a product of one over the leading columns and one over the others, so the
+        """A kernel is a product of one over the leading columns and one over the others, so the
         potentials are a matrix product."""
-        cdef Summing job = Summing()
+        cdef GridSums job = GridSums()
         sizes = np.append(1, np.cumprod(self.counts))
         split = np.argmin(sizes + self.n // sizes)
         job.nodes, job.team, job.points, job.weights = self, team, points, weights
         job.sizes = [sizes[split], self.n // sizes[split]]
         leading = np.arange(self.d) < split
-        job.scales = np.stack([self.scale * leading, self.scale * ~leading])
+        job.scales = np.stack([self.space.scale * leading, self.space.scale * ~leading])
         n_parts = max(1, min(len(points) // (4 * DEPTH), MOST_PARTIAL_SUMS // self.n, 32))
         job.sums = sums = np.zeros((n_parts, job.sizes[0], round_up(job.sizes[1], F64_LINE)))
         job.scratch_bytes = 2 * (MAX_LEAF * self.d + DEPTH * (MAX_LEAF + F64_LINE)) * sizeof(double)
-        cost = len(points) * (0.02 * self.n + 0.5 * (job.sizes[0] + job.sizes[1]))
+        cost = costs.grid_potentials(len(points), job.sizes[0], job.sizes[1])
         team.expect(0.9, cost)
         team.run(job, n_parts * ceil_div(job.sizes[0], MAX_LEAF) * ceil_div(job.sizes[1], MAX_LEAF),
                  cost)
         return sums[:, :, :job.sizes[1]].sum(axis=0).ravel()
 
 
-cdef class Summing(Job):
+cdef class GridSums(Job):
     """A block is a share of the points against one tile of the matrix of nodes."""
     cdef Nodes nodes
     cdef Team team
@@ -84,12 +85,12 @@ cdef class Summing(Job):
         cdef Py_ssize_t[2] first = [index // n_parts // across * MAX_LEAF,
                                     index // n_parts % across * MAX_LEAF]
         cdef Py_ssize_t[2] count, padded
-        cdef (double*)[2] panels, bells
+        cdef (double*)[2] panels, factors
         for side in range(2):
             count[side] = min(MAX_LEAF, self.sizes[side] - first[side])
             padded[side] = round_up(count[side], F64_LINE)
             panels[side] = <double*>scratch + side * (MAX_LEAF * d + DEPTH * stride)
-            bells[side] = panels[side] + MAX_LEAF * d
+            factors[side] = panels[side] + MAX_LEAF * d
         self.nodes.fill(first[0] * self.sizes[1], count[0], self.sizes[1], panels[0])
         self.nodes.fill(first[1], count[1], 1, panels[1])
         for start from part * n // n_parts <= start < stop by DEPTH:
@@ -97,14 +98,15 @@ cdef class Summing(Job):
                 return
             depth = min(DEPTH, stop - start)
             for side in range(2):
-                kernels.squares(&self.points[start, 0], depth, panels[side], padded[side], d,
-                                &self.scales[side, 0], bells[side], stride)
+                squared_distances(&self.points[start, 0], depth, panels[side], padded[side], d,
+                                  &self.scales[side, 0], factors[side], stride)
                 for i in range(depth):
-                    kernels.bell(bells[side] + i * stride, NULL, padded[side], bell_rate())
+                    kernels.gaussian(factors[side] + i * stride, NULL, padded[side], kernel_rate())
             for i in range(depth):
                 if self.weights[start + i] != 1:
                     for j in range(count[0]):
-                        bells[0][i * stride + j] *= self.weights[start + i]
-            kernels.multiply(Strided(bells[0], 1, stride), Strided(bells[1], stride, 1), count[0],
+                        factors[0][i * stride + j] *= self.weights[start + i]
+            kernels.multiply(Strided(factors[0], 1, stride), Strided(factors[1], stride, 1),
+                             count[0],
                              depth, padded[1], &self.sums[part, first[0], first[1]],
                              self.sums.shape[2])

@@ -5,16 +5,22 @@ from typing import NamedTuple
 
 import numpy as np
 
+from peakcore._base import costs
 from peakcore._base.team import Team
 from peakcore._base.types import Floats, Indices
 from peakcore._inputs.arguments import flag, real_number, whole_number
-from peakcore._kde.cloud import Cloud
-from peakcore._kde.paths import Bounds, Tightener, upper_bounds
+from peakcore._kde.paths import Bounds, Tightener, close_sums, upper_bounds
+from peakcore._kde.planner import MOST_COLUMNS
+from peakcore._kde.weighted import WeightedKDE
 from peakcore._peaks.picker import Picker
+from peakcore._peaks.revision import TIE
 
 # How many sites are worth tightening at once, by looseness: exactly, and on the float32 tiles.
 LEAST_BATCH = {1: 2, 2: 64}
 MOST_BATCH = 4096
+# After this many centres, and at each doubling, the picking is checked for being dense: for centres
+# whose potential is under LONELY mean weights. It then goes on in rounds.
+FIRST_LOOK, LONELY, ROUND = 32, 2.5, 384
 
 
 @dataclass(frozen=True)
@@ -63,10 +69,15 @@ class Picking:
     """A picker, and the steps that tighten its bounds, of which the last is exact."""
 
     def __init__(
-        self, cloud: Cloud, bounds: Floats, tighteners: list[Tightener], rules: Rules, team: Team
+        self,
+        kde: WeightedKDE,
+        bounds: Floats,
+        tighteners: list[Tightener],
+        rules: Rules,
+        team: Team,
     ) -> None:
-        self.cloud, self.tighteners, self.team = cloud, tighteners, team
-        self.picker = Picker(cloud, bounds, len(tighteners), rules, team)
+        self.kde, self.tighteners, self.team = kde, tighteners, team
+        self.picker = Picker(kde, bounds, len(tighteners), rules, team)
         self.batches, self.counts = dict(LEAST_BATCH), dict.fromkeys(LEAST_BATCH, -1)
 
     def tighten(self, looseness: int, most: int = MOST_BATCH) -> Indices:
@@ -77,14 +88,39 @@ class Picking:
         batch = max(min(batch, most), LEAST_BATCH[looseness])
         self.batches[looseness], self.counts[looseness] = batch, self.picker.count
         sites = self.picker.leading(batch, looseness)
-        bounds = self.tighteners[-looseness](self.cloud.points[self.cloud.order[sites]], self.team)
+        bounds = self.tighteners[-looseness](self.kde.points[self.kde.order[sites]], self.team)
         self.picker.tighten(sites, bounds, looseness - 1)
         return sites
 
 
-def pick(cloud: Cloud, rules: Rules, team: Team, start: Bounds | None = None) -> Picks:
-    """The exact centres, as rows of the cloud's points."""
-    picking = Picking(cloud, *(start or upper_bounds(cloud, team)), rules, team)
-    while picking.picker.advance():
-        picking.tighten(picking.picker.blocking)
-    return Picks(*picking.picker.chosen())
+def pick(kde: WeightedKDE, rules: Rules, team: Team, start: Bounds | None = None) -> Picks:
+    """The exact centres, as rows of the KDE's points."""
+    picking = Picking(kde, *(start or upper_bounds(kde, team)), rules, team)
+    picker, can_regroup = picking.picker, start is None
+    while not picker.done:
+        until = 2 * picker.count + FIRST_LOOK
+        while picker.advance(until):
+            picking.tighten(picker.blocking)
+        if (
+            can_regroup
+            and not picker.done
+            and costs.prefers("dense_picking", _is_dense(picking, rules))
+        ):
+            _pick_in_rounds(picker, close_sums(kde, None, TIE / 10, team))
+    return Picks(*picker.chosen())
+
+
+def _is_dense(picking: Picking, rules: Rules) -> bool:
+    """Whether most rows are becoming centres, and each of those touches most leaves."""
+    kde, revision = picking.kde, picking.picker.revision
+    if kde.n < 4 * ROUND or (rules.n_clusters or kde.n) < kde.n / 8:
+        return False
+    lonely = picking.picker.chosen()[2][-1] < LONELY * kde.total_weight / kde.n
+    return bool(lonely) and kde.d > MOST_COLUMNS and 4 * revision.n_close > revision.n_met
+
+
+def _pick_in_rounds(picker: Picker, potentials: Floats) -> None:
+    """Then nearly all potentials are needed, and nearly all revising can be done on threads."""
+    while not picker.done:
+        picker.regroup(potentials)
+        picker.advance(picker.count + ROUND)

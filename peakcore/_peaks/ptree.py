@@ -1,7 +1,10 @@
 """The Ptree of Chen, Min, Zheng and Yang (2008)."""
 
+from __future__ import annotations
+
 import numpy as np
 
+from peakcore._base.docstrings import documented
 from peakcore._base.order import sort_rows
 from peakcore._base.results import Result, result
 from peakcore._base.team import Team
@@ -30,11 +33,26 @@ class Ptree(Result):
         return f"Ptree({len(self.leaves)} leaves, {sum(map(len, self.leaves))} rows)"
 
 
+@documented()
 def ptree(X: object, depth: int, *, n_threads: int | None = None) -> Ptree:
     """Split the rows into 2^depth leaves whose sizes differ by at most one.
 
     A node splits at the median of its widest column among those not yet used above it. Once all
     have been used, widths count relative to the column's whole range.
+
+    Parameters
+    ----------
+    depth : int
+        The number of splits above each leaf.
+
+    Returns
+    -------
+    Ptree
+        With `leaves`, `split_dims` and `split_values`.
+
+    References
+    ----------
+    Chen, Min, Zheng and Yang (2008). Quick mountain clustering algorithm. In Chinese.
 
     Examples
     --------

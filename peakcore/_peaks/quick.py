@@ -1,30 +1,36 @@
 """Quick mountain clustering (Chen, Min, Zheng and Yang, 2008)."""
 
+from __future__ import annotations
+
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from peakcore._base import costs
+from peakcore._base.docstrings import documented
 from peakcore._base.progress import Progress
 from peakcore._base.rows import gather
 from peakcore._base.samples import merge_equal
 from peakcore._base.team import Team
 from peakcore._base.types import Floats, Indices
 from peakcore._inputs.arguments import flag
-from peakcore._kde.cloud import Cloud
+from peakcore._kde.weighted import WeightedKDE
 from peakcore._peaks.driver import Selection, find_peaks
 from peakcore._peaks.in_memory import InMemoryPeaks
 from peakcore._peaks.picking import Picks, Rules, checked_rules, pick
 from peakcore._peaks.ptree import checked_depth, grow
 from peakcore._peaks.result import Peaks
 from peakcore._peaks.scaling import Radius
+from peakcore._peaks.subtractive import subtractive
 
 ROWS_A_LEAF = 1000
 # Larger leaves take the whole team in turn, so that Ctrl-C need not wait for one.
 MOST_ROWS_FOR_A_THREAD = 4096
 
 
+@documented(subtractive)
 def quick_mountain(
     X: object,
     radius: Radius = "auto",
@@ -53,7 +59,9 @@ def quick_mountain(
         Estimate every potential from the leaves, and sum the leading rows exactly. False is the
         paper's method: cluster each leaf, then cluster the centres found.
 
-    The other arguments are those of `subtractive`.
+    References
+    ----------
+    Chen, Min, Zheng and Yang (2008). Quick mountain clustering algorithm. In Chinese.
 
     Examples
     --------
@@ -90,7 +98,9 @@ def _select_as_printed(problem: InMemoryPeaks, rules: Rules, depth: int | None) 
     def cluster(rows: Indices, weights: Floats | None, rules: Rules, team: Team) -> Picks:
         is_first = np.append(True, np.diff(ranks[rows]) > 0)
         rows, merged = merge_equal(rows, is_first, weights)
-        picks = pick(Cloud(gather(points, rows, team), merged, problem.scale, team), rules, team)
+        picks = pick(
+            WeightedKDE(gather(points, rows, team), merged, problem.scale, team), rules, team
+        )
         return picks.among(rows)
 
     in_leaf = replace(rules, n_clusters=None)
@@ -100,7 +110,7 @@ def _select_as_printed(problem: InMemoryPeaks, rules: Rules, depth: int | None) 
         return cluster(leaves[leaf], problem.weights, in_leaf, Team(1) if alone else team).rows
 
     if len(leaves[0]) <= MOST_ROWS_FOR_A_THREAD:
-        cost = len(leaves) * (1e5 + 0.005 * len(leaves[0]) ** 2 * len(problem.scale))
+        cost = len(leaves) * costs.leaf_clustering(len(leaves[0]), len(problem.scale))
         team.expect(0.5, cost)
         found = team.map(put_forward, len(leaves), cost)
     else:

@@ -8,8 +8,8 @@ from peakcore._base.rounding import dithered, recording_steps
 from peakcore._base.samples import even_sample
 from peakcore._base.team import Team
 from peakcore._base.types import Floats, Indices
-from peakcore._kde.cloud import Cloud
 from peakcore._kde.paths import close_sums
+from peakcore._kde.weighted import WeightedKDE
 from peakcore._metrics.pairwise import pairwise
 from peakcore._metrics.space import Space
 from peakcore._metrics.traits import SQUARED
@@ -48,22 +48,23 @@ def auto_reach(points: Floats, weights: Floats, span: Floats, rules: Rules, team
     # Wild rows aside, one radius as wide as this covers the data.
     radius = WIDEST * np.sqrt(np.quantile(((Z - np.median(Z, axis=0)) ** 2).sum(axis=1), 0.8))
     radii, scores = [], []
-    for _ in range(MOST_STEPS if radius else 0):
+    if not radius:
+        return span / 2
+    for _ in range(MOST_STEPS):
         radii.append(np.maximum(radius, least))
         rows = _centers(Z, weights, radii[-1], rules, team)
         scores.append(_separation(Z[rows], rows, judges, team))
         if len(rows) > 2 * np.sqrt(len(Z)) + 40 or len(rows) >= len(Z) - 1 or radius < least.min():
             break
         radius /= STEP
-    if not radii:
-        return span / 2
     # Neighbouring radii count too, since the whole data will not behave just as the sample does.
     padded = np.pad(scores, 1, "edge")
     steady = (padded[1:-1] + 0.25 * (padded[:-2] + padded[2:])).round(9)
     best = np.flatnonzero(steady == steady.max())
-    # On a lattice several radii pick the same rows, and the wider ones come closer to the rows
-    # that the unrounded data would give.
-    return radii[best[len(best) // 2 if steps is None else 0]] * usual
+    if steps is None:
+        return radii[best[len(best) // 2]] * usual
+    # On a lattice several radii pick the same rows, and the widest leaves the least behind.
+    return radii[scores.index(scores[best[0]])] * usual
 
 
 def _unrounded(Z: Floats, weights: Floats, steps: Floats) -> Judges:
@@ -85,8 +86,8 @@ def _usual_span(points: Floats) -> Floats:
 
 
 def _centers(Z: Floats, weights: Floats, reach: Floats, rules: Rules, team: Team) -> Indices:
-    cloud = Cloud(Z, weights, 1 / reach, team)
-    picker = Picker(cloud, close_sums(cloud, None, 1e-11, team)[cloud.order], 0, rules, team)
+    kde = WeightedKDE(Z, weights, 1 / reach, team)
+    picker = Picker(kde, close_sums(kde, None, 1e-11, team)[kde.order], 0, rules, team)
     picker.advance()
     return picker.chosen()[0]
 

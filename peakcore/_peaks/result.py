@@ -1,5 +1,7 @@
 """The result of the peak methods."""
 
+from typing import Any
+
 from peakcore._base.resources import require_memory
 from peakcore._base.results import Result, result
 from peakcore._base.team import Team
@@ -20,19 +22,20 @@ class Peaks(Result):
     indices : (k,) array of the centres' rows; None for `mountain`.
     heights : (k,) array of each centre's potential when it was picked.
     labels : (n,) array of each row's nearest centre.
-    radius, sigma : (d,) arrays of the bell's width, as a share of each range and in its units.
+    radius, sigma : (d,) arrays of the kernel's width, as a share of each range and in its units.
     candidates, depth : the rows that the leaves put forward, and the depth of the tree; None
         except for `quick_mountain`.
     """
 
     centers: Floats
-    indices: Indices | None
+    # Any stands for the None of the other methods, so that no caller has to rule it out.
+    indices: Indices | Any
     heights: Floats
     labels: Indices
     radius: Floats
     sigma: Floats
-    candidates: Indices | None
-    depth: int | None
+    candidates: Indices | Any
+    depth: int | Any
     _names: Names
     _shifts: Shifts
     _shifted_centers: Floats
@@ -50,7 +53,7 @@ class Peaks(Result):
             )
 
     def memberships(self, X: object, *, n_threads: int | None = None) -> Floats:
-        """The (n, k) heights of the centres' bells at each row, scaled to sum to 1."""
+        """The (n, k) heights of the centres' kernels at each row, scaled to sum to 1."""
         with Team(n_threads) as team:
             rows = read_like(X, len(self._scale), self._names, self._shifts, team)
             require_memory(8 * len(rows) * len(self.centers), "memberships", "predict would fit")

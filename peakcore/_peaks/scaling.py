@@ -21,7 +21,7 @@ RADIUS_IN_SIGMAS = math.sqrt(8)
 
 
 class Widths(NamedTuple):
-    """Of the bells, along each column."""
+    """Of the kernels, along each column."""
 
     radius: Floats
     sigma: Floats
@@ -43,7 +43,7 @@ def kernel_widths(
     span = np.where(varies, hi - lo, 2e-4 * (1 + np.abs(unshifted(lo, data.shifts))))
     automatic = isinstance(radius, str) and one_of("radius", radius, ["auto"])
     if sigma is not None and not automatic:
-        raise ValueError("give radius or sigma, not both: each sets the width of the bells")
+        raise ValueError("give radius or sigma, not both: each sets the width of the kernels")
     if sigma is not None:
         sigmas = per_column("sigma", sigma, len(span), data.names)
         radii = sigmas * RADIUS_IN_SIGMAS / span

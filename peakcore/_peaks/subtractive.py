@@ -1,8 +1,11 @@
 """Subtractive clustering (Chiu, 1994) and the potentials that it rests on."""
 
+from __future__ import annotations
+
 import numpy as np
 from numpy.typing import ArrayLike
 
+from peakcore._base.docstrings import documented
 from peakcore._base.progress import Progress
 from peakcore._base.rows import gather
 from peakcore._base.team import Team
@@ -17,6 +20,7 @@ from peakcore._peaks.result import Peaks
 from peakcore._peaks.scaling import Radius
 
 
+@documented()
 def subtractive(
     X: object,
     radius: Radius = "auto",
@@ -36,7 +40,6 @@ def subtractive(
 
     Parameters
     ----------
-    X : array or table of numbers, (n, d)
     radius : "auto", float or (d,) array
         A cluster's reach, as a share of each column's range. "auto" takes the one whose centres
         separate a sample of the rows best.
@@ -53,12 +56,16 @@ def subtractive(
         Lows, then highs, to use instead of the data's. Rows are clipped to them for picking.
     polish : bool
         Move each centre uphill to its summit, and merge those that meet.
-    sample_weight : (n,) array
-        A whole number acts as that many copies of the row.
-    n_threads : int
-        By default the CPUs that the process may use, capped by ``OMP_NUM_THREADS``.
-    progress : bool or callable
-        By default a bar after two seconds, in a terminal. A callable gets ``(done, total)``.
+
+    Returns
+    -------
+    Peaks
+        With `centers`, their `indices` and `heights`, `labels`, `predict` and `memberships`.
+
+    References
+    ----------
+    Chiu (1994). Fuzzy model identification based on cluster estimation. Journal of Intelligent and
+    Fuzzy Systems 2(3).
 
     Examples
     --------
@@ -80,6 +87,7 @@ def subtractive(
         return find_peaks(problem, rules, problem.select_exactly)
 
 
+@documented(subtractive)
 def potentials(
     X: object,
     radius: Radius = "auto",
@@ -92,9 +100,18 @@ def potentials(
     n_threads: int | None = None,
     progress: Progress = None,
 ) -> Floats:
-    """Sum the Gaussians that stand on the rows of X, at each row or at the points `at`.
+    """Sum the Gaussians that stand on the rows of X.
 
-    Each sum is within `rtol` of the true one. The other arguments are those of `subtractive`.
+    Parameters
+    ----------
+    at : array or table of numbers, (m, d)
+        Where to take the sums; by default at the rows.
+    rtol : float
+        Each sum is within this share of the true one.
+
+    Returns
+    -------
+    (n,) or (m,) array
 
     Examples
     --------
@@ -113,15 +130,13 @@ def potentials(
             rules=USUAL_RULES,
             team=team,
         )
-        data, cloud = problem.data, problem.cloud
+        data, kde = problem.data, problem.kde
         if at is not None:
-            points = read_like(at, cloud.d, data.names, data.shifts, team, "at")
-            return close_sums(cloud, points.astype(float, copy=False), rtol, team)
+            points = read_like(at, kde.d, data.names, data.shifts, team, "at")
+            return close_sums(kde, points.astype(float, copy=False), rtol, team)
         sums = np.empty(len(data.values))
-        sums[problem.sorted_rows] = close_sums(cloud, None, rtol, team)[
-            problem.is_first.cumsum() - 1
-        ]
+        sums[problem.sorted_rows] = close_sums(kde, None, rtol, team)[problem.is_first.cumsum() - 1]
         if len(problem.sorted_rows) < len(sums):
             absent = np.flatnonzero(problem.weights == 0)
-            sums[absent] = close_sums(cloud, gather(problem.clipped, absent, team), rtol, team)
+            sums[absent] = close_sums(kde, gather(problem.clipped, absent, team), rtol, team)
         return sums

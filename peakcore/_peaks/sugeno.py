@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from peakcore._base import costs
 from peakcore._base.resources import require_memory
 from peakcore._base.rows import gather
 from peakcore._base.samples import distinct_rows, even_sample
@@ -111,7 +112,7 @@ def _solve(
     require_memory(32 * n * n_rules * width, f"fitting {n_rules} rules", "use a wider radius")
     roots = np.sqrt(weights)[:, None]
     inputs, outputs = inputs * roots, outputs * roots
-    cost = n * n_rules * width * (2 + 0.1 * min(n, n_rules * width))
+    cost = costs.decomposition(n, n_rules * width)
     design = team.wait_for(lambda: (shares[:, :, None] * inputs[:, None]).reshape(n, -1), cost)
     if alpha == 0:
         solution = team.wait_for(lambda: np.linalg.lstsq(design, outputs, RANK_CUTOFF)[0], cost)

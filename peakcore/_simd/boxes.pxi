@@ -23,7 +23,7 @@ cdef inline void box_of(const real* data, Py_ssize_t d, const Py_ssize_t* rows, 
             hi[j] = row[j] if row[j] > hi[j] else hi[j]
 
 
-cdef void box(const Rows* X, const Py_ssize_t* rows, Py_ssize_t count, double* lo,
+cdef void box(const MatrixView* X, const Py_ssize_t* rows, Py_ssize_t count, double* lo,
               double* hi) noexcept nogil:
     if X.single:
         box_of(<const float*>X.data, X.d, rows, count, lo, hi)

@@ -1,11 +1,34 @@
 """What this installation runs on."""
 
 from peakcore._base.resources import default_threads
-from peakcore._simd.dispatch import BUILT_WITH, SUPPORTED, simd_level
+from peakcore._simd.dispatch import BUILT_WITH, SUPPORTED, level_in_use
+
+
+def simd_level() -> str:
+    """The instruction set in use, which the variable ``PEAKCORE_SIMD`` can lower.
+
+    Returns
+    -------
+    "baseline", "avx2" or "avx512"
+
+    Examples
+    --------
+    >>> import peakcore as pc
+    >>> pc.simd_level() in ("baseline", "avx2", "avx512")
+    True
+    """
+    return level_in_use()
 
 
 def show_config() -> None:
-    """Print the version, the compiler, the instruction set in use and the number of threads."""
+    """Print the version, the compiler, the instruction set in use and the number of threads.
+
+    Examples
+    --------
+    >>> import peakcore as pc
+    >>> pc.show_config()  # doctest: +ELLIPSIS
+    peakcore ...
+    """
     from importlib.metadata import version
 
     print(f"peakcore {version('peakcore')}")

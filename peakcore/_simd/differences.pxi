@@ -70,7 +70,7 @@ cdef inline void difference_strip(int combine, const Measure* m, const double* s
                                   Py_ssize_t first, double* out, Py_ssize_t stride,
                                   int wide) noexcept nogil:
     # Metrics with more to hold in registers take fewer rows at a time.
-    cdef int tall = 1 if combine == POWER else 2 if combine >= JACCARD else 4
+    cdef int tall = 1 if combine == POWER else 2 if combine in (JACCARD, GOWER) else 4
     cdef Py_ssize_t i, whole = n_rows - n_rows % tall
     for i from 0 <= i < whole by tall:
         difference_tile(combine, m, scale, rows + i * m.d, panels, first, out + i * stride, stride,
@@ -124,8 +124,9 @@ cdef void distances(const Measure* measure, const double* rows, Py_ssize_t n_row
         look_up(<const float*>m.matrix.data, &m, rows, n_rows, panels, n_packed, out, stride)
     else:
         look_up(<const double*>m.matrix.data, &m, rows, n_rows, panels, n_packed, out, stride)
-    for i in range(n_rows if m.finish else 0):
-        finish(&m, out + i * stride, n_packed)
+    if m.finish:
+        for i in range(n_rows):
+            finish(&m, out + i * stride, n_packed)
 
 
 cdef void finish(const Measure* measure, double* values, Py_ssize_t count) noexcept nogil:

@@ -4,7 +4,7 @@
 # column, so a vector holds one column of several rows. Counts of packed rows are padded to whole
 # lines, or to a multiple of GRAIN where a kernel says so.
 
-from peakcore._base.rows cimport Rows
+from peakcore._base.matrix cimport MatrixView
 
 cdef enum:
     F64_LINE = 8
@@ -12,13 +12,23 @@ cdef enum:
     GRAIN = 64
     MAX_LEAF = 256
 
-# A run of at most MAX_LEAF packed rows z, a multiple of GRAIN, all in one precision.
-cdef struct Bells:
+# How rows are brought into a screen: z = (x - origin) * scale, clipped to the limit, and its
+# squared length times `shrink`, less `floor`. `_metrics/screening.pxd` makes one.
+cdef struct Screen:
+    const double* origin
+    const double* scale
+    Py_ssize_t d
+    bint single
+    double shrink, floor, limit
+
+# A run of at most MAX_LEAF screened rows, a multiple of GRAIN, with weights in the same precision.
+cdef struct KernelTile:
     const void* panels
-    const void* offsets  # -|z|² / 2
+    const void* norms
     const void* weights
     double* sums
     Py_ssize_t count
+    bint has_far_rows  # whose margin could make a term overflow
 
 # Element (i, j) is data[i * down + j * across].
 cdef struct Strided:
@@ -38,7 +48,7 @@ cdef struct Mesh:
 cpdef enum Combine:
     SQUARES, ABSOLUTE, MAXIMUM, POWER, MISMATCH, JACCARD, GOWER, SQUARE_MATRIX, CONDENSED
 
-# What it then does with the total.
+# What then takes that reduced distance to the distance.
 cpdef enum Finish:
     NOTHING, SQUARE_ROOT, HALF, ARC, MEAN
 
@@ -48,7 +58,7 @@ cdef struct Measure:
     Py_ssize_t d
     double p
     const double* scale  # or NULL; Gower's weights, negated for asymmetric columns
-    Rows matrix  # if condensed, its n is that of the square matrix
+    MatrixView matrix  # if condensed, its n is that of the square matrix
 
 # The two least of some values, and where the least is.
 cdef struct Least:
@@ -56,16 +66,16 @@ cdef struct Least:
     int index
 
 # A row's two nearest medoids.
-cdef struct Served:
+cdef struct NearestMedoids:
     double first, second, weight
     int medoid, runner_up
 
 cdef struct Kernels:
     # Pack `count` rows, listed or else counted from `start`; the last is repeated up to `padded`.
-    void (*pack)(const Rows* X, const Py_ssize_t* rows, Py_ssize_t start, Py_ssize_t count,
+    void (*pack)(const MatrixView* X, const Py_ssize_t* rows, Py_ssize_t start, Py_ssize_t count,
                  Py_ssize_t padded, double* panels) noexcept nogil
     # The bounding box of some rows.
-    void (*box)(const Rows* X, const Py_ssize_t* rows, Py_ssize_t count, double* lo,
+    void (*box)(const MatrixView* X, const Py_ssize_t* rows, Py_ssize_t count, double* lo,
                 double* hi) noexcept nogil
     # The scaled squared distance between two boxes; a point is a box too.
     double (*gap)(const double* lo, const double* hi, const double* other_lo,
@@ -87,11 +97,11 @@ cdef struct Kernels:
                               bint single, bint root, double* out) noexcept nogil
     # Compare a part of a square matrix of 8 rows or more with its mirror image. Updates the largest
     # difference (NaN if a value is not finite), the least value and the greatest.
-    void (*mirror)(const Rows* D, Py_ssize_t top, Py_ssize_t bottom, Py_ssize_t left,
+    void (*mirror)(const MatrixView* D, Py_ssize_t top, Py_ssize_t bottom, Py_ssize_t left,
                    Py_ssize_t right, double* found) noexcept nogil
     # What each of `width` candidates would save these rows, and cost them if their medoid left.
     void (*swap_costs)(const double* distances, const int* rows, int count, Py_ssize_t width,
-                       const Served* served, double* saved, double* lost) noexcept nogil
+                       const NearestMedoids* nearest, double* saved, double* lost) noexcept nogil
     # Bit j of bits[i] is set where values[i * width + j] <= limits[j]; the width is at most 64.
     void (*within)(const double* values, int count, int width, const double* limits,
                    unsigned long long* bits) noexcept nogil
@@ -103,16 +113,17 @@ cdef struct Kernels:
     void (*keep_least)(const double* values, Py_ssize_t count, double owner, double* least,
                        double* owners) noexcept nogil
     # Replace each value v by weight * 2^(-rate * v), and return their sum.
-    double (*bell)(double* values, const double* weights, Py_ssize_t count,
-                   double rate) noexcept nogil
+    double (*gaussian)(double* values, const double* weights, Py_ssize_t count,
+                       double rate) noexcept nogil
     # cuts += height * 2^(-rate * squares), and nearest = min(nearest, squares - 1).
-    void (*carve)(const double* squares, Py_ssize_t count, double rate, double height,
-                  double* cuts, double* nearest) noexcept nogil
+    void (*subtract_peak)(const double* squares, Py_ssize_t count, double rate, double height,
+                          double* cuts, double* nearest) noexcept nogil
     # out += Σ terms[j] * (packed[j] - point)
-    void (*pull)(const double* point, const double* panels, const double* terms, Py_ssize_t count,
-                 Py_ssize_t d, double* out) noexcept nogil
-    # Add to each side's sums the other's weights times 2^(-|z - z'|² / 2); b.sums may be NULL.
-    void (*bell_sums)(const Bells* a, const Bells* b, Py_ssize_t d, bint single) noexcept nogil
+    void (*mean_shift)(const double* point, const double* panels, const double* terms,
+                       Py_ssize_t count, Py_ssize_t d, double* out) noexcept nogil
+    # Add to each side's sums the other's weights times 2^(-2 |z - z'|²); b.sums may be NULL.
+    void (*kernel_sums)(const KernelTile* a, const KernelTile* b, Py_ssize_t d,
+                        bint single) noexcept nogil
     # out += a @ b, for a of m × depth and b of depth × n; b.across is 1 and 8 divides n.
     void (*multiply)(Strided a, Strided b, Py_ssize_t m, Py_ssize_t depth, Py_ssize_t n,
                      double* out, Py_ssize_t stride) noexcept nogil
@@ -121,15 +132,14 @@ cdef struct Kernels:
                     Py_ssize_t count) noexcept nogil
     void (*interpolate)(const Mesh* mesh, const double* points, double* out,
                         Py_ssize_t count) noexcept nogil
-    # z[i] = (X[start + rows[i]] - origin) * scale in float32, and its squared length.
-    void (*narrow)(const Rows* X, Py_ssize_t start, const int* rows, int count,
-                   const double* origin, const double* scale, float* z, float* norms) noexcept nogil
-    # The same from and to float64.
-    void (*center)(const Rows* X, Py_ssize_t start, const int* rows, int count,
-                   const double* origin, const double* scale, double* z,
-                   double* norms) noexcept nogil
+    # Screen the rows X[start + rows[i]] as plain rows z, with their norms.
+    void (*screen_rows)(const Screen* screen, const MatrixView* X, Py_ssize_t start,
+                        const int* rows, int count, void* z, void* norms) noexcept nogil
+    # Screen float64 panels as panels of -2z, with their norms, and return the largest |z|².
+    double (*screen_panels)(const Screen* screen, const double* panels, Py_ssize_t count, void* out,
+                            void* norms) noexcept nogil
     # out[i] = X[start + rows[i]] in float64, while the next of the `known` rows are prefetched.
-    void (*widen)(const Rows* X, Py_ssize_t start, const int* rows, int count, int known,
+    void (*widen)(const MatrixView* X, Py_ssize_t start, const int* rows, int count, int known,
                   double* out) noexcept nogil
     # For each listed row of z, the least offsets[j] + z · packed[j] over `width` packed rows.
     void (*two_least)(const float* z, const int* rows, int count, Py_ssize_t d,
@@ -140,26 +150,27 @@ cdef struct Kernels:
     # List the places where `lower` is not above `upper`, and return their number.
     int (*overlaps)(const float* lower, const float* upper, int count, int* out) noexcept nogil
     # The squared distance from a row to a point, summed in whatever order is fastest.
-    double (*square_to)(const Rows* X, Py_ssize_t row, const double* point) noexcept nogil
+    double (*square_to)(const MatrixView* X, Py_ssize_t row, const double* point) noexcept nogil
     # Add weight * (X[row], 1) to d + 1 sums, each followed d + 1 later by its rounding error.
-    void (*tally)(const Rows* X, Py_ssize_t row, double weight, double* sums) noexcept nogil
+    void (*tally)(const MatrixView* X, Py_ssize_t row, double weight, double* sums) noexcept nogil
     # gains[j] += weights[i] * max(0, current[i] - values[i, j]); bit j of bits[i] marks a gain.
     void (*gain)(const double* values, int count, int width, const double* current,
                  const double* weights, double* gains, unsigned* bits) noexcept nogil
     # out[j] = |whitener @ (packed[j] - mean)|², for a lower triangle. GRAIN divides the count.
     void (*whitened)(const double* panels, Py_ssize_t count, Py_ssize_t d, const double* mean,
                      const double* whitener, double* out, double* scratch) noexcept nogil
-    # Turn k lines of squares into shares of Σ exp(offsets[i] - squares / 2), and give its log.
-    void (*apportion)(double* squares, Py_ssize_t k, Py_ssize_t count, const double* offsets,
-                      double* log_densities) noexcept nogil
-    # Add the weighted moments about `mean`, and return the weight. If `crossed`, the second ones
-    # fill the lower triangle of a matrix whose rows are padded to whole lines.
+    # Turn k lines of squares into the softmax of offsets[i] - squares / 2, and give the log of Σ
+    # exp.
+    void (*softmax)(double* squares, Py_ssize_t k, Py_ssize_t count, const double* offsets,
+                    double* log_densities) noexcept nogil
+    # Add the weighted moments about `mean`, and return the weight. If `full_covariance`, the second
+    # ones fill the lower triangle of a matrix whose rows are padded to whole lines.
     double (*moments)(const double* panels, Py_ssize_t count, Py_ssize_t d, const double* mean,
-                      const double* shares, double* firsts, double* seconds,
-                      bint crossed) noexcept nogil
-    # The same for the listed rows in many columns, crossed, as a matrix product.
+                      const double* responsibilities, double* firsts, double* seconds,
+                      bint full_covariance) noexcept nogil
+    # The same for the listed rows in many columns, with all second moments, as a matrix product.
     void (*outer_moments)(const double* rows, const int* listed, int count, Py_ssize_t d,
-                          const double* mean, const double* shares, double* firsts,
+                          const double* mean, const double* responsibilities, double* firsts,
                           double* seconds, double* scratch) noexcept nogil
 
 cdef Kernels* kernels

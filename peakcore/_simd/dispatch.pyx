@@ -23,11 +23,7 @@ def use(str level):
     kernels = <Kernels*><size_t>import_module(f"peakcore._simd.kernels_{current}").ADDRESS
 
 
-def simd_level():
-    """Return the instruction set in use: "baseline", "avx2" or "avx512".
-
-    The environment variable ``PEAKCORE_SIMD``, read at import, lowers it.
-    """
+def level_in_use():
     return current
 
 

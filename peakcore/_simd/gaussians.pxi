@@ -1,7 +1,7 @@
-# Sums of Gaussian bells.
+# Sums of Gaussian kernels.
 
-cdef double bell(double* values, const double* weights, Py_ssize_t count,
-                 double rate) noexcept nogil:
+cdef double gaussian(double* values, const double* weights, Py_ssize_t count,
+                     double rate) noexcept nogil:
     cdef Py_ssize_t j
     cdef vf64 term, total = filled(0)
     for j from 0 <= j < count by F64_LANES:
@@ -13,16 +13,16 @@ cdef double bell(double* values, const double* weights, Py_ssize_t count,
     return lane_sum(total)
 
 
-cdef void carve(const double* squares, Py_ssize_t count, double rate, double height,
-                double* cuts, double* nearest) noexcept nogil:
+cdef void subtract_peak(const double* squares, Py_ssize_t count, double rate, double height,
+                        double* cuts, double* nearest) noexcept nogil:
     cdef Py_ssize_t j
     for j from 0 <= j < count by F64_LANES:
         store(cuts + j, load(cuts + j) + exp2[vf64](load(squares + j) * -rate) * height)
         store(nearest + j, vmin(load(nearest + j), load(squares + j) - 1))
 
 
-cdef void pull(const double* point, const double* panels, const double* terms, Py_ssize_t count,
-               Py_ssize_t d, double* out) noexcept nogil:
+cdef void mean_shift(const double* point, const double* panels, const double* terms,
+                     Py_ssize_t count, Py_ssize_t d, double* out) noexcept nogil:
     cdef Py_ssize_t k, v
     cdef vf64 total, step
     for k in range(d):
@@ -33,18 +33,20 @@ cdef void pull(const double* point, const double* panels, const double* terms, P
         out[k] += lane_sum(total)
 
 
-cdef inline void bell_sums_in(const Bells* a, const Bells* b, Py_ssize_t d,
-                              const vec* like) noexcept nogil:
+cdef inline void kernel_sums_in(const KernelTile* a, const KernelTile* b, Py_ssize_t d, bint capped,
+                                const vec* like) noexcept nogil:
+    """Both sides hold -2z, so the exponent is their product less twice each norm."""
     cdef vec total[TALL * WIDE]
     cdef vec row_sums[MAX_LEAF + TALL]
     cdef vec column_sums[WIDE]
     cdef const vec* rows[TALL]
     cdef const vec* columns[WIDE]
-    cdef const vec* a_offsets = <const vec*>a.offsets
+    cdef vec column_offsets[WIDE]
+    cdef const vec* a_norms = <const vec*>a.norms
     cdef const vec* a_weights = <const vec*>a.weights
-    cdef const vec* b_offsets = <const vec*>b.offsets
+    cdef const vec* b_norms = <const vec*>b.norms
     cdef const vec* b_weights = <const vec*>b.weights
-    cdef vec term, weight
+    cdef vec term, weight, zero = splat(like[0], 0), minus_two = splat(like[0], -2)
     cdef size_t row, line = PER_LINE * lanes(like)
     cdef Py_ssize_t i, first
     cdef int r, v
@@ -52,19 +54,22 @@ cdef inline void bell_sums_in(const Bells* a, const Bells* b, Py_ssize_t d,
     for first from 0 <= first < b.count // lanes(like) by WIDE:
         for v in range(WIDE):
             columns[v] = panel_vector(<const vec*>b.panels, first + v, d)
-            column_sums[v] = splat(like[0], 0)
+            column_sums[v], column_offsets[v] = zero, b_norms[first + v] * minus_two
         for i from 0 <= i < a.count by TALL:
             for r in range(TALL):
                 row = min(i + r, a.count - 1)
                 rows[r] = <const vec*>offset(<const vec*>a.panels,
                                              row // line * line * d + row % line)
                 for v in range(WIDE):
-                    total[r * WIDE + v] = spread(a_offsets, row) + b_offsets[first + v]
+                    total[r * WIDE + v] = fma(spread(a_norms, row), minus_two, column_offsets[v])
             dot_tile(rows, line, columns, line, d, total, TALL, WIDE)
             for r in range(TALL):
                 weight = splat(like[0], lane(a_weights, i + r) if i + r < a.count else 0)
                 for v in range(WIDE):
-                    term = exp2(total[r * WIDE + v])
+                    term = total[r * WIDE + v]
+                    if capped:
+                        term = vmin(term, zero)
+                    term = exp2(term)
                     row_sums[i + r] = fma(term, b_weights[first + v], row_sums[i + r])
                     column_sums[v] = fma(term, weight, column_sums[v])
         if b.sums != NULL:
@@ -74,8 +79,14 @@ cdef inline void bell_sums_in(const Bells* a, const Bells* b, Py_ssize_t d,
         a.sums[i] += lane_sum(row_sums[i])
 
 
-cdef void bell_sums(const Bells* a, const Bells* b, Py_ssize_t d, bint single) noexcept nogil:
-    if single:
-        bell_sums_in(a, b, d, <const vf32*>NULL)
+cdef void kernel_sums(const KernelTile* a, const KernelTile* b, Py_ssize_t d,
+                      bint single) noexcept nogil:
+    cdef bint capped = a.has_far_rows or b.has_far_rows
+    if single and capped:
+        kernel_sums_in(a, b, d, True, <const vf32*>NULL)
+    elif single:
+        kernel_sums_in(a, b, d, False, <const vf32*>NULL)
+    elif capped:
+        kernel_sums_in(a, b, d, True, <const vf64*>NULL)
     else:
-        bell_sums_in(a, b, d, <const vf64*>NULL)
+        kernel_sums_in(a, b, d, False, <const vf64*>NULL)

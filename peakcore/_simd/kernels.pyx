@@ -3,11 +3,11 @@
 from libc.math cimport INFINITY, NAN
 from libc.string cimport memset
 
-from peakcore._base.rows cimport Rows, round_up
+from peakcore._base.matrix cimport MatrixView, lowest_bit, prefetch, round_up
 from peakcore._simd.dispatch cimport (
     ABSOLUTE, ARC, CONDENSED, F64_LINE, GOWER, GRAIN, HALF, JACCARD, MAX_LEAF, MAXIMUM, MEAN,
-    MISMATCH, POWER, SQUARE_ROOT, SQUARES, Bells, Kernels, Least, Measure, Mesh, Served,
-    Strided,
+    MISMATCH, POWER, SQUARE_ROOT, SQUARES, Kernels, KernelTile, Least, Measure, Mesh,
+    NearestMedoids, Screen, Strided,
 )
 
 include "vector.pxi"
@@ -20,17 +20,20 @@ include "products.pxi"
 include "gaussians.pxi"
 include "meshes.pxi"
 include "screens.pxi"
+include "nearest.pxi"
 include "means.pxi"
 include "medoids.pxi"
 include "mixtures.pxi"
 
 cdef Kernels table = Kernels(
-    box=box, gap=gap, squares=squares, keep_least=keep_least, bell=bell, carve=carve, pull=pull,
-    bell_sums=bell_sums, multiply=multiply, deposit=deposit, interpolate=interpolate,
-    narrow=narrow, two_least=two_least, loosen=loosen, overlaps=overlaps, square_to=square_to,
-    tally=tally, gain=gain, widen=widen, pack=pack,
-    distances=distances, finish=finish, center=center, dot_distances=dot_distances,
-    swap_costs=swap_costs, mirror=mirror, within=within, least_ratio=least_ratio,
-    whitened=whitened, apportion=apportion, moments=moments, outer_moments=outer_moments,
+    pack=pack, widen=widen, box=box, gap=gap,
+    squares=squares, square_to=square_to, distances=distances, finish=finish, mirror=mirror,
+    screen_rows=screen_rows, screen_panels=screen_panels, dot_distances=dot_distances,
+    multiply=multiply, within=within, least_ratio=least_ratio, keep_least=keep_least,
+    two_least=two_least, loosen=loosen, overlaps=overlaps,
+    gaussian=gaussian, subtract_peak=subtract_peak, mean_shift=mean_shift, kernel_sums=kernel_sums,
+    deposit=deposit, interpolate=interpolate,
+    tally=tally, gain=gain, swap_costs=swap_costs,
+    whitened=whitened, softmax=softmax, moments=moments, outer_moments=outer_moments,
 )
 ADDRESS = <size_t>&table

@@ -53,7 +53,7 @@ cdef inline void mirror_in(const real* D, Py_ssize_t n, Py_ssize_t top, Py_ssize
         found[1], found[2] = min(found[1], lane(&least, r)), max(found[2], lane(&most, r))
 
 
-cdef void mirror(const Rows* D, Py_ssize_t top, Py_ssize_t bottom, Py_ssize_t left,
+cdef void mirror(const MatrixView* D, Py_ssize_t top, Py_ssize_t bottom, Py_ssize_t left,
                  Py_ssize_t right, double* found) noexcept nogil:
     if D.single:
         mirror_in(<const float*>D.data, D.n, top, bottom, left, right, found)

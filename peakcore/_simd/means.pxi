@@ -12,7 +12,7 @@ cdef inline double square_from(const real* row, const double* point, Py_ssize_t 
     return rest + lane_sum(total) if whole else rest
 
 
-cdef double square_to(const Rows* X, Py_ssize_t row, const double* point) noexcept nogil:
+cdef double square_to(const MatrixView* X, Py_ssize_t row, const double* point) noexcept nogil:
     if X.single:
         return square_from(<const float*>X.data + row * X.d, point, X.d)
     return square_from(<const double*>X.data + row * X.d, point, X.d)
@@ -33,7 +33,7 @@ cdef inline void tally_from(const real* row, Py_ssize_t d, double weight,
     add_exactly(sums + d, sums + 2 * d + 1, weight)
 
 
-cdef void tally(const Rows* X, Py_ssize_t row, double weight, double* sums) noexcept nogil:
+cdef void tally(const MatrixView* X, Py_ssize_t row, double weight, double* sums) noexcept nogil:
     if X.single:
         tally_from(<const float*>X.data + row * X.d, X.d, weight, sums)
     else:
@@ -69,7 +69,7 @@ cdef inline void widen_from(const real* data, Py_ssize_t d, const int* rows, int
                 out[i * d + whole + j] = row[whole + j]
 
 
-cdef void widen(const Rows* X, Py_ssize_t start, const int* rows, int count, int known,
+cdef void widen(const MatrixView* X, Py_ssize_t start, const int* rows, int count, int known,
                 double* out) noexcept nogil:
     if X.single:
         widen_from(<const float*>X.data + start * X.d, X.d, rows, count, known, out)

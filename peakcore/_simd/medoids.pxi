@@ -1,13 +1,13 @@
 # The cost of swapping medoids (FastPAM1), for many candidates at once.
 
 cdef void swap_costs(const double* distances, const int* rows, int count, Py_ssize_t width,
-                     const Served* served, double* saved, double* lost) noexcept nogil:
-    cdef Served row
+                     const NearestMedoids* nearest, double* saved, double* lost) noexcept nogil:
+    cdef NearestMedoids row
     cdef vf64 excess, zero = filled(0)
     cdef double* own
     cdef Py_ssize_t i, j
     for i in range(count):
-        row = served[rows[i]]
+        row = nearest[rows[i]]
         own = lost + row.medoid * width
         for j from 0 <= j < width by F64_LANES:
             excess = vmin(load(distances + i * width + j), filled(row.second)) - row.first

@@ -48,7 +48,7 @@ cdef inline void exchange(const Mesh* mesh, const double* points, double* values
     cdef vf64* line
     cdef double outer
     cdef Py_ssize_t i
-    cdef int a, b, c, v
+    cdef int a, b, c, v, n_lines = order if mesh.d > 1 else 1
     start_stencil(mesh, &s)
     for i in range(count):
         corner = place_stencil(mesh, points + i * mesh.d, &s, order)
@@ -60,7 +60,7 @@ cdef inline void exchange(const Mesh* mesh, const double* points, double* values
                 outer = s.shares[0][a] * s.shares[1][b]
                 for v in range(order // F64_LANES):
                     plane[v] = last[v] * (outer * values[i]) if inward else filled(0)
-                for c in range(order if mesh.d > 1 else 1):
+                for c in range(n_lines):
                     line = <vf64*>(corner + a * s.strides[0] + b * s.strides[1] + c * s.strides[2])
                     share = filled(s.shares[2][c])
                     for v in range(order // F64_LANES):

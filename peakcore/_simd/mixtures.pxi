@@ -22,14 +22,15 @@ cdef void whitened(const double* panels, Py_ssize_t count, Py_ssize_t d, const d
                     total[r * WIDE + v] = filled(0)
             dot_tile(rows, 1, columns, WIDE * F64_LANES, min(i + TALL, d), total, TALL, WIDE)
             for r in range(TALL):
-                for v in range(WIDE if i + r < d else 0):
-                    squares[v] = fma(total[r * WIDE + v], total[r * WIDE + v], squares[v])
+                if i + r < d:
+                    for v in range(WIDE):
+                        squares[v] = fma(total[r * WIDE + v], total[r * WIDE + v], squares[v])
         for v in range(WIDE):
             store(out + (first + v) * F64_LANES, squares[v])
 
 
-cdef void apportion(double* squares, Py_ssize_t k, Py_ssize_t count, const double* offsets,
-                    double* log_densities) noexcept nogil:
+cdef void softmax(double* squares, Py_ssize_t k, Py_ssize_t count, const double* offsets,
+                  double* log_densities) noexcept nogil:
     cdef vf64 highest, total, x
     cdef Py_ssize_t i, j
     for j from 0 <= j < count by F64_LANES:
@@ -49,40 +50,41 @@ cdef void apportion(double* squares, Py_ssize_t k, Py_ssize_t count, const doubl
 
 
 cdef double moments(const double* panels, Py_ssize_t count, Py_ssize_t d, const double* mean,
-                    const double* shares, double* firsts, double* seconds,
-                    bint crossed) noexcept nogil:
+                    const double* responsibilities, double* firsts, double* seconds,
+                    bint full_covariance) noexcept nogil:
     cdef const vf64* packed = <const vf64*>panels
-    cdef const vf64* weights = <const vf64*>shares
-    cdef Py_ssize_t i, j, v, n_vectors = count // F64_LANES
+    cdef const vf64* weights = <const vf64*>responsibilities
+    cdef Py_ssize_t i, j, v, first_column, n_vectors = count // F64_LANES
     cdef vf64 step, first, second, total = filled(0)
     for v in range(n_vectors):
         total = total + weights[v]
     for j in range(d):
-        for i in range(0 if crossed else j, j + 1):
+        first_column = 0 if full_covariance else j
+        for i in range(first_column, j + 1):
             first, second = filled(0), filled(0)
             for v in range(n_vectors):
                 step = (panel_vector(packed, v, d)[j * PER_LINE] - mean[j]) * weights[v]
                 first = first + step
                 second = fma(step, panel_vector(packed, v, d)[i * PER_LINE] - mean[i], second)
-            seconds[j * crossed * round_up(d, F64_LINE) + i] += lane_sum(second)
+            seconds[j * full_covariance * round_up(d, F64_LINE) + i] += lane_sum(second)
         firsts[j] += lane_sum(first)
     return lane_sum(total)
 
 
 cdef void outer_moments(const double* rows, const int* listed, int count, Py_ssize_t d,
-                        const double* mean, const double* shares, double* firsts, double* seconds,
-                        double* scratch) noexcept nogil:
+                        const double* mean, const double* responsibilities, double* firsts,
+                        double* seconds, double* scratch) noexcept nogil:
     cdef Py_ssize_t i, j, width = round_up(d, F64_LINE)
     cdef double* centred = scratch
     cdef double* weighted = scratch + count * width
     cdef const double* row
-    cdef double share
+    cdef double responsibility
     for i in range(count):
-        row, share = rows + listed[i] * d, shares[listed[i]]
+        row, responsibility = rows + listed[i] * d, responsibilities[listed[i]]
         for j from 0 <= j < width by F64_LANES:
             # Reading past the row is safe, and those columns of the result are ignored.
             store(centred + i * width + j, load(row + j) - load(mean + j))
-            store(weighted + i * width + j, load(centred + i * width + j) * share)
+            store(weighted + i * width + j, load(centred + i * width + j) * responsibility)
             store(firsts + j, load(firsts + j) + load(weighted + i * width + j))
     for j from 0 <= j < width by WIDE * F64_LANES:
         multiply(Strided(weighted + j, 1, width), Strided(centred + j, width, 1), d - j, count,

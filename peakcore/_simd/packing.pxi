@@ -4,7 +4,9 @@ cdef inline void transpose_blocks(vf64* square, int size) noexcept nogil:
     """One of the log₂(lanes) rounds that transpose a square of vectors."""
     cdef vf64 upper
     cdef int pair, i
-    for pair in range(F64_LANES // 2 if size < F64_LANES else 0):
+    if size >= F64_LANES:
+        return
+    for pair in range(F64_LANES // 2):
         i = pair // size * 2 * size + pair % size
         upper = square[i]
         square[i] = interleave(upper, square[i + size], size, False)
@@ -44,7 +46,7 @@ cdef inline void pack_from(const real* data, Py_ssize_t d, const Py_ssize_t* row
                 out[(column + i) * PER_LINE] = square[i]
 
 
-cdef void pack(const Rows* X, const Py_ssize_t* rows, Py_ssize_t start, Py_ssize_t count,
+cdef void pack(const MatrixView* X, const Py_ssize_t* rows, Py_ssize_t start, Py_ssize_t count,
                Py_ssize_t padded, double* panels) noexcept nogil:
     if X.single:
         pack_from(<const float*>X.data, X.d, rows, start, count, padded, panels)

@@ -1,18 +1,26 @@
-# Nearest rows by float32 dot products, and the bounds that spare most of them.
+# Rows as a screen holds them. `_metrics/screening.pxd` has the definitions and the margin.
 
 ctypedef fused stored:
     float
     double
 
 
-cdef inline void center_from(const real* data, Py_ssize_t d, const int* rows, int count,
-                             const double* origin, const double* scale, stored* z,
-                             stored* norms) noexcept nogil:
-    cdef Py_ssize_t j, whole = d - d % F64_LANES, ahead = 1 + 128 // d
+cdef inline void store_as(stored* values, vf64 x) noexcept nogil:
+    if stored is float:
+        store_narrowed(values, x)
+    else:
+        store(values, x)
+
+
+cdef inline void screen_rows_as(const Screen* screen, const real* data, const int* rows, int count,
+                                stored* z, stored* norms) noexcept nogil:
+    cdef Py_ssize_t j, d = screen.d, whole = d - d % F64_LANES, ahead = 1 + 128 // d
+    cdef const double* origin = screen.origin
+    cdef const double* scale = screen.scale
     cdef const real* row
     cdef const real* coming
     cdef vf64 x, total
-    cdef double rest, norm
+    cdef double rest, norm, shrink = screen.shrink, floor = screen.floor, limit = screen.limit
     cdef int i
     for i in range(count):
         row, coming = data + rows[i] * d, data + rows[min(i + ahead, count - 1)] * d
@@ -20,105 +28,62 @@ cdef inline void center_from(const real* data, Py_ssize_t d, const int* rows, in
         for j from 0 <= j < whole by F64_LANES:
             prefetch(coming + j)
             x = (load_real(row + j) - load(origin + j)) * load(scale + j)
-            if stored is float:
-                store_narrowed(z + i * d + j, x)
-            else:
-                store(z + i * d + j, x)
+            store_as(z + i * d + j, x)
             total = fma(x, x, total)
         for j in range(whole, d):
             rest = (row[j] - origin[j]) * scale[j]
             z[i * d + j] = rest
             norm += rest * rest
-        norms[i] = norm + lane_sum(total) if whole else norm
+        if whole:
+            norm += lane_sum(total)
+        if not norm < limit * limit:
+            norm = 0
+            for j in range(d):
+                rest = (row[j] - origin[j]) * scale[j]
+                rest = max(rest, -limit) if rest < limit else limit  # A NaN lands at the limit.
+                z[i * d + j] = rest
+                norm += rest * rest
+        norms[i] = norm * shrink - floor
 
 
-cdef void narrow(const Rows* X, Py_ssize_t start, const int* rows, int count,
-                 const double* origin, const double* scale, float* z, float* norms) noexcept nogil:
-    if X.single:
-        center_from(<const float*>X.data + start * X.d, X.d, rows, count, origin, scale, z, norms)
+cdef void screen_rows(const Screen* screen, const MatrixView* X, Py_ssize_t start, const int* rows,
+                      int count, void* z, void* norms) noexcept nogil:
+    cdef const float* narrow = <const float*>X.data + start * X.d
+    cdef const double* wide = <const double*>X.data + start * X.d
+    if X.single and screen.single:
+        screen_rows_as(screen, narrow, rows, count, <float*>z, <float*>norms)
+    elif screen.single:
+        screen_rows_as(screen, wide, rows, count, <float*>z, <float*>norms)
+    elif X.single:
+        screen_rows_as(screen, narrow, rows, count, <double*>z, <double*>norms)
     else:
-        center_from(<const double*>X.data + start * X.d, X.d, rows, count, origin, scale, z, norms)
+        screen_rows_as(screen, wide, rows, count, <double*>z, <double*>norms)
 
 
-cdef void center(const Rows* X, Py_ssize_t start, const int* rows, int count, const double* origin,
-                 const double* scale, double* z, double* norms) noexcept nogil:
-    center_from(<const double*>X.data + start * X.d, X.d, rows, count, origin, scale, z, norms)
+cdef inline double screen_panels_as(const Screen* screen, const double* panels, Py_ssize_t count,
+                                    stored* out, stored* norms) noexcept nogil:
+    cdef Py_ssize_t first, j, d = screen.d, line = 64 // sizeof(stored)
+    cdef const vf64* source
+    cdef stored* target
+    cdef vf64 z, norm, longest = filled(0)
+    cdef vf64 highest = filled(screen.limit), lowest = filled(-screen.limit)
+    for first from 0 <= first < count by F64_LANES:
+        source = panel_vector(<const vf64*>panels, first // F64_LANES, d)
+        target, norm = out + first // line * line * d + first % line, filled(0)
+        for j in range(d):
+            z = (source[j * PER_LINE] - screen.origin[j]) * screen.scale[j]
+            z = vmax(vmin(z, highest), lowest)
+            store_as(target + j * line, z * -2)
+            norm = fma(z, z, norm)
+        store_as(norms + first, norm * screen.shrink - screen.floor)
+        longest = vmax(longest, norm)
+    longest = lane_min[vf64](longest * -1)
+    return -lane(&longest, 0)
 
 
-cdef inline Least least_of_lanes(vf32 first, vf32 second, vf32 vectors) noexcept nogil:
-    cdef vf32 least = lane_min(first)
-    cdef unsigned at_least = not_above(first, least)
-    cdef int winner = lowest_bit(at_least)
-    cdef vf32 others = lane_min[vf32](if_equal(first, least, second, first))
-    cdef bint tied = at_least & (at_least - 1) != 0
-    return Least(lane(&least, 0), lane(&least, 0) if tied else lane(&others, 0),
-                 <int>lane(&vectors, winner) * F32_LANES + winner)
-
-
-cdef inline void two_least_tiles(const float* z, const int* listed, int count, Py_ssize_t d,
-                                 const vf32* panels, const vf32* offsets, Py_ssize_t n_vectors,
-                                 Least* out, int tall, int wide) noexcept nogil:
-    cdef vf32 total[8 * WIDE]
-    cdef vf32[8] first, second, vectors
-    cdef const vf32* rows[8]
-    cdef const vf32* columns[WIDE]
-    cdef vf32 x
-    cdef Py_ssize_t at
-    cdef int i, r, v
-    for i from 0 <= i < count by tall:
-        for r in range(tall):
-            rows[r] = <const vf32*>(z + listed[min(i + r, count - 1)] * d)
-            first[r] = splat(offsets[0], INFINITY)
-            second[r] = first[r]
-            vectors[r] = splat(offsets[0], 0)
-        for at from 0 <= at < n_vectors by wide:
-            for v in range(wide):
-                columns[v] = panel_vector(panels, at + v, d)
-                for r in range(tall):
-                    total[r * wide + v] = offsets[at + v]
-            dot_tile(rows, 1, columns, PER_LINE * F32_LANES, d, total, tall, wide)
-            for r in range(tall):
-                for v in range(wide):
-                    x = total[r * wide + v]
-                    vectors[r] = if_less(x, first[r], splat(x, at + v), vectors[r])
-                    second[r] = vmin(second[r], vmax(first[r], x))
-                    first[r] = vmin(first[r], x)
-        for r in range(tall):
-            out[i + r] = least_of_lanes(first[r], second[r], vectors[r])
-
-
-cdef void two_least(const float* z, const int* rows, int count, Py_ssize_t d, const float* panels,
-                    const float* offsets, Py_ssize_t width, Least* out) noexcept nogil:
-    cdef const vf32* packed = <const vf32*>panels
-    cdef Py_ssize_t n_vectors = width // F32_LANES
-    if n_vectors % WIDE == 0:
-        two_least_tiles(z, rows, count, d, packed, <vf32*>offsets, n_vectors, out, TALL, WIDE)
-    elif n_vectors == 1:
-        two_least_tiles(z, rows, count, d, packed, <vf32*>offsets, 1, out, 8, 1)
-    else:
-        two_least_tiles(z, rows, count, d, packed, <vf32*>offsets, n_vectors, out, 8, 1)
-
-
-cdef void loosen(float* bounds, float drift, float* least, int count) noexcept nogil:
-    cdef int v
-    cdef vf32 x
-    for v in range(count // F32_LANES):
-        x = (<vf32*>bounds)[v] * <float>(1 - 2.0 ** -22) - drift
-        (<vf32*>bounds)[v] = x
-        (<vf32*>least)[v] = vmin((<vf32*>least)[v], x)
-
-
-cdef int overlaps(const float* lower, const float* upper, int count, int* out) noexcept nogil:
-    cdef unsigned long long bits
-    cdef int start, v, found = 0
-    for start from 0 <= start < count by GRAIN:
-        bits = 0
-        for v in range(GRAIN // F32_LANES):
-            bits |= <unsigned long long>not_above(
-                (<const vf32*>(lower + start))[v], (<const vf32*>(upper + start))[v]
-            ) << v * F32_LANES
-        while bits:
-            out[found] = start + lowest_bit(bits)
-            found += 1
-            bits &= bits - 1
-    return found
+cdef double screen_panels(const Screen* screen, const double* panels, Py_ssize_t count, void* out,
+                          void* norms) noexcept nogil:
+    cdef Screen local = screen[0]
+    if local.single:
+        return screen_panels_as(&local, panels, count, <float*>out, <float*>norms)
+    return screen_panels_as(&local, panels, count, <double*>out, <double*>norms)

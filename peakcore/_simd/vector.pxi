@@ -24,8 +24,6 @@ cdef extern from "simd.h" nogil:
     vf64 swap "v_swap"(vf64 a, int step)
     vf64 interleave "v_interleave"(vf64 a, vf64 b, int step, bint odd)
     unsigned not_above "v_not_above"(vf64 a, vf64 b)
-    int lowest_bit "__builtin_ctzll"(unsigned long long bits)
-    void prefetch "__builtin_prefetch"(const void* address)
 
 cdef extern from * nogil:
     enum:

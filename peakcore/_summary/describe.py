@@ -1,11 +1,15 @@
 """What each cluster is like, in the data's own names and units."""
 
+from __future__ import annotations
+
 from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from peakcore._base import costs
+from peakcore._base.docstrings import documented
 from peakcore._base.team import Team
 from peakcore._base.types import Floats, Indices, Mask
 from peakcore._inputs.columns import Column, as_objects, require_single_values
@@ -34,10 +38,26 @@ class Profile(NamedTuple):
         return self.remarks[group]
 
 
+@documented()
 def describe(X: object, labels: object, *, n_threads: int | None = None) -> Summary:
     """Summarise each cluster: its size, its typical values and the columns that set it apart.
 
-    X may hold any column types and missing values. Noise rows (label -1) come last, as a group.
+    Parameters
+    ----------
+    X : array or table, (n, d)
+        Of any column types, with or without missing values.
+    labels : (n,) array
+        Noise rows (label -1) come last, as a group.
+
+    Returns
+    -------
+    Summary
+        It prints as text, and shows as a table in a notebook.
+
+    References
+    ----------
+    Cliff (1993). Dominance statistics: ordinal analyses to answer ordinal questions. Psychological
+    Bulletin 114(3).
 
     Examples
     --------
@@ -52,8 +72,7 @@ def describe(X: object, labels: object, *, n_threads: int | None = None) -> Summ
     groups = distinct.tolist() + ["noise"] * bool((codes < 0).any())
     codes = np.where(codes < 0, len(distinct), codes)
     with Team(n_threads) as team:
-        # Short columns spend their time holding the GIL, so threads would only hinder each other.
-        cost = 20 * len(codes) * len(columns) * (len(codes) > 2000)
+        cost = costs.column_profiles(len(codes), len(columns))
         profiles = team.map(lambda j: _profile(columns[j], codes, len(groups)), len(columns), cost)
     names = names or tuple(range(len(columns)))
     contrasts = np.array([profile.contrasts for profile in profiles]).T.copy()

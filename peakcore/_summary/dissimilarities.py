@@ -1,7 +1,12 @@
 """The public functions on distances."""
 
+from __future__ import annotations
+
+from typing import Literal
+
 import numpy as np
 
+from peakcore._base.docstrings import WITH_METRIC, documented
 from peakcore._base.progress import Progress
 from peakcore._base.resources import require_memory
 from peakcore._base.team import Team
@@ -14,11 +19,12 @@ from peakcore._inputs.tables import as_array, as_table
 from peakcore._metrics.encoding import encode
 from peakcore._metrics.metrics import Metric
 from peakcore._metrics.pairwise import condensed_matrix, pairwise, square_matrix
+from peakcore._neighbors.extent import extent
 from peakcore._neighbors.predicting import nearest_comparable
-from peakcore._neighbors.tree import extent
 from peakcore._summary.silhouettes import mean_distances
 
 
+@documented(WITH_METRIC)
 def distances(
     X: object,
     Y: object = None,
@@ -32,12 +38,17 @@ def distances(
 
     Parameters
     ----------
-    metric : str, Minkowski or Gower
-        "euclidean", "sqeuclidean", "manhattan", "chebyshev", "cosine", "hamming", "jaccard",
-        "haversine", "gower" or "precomputed". By default, Gower for a table with a text,
-        categorical, boolean or date column, and Euclidean otherwise.
+    Y : array or table, (m, d)
     condensed : bool
         Return only the pairs i < j of X, in the order of SciPy's ``pdist``.
+
+    Returns
+    -------
+    (n, m), (n, n) or (n (n - 1) / 2,) array
+
+    References
+    ----------
+    Kaufman and Rousseeuw (1990). Finding Groups in Data, chapter 1.
 
     Examples
     --------
@@ -63,6 +74,7 @@ def distances(
     return found
 
 
+@documented(distances)
 def nearest(
     X: object,
     Y: object,
@@ -71,7 +83,11 @@ def nearest(
     n_threads: int | None = None,
     progress: Progress = None,
 ) -> tuple[Indices, Floats]:
-    """Find each row's nearest row of Y, the first on a tie, and its distance, in linear memory.
+    """Find each row's nearest row of Y, the first on a tie, in linear memory.
+
+    Returns
+    -------
+    indices, distances : (n,) arrays
 
     Examples
     --------
@@ -84,10 +100,11 @@ def nearest(
     with Team(n_threads, progress, "nearest") as team:
         encoded = encode(X, metric, team, Y)
         assert encoded.others is not None
-        team.expect(1, encoded.space.n * len(encoded.others) * encoded.space.rough_cost)
+        team.expect(1, encoded.space.n * len(encoded.others) * encoded.space.bound_cost)
         return nearest_comparable(encoded.space.points, encoded.space.on(encoded.others), team)
 
 
+@documented(WITH_METRIC)
 def silhouette(
     X: object,
     labels: object,
@@ -98,7 +115,20 @@ def silhouette(
 ) -> Floats:
     """Score each row from -1 to 1 by how much nearer it is to its own cluster than to the next.
 
-    Noise rows (label -1) are left out and get NaN. A row alone in its cluster gets 0.
+    Parameters
+    ----------
+    labels : (n,) array
+        Noise rows (label -1) are left out.
+
+    Returns
+    -------
+    (n,) array
+        NaN for noise, and 0 for a row alone in its cluster.
+
+    References
+    ----------
+    Rousseeuw (1987). Silhouettes: a graphical aid to the interpretation and validation of cluster
+    analysis. Journal of Computational and Applied Mathematics 20.
 
     Examples
     --------
@@ -124,7 +154,13 @@ def silhouette(
     return scores
 
 
-def standardize(X: object, method: str = "zscore", *, n_threads: int | None = None) -> Floats:
+@documented()
+def standardize(
+    X: object,
+    method: Literal["zscore", "meanabs", "range"] = "zscore",
+    *,
+    n_threads: int | None = None,
+) -> Floats:
     """Put the columns on one scale. A constant column becomes 0.
 
     Parameters
@@ -132,6 +168,14 @@ def standardize(X: object, method: str = "zscore", *, n_threads: int | None = No
     method : "zscore", "meanabs" or "range"
         Subtract the mean and divide by the standard deviation (divisor n) or by the mean absolute
         deviation, or map each column to [0, 1].
+
+    Returns
+    -------
+    (n, d) array
+
+    References
+    ----------
+    Kaufman and Rousseeuw (1990). Finding Groups in Data, chapter 1.
 
     Examples
     --------

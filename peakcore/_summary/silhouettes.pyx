@@ -4,7 +4,8 @@ import numpy as np
 
 from libc.math cimport INFINITY
 
-from peakcore._base.rows cimport ceil_div
+from peakcore._base cimport costs
+from peakcore._base.matrix cimport ceil_div
 from peakcore._base.team cimport Job, Team
 from peakcore._simd.dispatch cimport MAX_LEAF
 from peakcore._metrics.space cimport CLOSE, STRIP, Probe, Space
@@ -53,7 +54,7 @@ def mean_distances(Space space, ends, Team team):
     job.space, job.team, job.ends, job.own, job.other = space, team, ends, own, other
     job.step = 128 if space.n > 1024 else 64
     job.scratch_bytes = space.probe_bytes(job.step)
-    cost = space.n ** 2 * (0.1 + space.pair_cost(CLOSE))
+    cost = costs.summed_pairs(<double>space.n * space.n, space.pair_cost(CLOSE))
     team.expect(1, cost)
     team.run(job, ceil_div(space.n, job.step), cost)
     return own, other

@@ -15,7 +15,7 @@ from peakcore._base.types import Floats
 from peakcore._inputs.arrays import Data
 from peakcore._inputs.blocks import Block, BlockedRows
 from peakcore._inputs.weights import require_some_weight
-from peakcore._neighbors.tree import extent
+from peakcore._neighbors.extent import extent
 from peakcore.distributed._chunks import Chunks, Reading, read_block
 from peakcore.distributed._graphs import DaskSpread
 from peakcore.distributed._order import UnorderedLabels, refused

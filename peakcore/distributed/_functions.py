@@ -1,5 +1,7 @@
 """The functions, on Dask."""
 
+from __future__ import annotations
+
 from dataclasses import replace
 from functools import partial
 from typing import Any, TypeVar
@@ -9,6 +11,8 @@ import dask.array as da
 import numpy as np
 from numpy.typing import ArrayLike
 
+import peakcore
+from peakcore._base.docstrings import documented
 from peakcore._base.progress import Progress
 from peakcore._base.team import Team
 from peakcore._inputs.arguments import Seed, flag, real_number, whole_limit, whole_number
@@ -16,7 +20,7 @@ from peakcore._inputs.arrays import read_like
 from peakcore._inputs.weights import require_summable
 from peakcore._kmeans.blocked import BlockedKMeans, row_bytes
 from peakcore._kmeans.centroids import Centroids
-from peakcore._kmeans.kmeans import best_fit, centroids
+from peakcore._kmeans.kmeans import Start, best_fit, centroids
 from peakcore._neighbors.predicting import nearest_in_block
 from peakcore._peaks.blocked import BlockedPeaks
 from peakcore._peaks.driver import find_peaks
@@ -28,12 +32,21 @@ from peakcore.distributed._chunks import chunks_of
 
 R = TypeVar("R", Centroids, Peaks)
 
+ON_DASK = """
+Parameters
+----------
+X : Dask array or data frame of numbers, (n, d)
+n_threads : int
+    For each task; 1 by default.
+"""
 
+
+@documented(peakcore.kmeans, ON_DASK)
 def kmeans(
     X: Any,
     n_clusters: int,
     *,
-    init: str | ArrayLike = "k-means++",
+    init: Start | ArrayLike = "k-means++",
     n_init: int = 1,
     max_iter: int = 300,
     tol: float = 1e-4,
@@ -44,10 +57,10 @@ def kmeans(
     n_threads: int | None = None,
     progress: Progress = None,
 ) -> Centroids:
-    """`peakcore.kmeans` on a Dask array or data frame. `labels` is a lazy Dask array.
+    """k-means on a Dask array or data frame. The result's `labels` is a lazy Dask array.
 
     From given centres, the result is the one in memory. A named `init` works on a sample, so it
-    starts elsewhere. `n_threads` is for each task, and 1 by default.
+    starts elsewhere.
 
     Examples
     --------
@@ -71,6 +84,7 @@ def kmeans(
     return _travelling_light(centroids(fit, rows.like, spherical), "predict")
 
 
+@documented(peakcore.subtractive, ON_DASK)
 def subtractive(
     X: Any,
     radius: Radius = "auto",
@@ -86,9 +100,9 @@ def subtractive(
     n_threads: int | None = None,
     progress: Progress = None,
 ) -> Peaks:
-    """`peakcore.subtractive` on a Dask array or data frame, with the same centres.
+    """Subtractive clustering on a Dask array or data frame, with the centres found in memory.
 
-    `labels` is a lazy Dask array. `n_threads` is for each task, and 1 by default.
+    The result's `labels` is a lazy Dask array.
 
     Examples
     --------
@@ -104,6 +118,7 @@ def subtractive(
     return _travelling_light(peaks, "predict", "memberships")
 
 
+@documented(peakcore.quick_mountain, ON_DASK)
 def quick_mountain(
     X: Any,
     radius: Radius = "auto",
@@ -121,9 +136,9 @@ def quick_mountain(
     n_threads: int | None = None,
     progress: Progress = None,
 ) -> Peaks:
-    """`peakcore.quick_mountain` on a Dask array or data frame; `refine=False` is refused.
+    """Nearly the centres of subtractive clustering, on a Dask array or data frame.
 
-    `labels` is a lazy Dask array. `n_threads` is for each task, and 1 by default.
+    The result's `labels` is a lazy Dask array. `refine=False` is refused.
 
     Examples
     --------
@@ -141,6 +156,7 @@ def quick_mountain(
     return _travelling_light(peaks, "predict", "memberships")
 
 
+@documented(peakcore.potentials, ON_DASK)
 def potentials(
     X: Any,
     radius: Radius = "auto",
@@ -153,9 +169,9 @@ def potentials(
     n_threads: int | None = None,
     progress: Progress = None,
 ) -> Any:
-    """`peakcore.potentials` on a Dask array or data frame, as a lazy Dask array.
+    """Sum the Gaussians that stand on the rows of a Dask array or data frame.
 
-    `at` may be in memory or on Dask. `n_threads` is for each task, and 1 by default.
+    The sums are a lazy Dask array. `at` may be in memory or on Dask.
 
     Examples
     --------

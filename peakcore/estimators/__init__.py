@@ -32,7 +32,3 @@ __all__ = [
     "SubtractiveClustering",
     "SugenoRegressor",
 ]
-
-# Pickles then name this module, wherever the source lives.
-for _name in __all__:
-    globals()[_name].__module__ = __name__

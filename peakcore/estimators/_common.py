@@ -9,7 +9,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import Tags, _safe_indexing
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from peakcore._base.stored import State, from_stored, to_stored
+from peakcore._base.stored import PubliclyNamed, State, from_stored, to_stored
 from peakcore._base.types import Floats, Indices
 from peakcore._inputs.arguments import TooFewRows
 from peakcore._inputs.arrays import Shifts, unchecked, unshifted
@@ -17,10 +17,10 @@ from peakcore._inputs.tables import Table, as_table, is_mixed, require_cells
 from peakcore._inputs.text import reads_as_number
 from peakcore._metrics.metrics import Gower, Metric, Minkowski
 
-METRIC_ALIASES = {"l1": "manhattan", "l2": "euclidean", "minkowski": "euclidean"}
+METRIC_ALIASES: dict[str, Any] = {"l1": "manhattan", "l2": "euclidean", "minkowski": "euclidean"}
 
 
-class Estimator(BaseEstimator):
+class Estimator(PubliclyNamed, BaseEstimator):
     n_threads: int | None
     verbose: int = 0
 

@@ -1,30 +1,50 @@
 """Estimators for the methods that find clusters of any shape."""
 
+from __future__ import annotations
+
 import math
 from numbers import Integral
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 
 from peakcore._auto.cluster import cluster
+from peakcore._base.docstrings import documented
 from peakcore._base.numbering import by_first_row
 from peakcore._base.team import Team
 from peakcore._base.types import Indices
 from peakcore._density.dbscan import dbscan
 from peakcore._density.grids import grid_clusters
-from peakcore._density.optics import below_level, innermost, optics_order, steep_valleys
+from peakcore._density.optics import below_level, innermost, optics, reachability_of, steep_valleys
 from peakcore._inputs.arguments import one_of, real_number, whole_number
 from peakcore.estimators._common import MetricClusterer, ResultPredictor, weights_for
 
+SEARCH_OPTIONS = """
+Parameters
+----------
+p, metric_params : float, dict
+    The power of the metric "minkowski", which either may give.
+algorithm, leaf_size, n_jobs : str, int, int
+    They change nothing.
+"""
 
+
+@documented(cluster)
 class PeakClustering(ResultPredictor, MetricClusterer):
-    """`peakcore.cluster` as an estimator, with its parameters.
+    """Finds clusters of any shape and density, their number and the noise.
 
     Attributes
     ----------
-    labels_, n_clusters_, peak_indices_
-        The fields of `result_`.
+    labels_ : (n,) array, -1 for noise
+    n_clusters_ : int
+    peak_indices_ : (n_clusters_,) array of each cluster's densest row
     result_ : Clusters
+
+    Examples
+    --------
+    >>> from peakcore.estimators import PeakClustering
+    >>> PeakClustering().fit_predict([[0], [1], [2], [10], [11], [12]]).tolist()
+    [0, 0, 0, 1, 1, 1]
     """
 
     def __init__(
@@ -46,10 +66,23 @@ class PeakClustering(ResultPredictor, MetricClusterer):
         return self
 
 
+@documented(dbscan, SEARCH_OPTIONS)
 class DBSCAN(ResultPredictor, MetricClusterer):
-    """scikit-learn's DBSCAN, with its parameters and attributes, and `predict`.
+    """DBSCAN, as a replacement for scikit-learn's, with `predict`.
 
-    `algorithm`, `leaf_size` and `n_jobs` change nothing. A border row joins its nearest core row.
+    A border row joins its nearest core row.
+
+    Attributes
+    ----------
+    labels_ : (n,) array, -1 for noise
+    core_sample_indices_, components_ : the numbers of the core rows, and those rows
+    result_ : DensityClusters
+
+    Examples
+    --------
+    >>> from peakcore.estimators import DBSCAN
+    >>> DBSCAN(1, min_samples=2).fit_predict([[0], [1], [2], [9]]).tolist()
+    [0, 0, 0, -1]
     """
 
     def __init__(
@@ -92,11 +125,40 @@ class DBSCAN(ResultPredictor, MetricClusterer):
         return self._numbers[labels]
 
 
+@documented(optics, SEARCH_OPTIONS)
 class OPTICS(MetricClusterer):
-    """scikit-learn's OPTICS, with its parameters and attributes.
+    """OPTICS, as a replacement for scikit-learn's. The walk takes the rows in the order given.
 
-    `algorithm`, `leaf_size`, `memory` and `n_jobs` change nothing. As there, the walk takes the
-    rows in the order given.
+    Parameters
+    ----------
+    min_samples : int or float
+        A core row's number of neighbours, itself included, or their share of the rows.
+    cluster_method : "xi" or "dbscan"
+        Label by steep valleys, or by one level.
+    eps : float
+        That level; by default `max_eps`.
+    xi : float
+        The least relative fall and rise at a valley's sides.
+    predecessor_correction : bool
+        Trim from a valley the last rows, if they were reached from outside it.
+    min_cluster_size : int or float
+        A valley's least number of rows, or their share; by default `min_samples`.
+    memory : any
+        It changes nothing.
+
+    Attributes
+    ----------
+    labels_ : (n,) array, -1 for noise
+    ordering_ : (n,) array of rows
+    reachability_, core_distances_, predecessor_ : (n,) arrays, by row
+    cluster_hierarchy_ : (m, 2) array of each valley's first and last step, for "xi"
+    result_ : Reachability
+
+    Examples
+    --------
+    >>> from peakcore.estimators import OPTICS
+    >>> OPTICS(min_samples=2).fit_predict([[0], [1], [2], [10], [11], [12]]).tolist()
+    [0, 0, 0, 1, 1, 1]
     """
 
     def __init__(
@@ -107,7 +169,7 @@ class OPTICS(MetricClusterer):
         metric: Any = "minkowski",
         p: float = 2,
         metric_params: Any = None,
-        cluster_method: str = "xi",
+        cluster_method: Literal["xi", "dbscan"] = "xi",
         eps: float | None = None,
         xi: float = 0.05,
         predecessor_correction: bool = True,
@@ -139,7 +201,7 @@ class OPTICS(MetricClusterer):
         )
         min_samples = _count("min_samples", self.min_samples, len(X))
         with Team(self.n_threads, bool(self.verbose), "optics") as team:
-            fit = optics_order(X, min_samples, self.max_eps, metric, None, team, as_given=True)
+            fit = reachability_of(X, min_samples, self.max_eps, metric, None, team, as_given=True)
         self.result_, self.ordering_ = fit, fit.ordering.copy()
         self.reachability_, self.predecessor_ = fit.reachability.copy(), fit.predecessor.copy()
         self.core_distances_ = fit.core_distances.copy()
@@ -164,14 +226,21 @@ def _count(name: str, size: float, n_samples: int) -> float:
     return max(2, int(size * n_samples)) if size <= 1 else size
 
 
+@documented(grid_clusters)
 class GridClustering(ResultPredictor):
-    """`peakcore.grid_clusters` as an estimator, with its parameters.
+    """Joins the dense cells of a grid that touch, even at a corner.
 
     Attributes
     ----------
-    labels_, cells_, cell_labels_
-        The fields of `result_`.
+    labels_ : (n,) array, -1 outside the dense cells
+    cells_, cell_labels_ : the dense cells' integer coordinates, and their clusters
     result_ : GridClusters
+
+    Examples
+    --------
+    >>> from peakcore.estimators import GridClustering
+    >>> GridClustering(1, min_count=2).fit_predict([[0], [0.5], [5], [9], [9.5]]).tolist()
+    [0, 0, -1, 1, 1]
     """
 
     def __init__(

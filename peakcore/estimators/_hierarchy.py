@@ -1,18 +1,43 @@
 """Estimators for hierarchies."""
 
+from __future__ import annotations
+
 from typing import Any, Self
 
 import numpy as np
 
+from peakcore._base.docstrings import documented
 from peakcore._base.types import Floats
 from peakcore._hierarchy.cutting import cut
-from peakcore._hierarchy.trees import diana, linkage
+from peakcore._hierarchy.trees import Linkage, diana, linkage
 from peakcore._inputs.arguments import real_number
 from peakcore.estimators._common import MetricClusterer
 
 
+@documented(diana)
 class DivisiveClustering(MetricClusterer):
-    """`peakcore.diana` as an estimator, with the attributes of AgglomerativeClustering."""
+    """Splits clusters by growing a splinter group, as R's ``diana`` does.
+
+    Parameters
+    ----------
+    n_clusters : int or None
+        None if `distance_threshold` is given.
+    distance_threshold : float
+        Keep the merges below this height.
+
+    Attributes
+    ----------
+    labels_ : (n,) array
+    n_clusters_, n_leaves_, n_connected_components_ : int
+    children_, distances_ : (n - 1, 2) and (n - 1,) arrays of each merge's clusters and height
+    linkage_matrix_ : the tree in SciPy's format
+
+    Examples
+    --------
+    >>> from peakcore.estimators import DivisiveClustering
+    >>> DivisiveClustering(2).fit_predict([[0], [1], [5]]).tolist()
+    [0, 0, 1]
+    """
 
     def __init__(
         self,
@@ -53,12 +78,25 @@ class DivisiveClustering(MetricClusterer):
         return self
 
 
+@documented(DivisiveClustering, linkage)
 class AgglomerativeClustering(DivisiveClustering):
-    """scikit-learn's AgglomerativeClustering, with every linkage of `peakcore.linkage`.
+    """Merges the closest clusters, as a replacement for scikit-learn's AgglomerativeClustering.
 
-    `connectivity` is not supported. The whole tree and `distances_` are always computed, so
-    `memory`, `compute_full_tree` and `compute_distances` change nothing. `linkage_matrix_` is the
-    tree in SciPy's format.
+    Parameters
+    ----------
+    linkage : "ward", "complete", "average", "single", "weighted", "centroid", "median" or "medoid"
+    n_clusters : int or None
+        None if `distance_threshold` is given.
+    connectivity : None
+        It is not supported.
+    memory, compute_full_tree, compute_distances : any
+        They change nothing: the whole tree and `distances_` are always computed.
+
+    Examples
+    --------
+    >>> from peakcore.estimators import AgglomerativeClustering
+    >>> AgglomerativeClustering(2).fit_predict([[0], [1], [5]]).tolist()
+    [0, 0, 1]
     """
 
     def __init__(
@@ -69,7 +107,7 @@ class AgglomerativeClustering(DivisiveClustering):
         memory: Any = None,
         connectivity: Any = None,
         compute_full_tree: Any = "auto",
-        linkage: str = "ward",
+        linkage: Linkage = "ward",
         distance_threshold: float | None = None,
         compute_distances: bool = False,
         verbose: int = 0,

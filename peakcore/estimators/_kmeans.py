@@ -1,5 +1,7 @@
 """Estimators for k-means."""
 
+from __future__ import annotations
+
 import warnings
 from dataclasses import replace
 from typing import Any, Self
@@ -9,19 +11,18 @@ from scipy.optimize import linear_sum_assignment
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import Tags, check_array, check_random_state
 
+from peakcore._base.docstrings import documented
 from peakcore._base.team import Team
 from peakcore._base.types import Floats, Indices, Matrix
 from peakcore._inputs.arguments import TooFewRows, one_of, whole_number
 from peakcore._inputs.arrays import Shifts, read_like, unchecked, unshifted
 from peakcore._inputs.tables import Table
 from peakcore._inputs.weights import read_weights
-from peakcore._kmeans.centroids import Centroids
+from peakcore._kmeans.centroids import Centroids, inertia_around
 from peakcore._kmeans.constrained import constrained_kmeans
 from peakcore._kmeans.kmeans import kmeans
-from peakcore._kmeans.lloyd import inertia
 from peakcore._metrics.encoding import Layout
 from peakcore._neighbors.predicting import distances_fitted, nearest_centers
-from peakcore._neighbors.search import nearest_labels
 from peakcore._summary.dissimilarities import distances
 from peakcore.estimators._common import (
     Clusterer,
@@ -69,7 +70,7 @@ class CentroidClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Clust
         with Team(self.n_threads) as team:
             rows = read_like(X, centers.shape[1], None, shifts, team)
             weights = read_weights(weights_for(sample_weight, X), len(X), team)
-            return -inertia(rows, weights, centers, nearest_labels(rows, centers, None, team), team)
+            return -inertia_around(centers, rows, weights, team)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -77,11 +78,33 @@ class CentroidClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Clust
         return tags
 
 
+@documented(kmeans)
 class KMeans(CentroidClusterer):
-    """scikit-learn's KMeans, with its parameters, attributes and methods.
+    """k-means, as a replacement for scikit-learn's KMeans.
 
-    `init` may also be "peaks", and `polish` is that of `peakcore.kmeans`. `copy_x` and `algorithm`
-    change nothing.
+    Parameters
+    ----------
+    init : "k-means++", "peaks", "random", (n_clusters, d) array or callable
+        "peaks" starts from peaks of density. A callable gets ``(X, n_clusters, random_state)``.
+    n_init : int or "auto"
+        Keep the best of this many starts. "auto" is 10 for "random" or a callable, and else 1.
+    random_state : int, RandomState or None
+        None follows ``np.random.seed``.
+    copy_x, algorithm : bool, str
+        They change nothing.
+
+    Attributes
+    ----------
+    cluster_centers_ : (n_clusters, d) array
+    labels_ : (n,) array
+    inertia_ : the weighted sum of squared distances from the rows to their centres
+    n_iter_ : how many times the centres moved
+
+    Examples
+    --------
+    >>> from peakcore.estimators import KMeans
+    >>> KMeans(2, init=[[0], [9]]).fit([[0], [2], [10], [12]]).cluster_centers_.tolist()
+    [[1.0], [11.0]]
     """
 
     def __init__(
@@ -168,10 +191,17 @@ class KMeans(CentroidClusterer):
         return centers
 
 
+@documented(KMeans, constrained_kmeans)
 class ConstrainedKMeans(CentroidClusterer):
-    """`peakcore.constrained_kmeans` as an estimator, with the attributes and methods of KMeans.
+    """k-means whose result satisfies every constraint. `predict` ignores them.
 
     The pairs name rows of the X that is fitted, so `fit` takes them too, instead of these.
+
+    Examples
+    --------
+    >>> from peakcore.estimators import ConstrainedKMeans
+    >>> ConstrainedKMeans(2, max_size=2, init=[[0], [10]]).fit_predict([[0], [1], [2], [10]])
+    array([0, 0, 1, 1], dtype=int32)
     """
 
     def __init__(

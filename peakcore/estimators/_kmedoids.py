@@ -1,13 +1,16 @@
 """The estimator for k-medoids."""
 
+from __future__ import annotations
+
 from dataclasses import replace
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import check_random_state
 
+from peakcore._base.docstrings import documented
 from peakcore._base.types import Floats, Indices
 from peakcore._inputs.arguments import TooFewRows, one_of
 from peakcore._kmedoids.kmedoids import METHODS, Medoids, kmedoids
@@ -20,12 +23,32 @@ from peakcore.estimators._common import (
 )
 
 
+@documented(kmedoids)
 class KMedoids(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ResultPredictor, MetricClusterer):
-    """scikit-learn-extra's KMedoids, with its parameters, attributes and methods.
+    """k-medoids, as a replacement for scikit-learn-extra's KMedoids.
 
-    `method="alternate"` runs FasterPAM, whose result alternation could not improve either, and
-    "heuristic" and "random" start as k-medoids++ does. `method` may also be "fasterpam" or "clara",
-    and `metric` any of `peakcore.distances`. `result_` is the `Medoids`.
+    Parameters
+    ----------
+    method : "alternate", "fasterpam", "pam" or "clara"
+        "alternate" runs FasterPAM, whose result alternation could not improve either. "clara"
+        solves samples, in linear time.
+    init : "heuristic", "k-medoids++", "build", "random" or (n_clusters, d) array
+        "heuristic" and "random" start as k-medoids++ does.
+
+    Attributes
+    ----------
+    cluster_centers_ : the medoids, or None if the metric is "precomputed"
+    medoid_indices_ : (n_clusters,) array of their rows
+    labels_ : (n,) array
+    inertia_ : the weighted sum of the dissimilarities from the rows to their medoids
+    n_iter_ : passes over the candidates
+    result_ : Medoids
+
+    Examples
+    --------
+    >>> from peakcore.estimators import KMedoids
+    >>> KMedoids(2).fit([[0], [1], [2], [10], [11], [12]]).medoid_indices_.tolist()
+    [1, 4]
     """
 
     result_: Medoids
@@ -34,7 +57,7 @@ class KMedoids(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ResultPredicto
         self,
         n_clusters: int = 8,
         metric: Any = "euclidean",
-        method: str = "alternate",
+        method: Literal["alternate", "fasterpam", "pam", "clara"] = "alternate",
         init: Any = "heuristic",
         max_iter: int = 300,
         random_state: Any = None,

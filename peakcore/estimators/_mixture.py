@@ -1,5 +1,7 @@
 """The estimator for Gaussian mixtures."""
 
+from __future__ import annotations
+
 import math
 import warnings
 from typing import Any, Self
@@ -10,6 +12,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_array, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
+from peakcore._base.docstrings import documented
 from peakcore._base.team import Team
 from peakcore._base.types import Floats, Indices
 from peakcore._inputs.arguments import (
@@ -23,11 +26,13 @@ from peakcore._inputs.arguments import (
 from peakcore._inputs.arrays import Data, Shifts, read, read_like, unshifted
 from peakcore._inputs.weights import read_summable_weights
 from peakcore._kmeans.kmeans import kmeans
-from peakcore._kmeans.seeding import plus_plus
-from peakcore._mixture.em import CROSSED, SHAPES, Model, Problem, count_parameters, require_room
+from peakcore._metrics.space import Space
+from peakcore._metrics.traits import SQUARED
+from peakcore._mixture.em import EM, FULL_COVARIANCE, SHAPES, Model, count_parameters, require_room
 from peakcore._mixture.frame import Frame, frame_of
-from peakcore._mixture.mixture import evaluate
+from peakcore._mixture.mixture import evaluate, mixture
 from peakcore._neighbors.search import nearest_labels
+from peakcore._neighbors.seeding import plus_plus
 from peakcore.estimators._common import (
     Estimator,
     enough_samples,
@@ -40,11 +45,47 @@ from peakcore.estimators._common import (
 STARTS = ("kmeans", "k-means++", "random", "random_from_data")
 
 
+@documented(mixture)
 class GaussianMixture(DensityMixin, Estimator):
-    """scikit-learn's GaussianMixture, with its parameters, attributes and methods.
+    """A Gaussian mixture, as a replacement for scikit-learn's GaussianMixture.
 
-    As there, `reg_covar` is absolute, constant columns take part and the start is in the data's own
-    units. For a search by BIC or a noise component, use `peakcore.mixture`.
+    As there, constant columns take part and the start is in the data's own units.
+
+    Parameters
+    ----------
+    n_components : int
+    covariance_type : "full", "tied", "diag" or "spherical"
+    tol : float
+        Stop once an iteration changes the mean log-likelihood by less.
+    reg_covar : float
+        Added to every variance.
+    max_iter : int
+        The most iterations of each start.
+    n_init : int
+        Keep the best of this many starts.
+    init_params : "kmeans", "k-means++", "random" or "random_from_data"
+    weights_init, means_init, precisions_init : arrays
+        Parts of the start, in the shapes of the attributes.
+    random_state : int, RandomState or None
+        None follows ``np.random.seed``.
+    warm_start : bool
+        Go on from the last fit.
+    verbose_interval : int
+        It changes nothing.
+
+    Attributes
+    ----------
+    weights_, means_ : (k,) and (k, d) arrays
+    covariances_, precisions_, precisions_cholesky_ : (k, d, d), (d, d), (k, d) or (k,) arrays
+    converged_, n_iter_ : of the best start
+    lower_bound_, lower_bounds_ : its mean log-likelihood, at the last and at every iteration
+
+    Examples
+    --------
+    >>> from peakcore.estimators import GaussianMixture
+    >>> GaussianMixture(2, means_init=[[0], [9]]).fit([[0], [2], [10], [12]]).means_.round()
+    array([[ 1.],
+           [11.]])
     """
 
     lower_bound_: float
@@ -92,9 +133,7 @@ class GaussianMixture(DensityMixin, Estimator):
             frame = frame_of(rows, weights, team, keep_constant=True)[0]
             floor = real_number("reg_covar", self.reg_covar) / frame.units**2
             total = len(X) if weights is None else float(weights.sum())
-            problem = Problem(
-                frame.steps(rows, weights, team), total, frame.units, floor, None, *limits
-            )
+            problem = EM(frame.steps(rows, weights, team), total, frame.units, floor, None, *limits)
             try:
                 if self.warm_start and hasattr(self, "converged_"):
                     fits = [
@@ -128,7 +167,7 @@ class GaussianMixture(DensityMixin, Estimator):
         data: Data,
         row_weights: Floats | None,
         frame: Frame,
-        problem: Problem,
+        problem: EM,
         rng: np.random.Generator,
         team: Team,
     ) -> Model:
@@ -177,14 +216,14 @@ class GaussianMixture(DensityMixin, Estimator):
             shares = None if weights is None else weights / weights.sum()
             centers = X[rng.choice(len(X), k, replace=False, p=shares)].astype(float)
         else:
-            centers = plus_plus(X, weights, k, rng, team)
+            centers = X[plus_plus(Space(X, SQUARED), weights, k, rng, team)].astype(float)
         return centers, nearest_labels(X, centers, None, team)
 
     def _keep(self, model: Model, frame: Frame, shifts: Shifts, dtype: Any) -> None:
-        if model.shape not in CROSSED and model.covariances.min() <= 0:
+        if model.shape not in FULL_COVARIANCE and model.covariances.min() <= 0:
             raise np.linalg.LinAlgError
         means, spreads = frame.outward(model)
-        if model.shape in CROSSED:
+        if model.shape in FULL_COVARIANCE:
             roots = np.swapaxes(np.tril(np.linalg.inv(np.linalg.cholesky(spreads))), -1, -2)
             precisions = roots @ np.swapaxes(roots, -1, -2)
         else:
@@ -209,7 +248,7 @@ class GaussianMixture(DensityMixin, Estimator):
         X = self._read(X, False)
         means, shifts = unrounded(self.means_, self._means, self._shifts)
         (k, d), roots = means.shape, np.asarray(self.precisions_cholesky_, np.float64)
-        if self.covariance_type in CROSSED:
+        if self.covariance_type in FULL_COVARIANCE:
             whiteners = np.broadcast_to(_lower_triangular(np.swapaxes(roots, -1, -2)), (k, d, d))
             logs = np.log(roots.diagonal(axis1=-2, axis2=-1)).sum(axis=-1)
         else:
@@ -276,7 +315,7 @@ def _lower_triangular(whiteners: Floats) -> Floats:
 
 
 def _inverse(precisions: Floats, shape: str) -> Floats:
-    if shape not in CROSSED:
+    if shape not in FULL_COVARIANCE:
         if precisions.min() <= 0:
             raise ValueError(f"'{shape} precision' should be positive")
         return 1 / precisions

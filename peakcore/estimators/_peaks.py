@@ -1,8 +1,11 @@
 """Estimators for the peak methods."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from typing import Any, Self
 
+from peakcore._base.docstrings import documented
 from peakcore._base.types import Floats
 from peakcore._peaks.mountain import mountain
 from peakcore._peaks.quick import quick_mountain
@@ -11,14 +14,24 @@ from peakcore._peaks.subtractive import subtractive
 from peakcore.estimators._common import ResultPredictor
 
 
+@documented(subtractive)
 class SubtractiveClustering(ResultPredictor):
-    """`peakcore.subtractive` as an estimator, with its parameters.
+    """Finds the rows that are peaks of density, exactly as MATLAB's ``subclust`` defines them.
 
     Attributes
     ----------
-    cluster_centers_, cluster_centers_indices_, heights_, labels_, radius_, sigma_
-        The fields of `result_`.
+    cluster_centers_ : (n_clusters_, d) array, in the order found
+    cluster_centers_indices_ : (n_clusters_,) array of their rows, or None for nodes of a grid
+    heights_ : (n_clusters_,) array of each centre's potential when it was picked
+    labels_ : (n,) array of each row's nearest centre
+    radius_, sigma_ : (d,) arrays of the kernel's width, as a share of each range and in its units
     result_ : Peaks
+
+    Examples
+    --------
+    >>> from peakcore.estimators import SubtractiveClustering
+    >>> SubtractiveClustering(0.5).fit_predict([[0], [1], [2], [10], [11], [12]]).tolist()
+    [0, 0, 0, 1, 1, 1]
     """
 
     result_: Peaks
@@ -56,8 +69,17 @@ class SubtractiveClustering(ResultPredictor):
         return self.result_.memberships(X, n_threads=self.n_threads)
 
 
+@documented(SubtractiveClustering, quick_mountain)
 class QuickMountainClustering(SubtractiveClustering):
-    """`peakcore.quick_mountain` as an estimator, with the attributes of SubtractiveClustering."""
+    """Finds nearly the centres of subtractive clustering, in time close to linear in the rows.
+
+    Examples
+    --------
+    >>> from peakcore.estimators import QuickMountainClustering
+    >>> QuickMountainClustering(0.5).fit([[0], [1], [2], [10], [11], [12]]).cluster_centers_
+    array([[ 1.],
+           [11.]])
+    """
 
     _function = staticmethod(quick_mountain)
 
@@ -92,8 +114,17 @@ class QuickMountainClustering(SubtractiveClustering):
         self.depth, self.refine = depth, refine
 
 
+@documented(SubtractiveClustering, mountain)
 class MountainClustering(SubtractiveClustering):
-    """`peakcore.mountain` as an estimator, with the attributes of SubtractiveClustering."""
+    """Finds the peaks of density among the nodes of a grid.
+
+    Examples
+    --------
+    >>> from peakcore.estimators import MountainClustering
+    >>> MountainClustering(0.5, grid=13).fit([[0], [1], [2], [10], [11], [12]]).cluster_centers_
+    array([[ 1.],
+           [11.]])
+    """
 
     _function = staticmethod(mountain)
 

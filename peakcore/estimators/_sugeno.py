@@ -1,5 +1,7 @@
 """Sugeno fuzzy regression on subtractive clusters (Chiu, 1994)."""
 
+from __future__ import annotations
+
 from collections.abc import Hashable
 from typing import Any, Self
 
@@ -8,6 +10,7 @@ from sklearn.base import MultiOutputMixin, RegressorMixin
 from sklearn.utils import check_array, check_consistent_length
 from sklearn.utils.validation import check_is_fitted
 
+from peakcore._base.docstrings import documented
 from peakcore._base.plain import plain
 from peakcore._base.team import Team
 from peakcore._base.types import Floats
@@ -23,16 +26,33 @@ from peakcore._peaks.sugeno import Premises, fit_rules, predictive_sigma
 from peakcore.estimators._common import Estimator
 
 
+@documented(subtractive)
 class SugenoRegressor(MultiOutputMixin, RegressorMixin, Estimator):
     """One fuzzy rule with a linear output for each peak of [X, y], as MATLAB's ``genfis`` makes.
 
-    The parameters are those of `peakcore.subtractive`; values per column cover X, then y.
+    Values for each column cover X, then y.
+
+    Parameters
+    ----------
+    radius : "auto", float or array
+        A rule's reach, as a share of each column's range. "auto" takes one that predicts well.
+    alpha : "auto" or float
+        The penalty that draws the rules towards one linear model. "auto" chooses it from the data,
+        and 0 is plain least squares.
 
     Attributes
     ----------
     centers_, sigma_ : (rules, inputs + outputs) and (inputs + outputs,) arrays
     coef_ : (rules, inputs + 1) array, with a leading axis of outputs if y is 2-D
         Each rule's slopes, then its intercept.
+    alpha_ : the penalty used
+
+    Examples
+    --------
+    >>> from peakcore.estimators import SugenoRegressor
+    >>> X = [[x] for x in range(-10, 11)]
+    >>> SugenoRegressor().fit(X, [abs(x) for (x,) in X]).predict([[-8], [8]]).round().tolist()
+    [8.0, 8.0]
     """
 
     def __init__(

@@ -1,5 +1,7 @@
 """Plots that help to judge a result."""
 
+from __future__ import annotations
+
 from typing import Any
 
 import numpy as np
@@ -7,20 +9,33 @@ from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 from matplotlib.ticker import MaxNLocator
 
-from peakcore._density.optics import Reachability
+from peakcore._base.docstrings import documented
+from peakcore._density.optics import Reachability, optics
 from peakcore._inputs.labels import read_labels
 from peakcore._metrics.metrics import Metric
-from peakcore._mixture.mixture import Mixture
+from peakcore._mixture.mixture import Mixture, mixture
 from peakcore._summary.dissimilarities import silhouette as silhouette_scores
-from peakcore.plot._style import PLAIN, axes, colours
+from peakcore.plot._style import PLAIN, PLOT, axes, colours
 
 MOST_STEPS = 500
 
 
+@documented(silhouette_scores, PLOT)
 def silhouette(
     X: object, labels: Any, *, metric: Metric | None = None, ax: Axes | None = None
 ) -> Axes:
-    """Draw each cluster's sorted silhouettes, and their mean. `labels` may be a result."""
+    """Draw each cluster's sorted silhouettes, and their mean.
+
+    Parameters
+    ----------
+    labels : (n,) array or a result
+
+    Examples
+    --------
+    >>> from peakcore import plot
+    >>> plot.silhouette([[0], [1], [5], [6]], [0, 0, 1, 1]).get_xlabel()
+    'silhouette (mean 0.80)'
+    """
     metric, labels = metric or getattr(labels, "metric", None), getattr(labels, "labels", labels)
     scores = silhouette_scores(X, labels, metric=metric)
     names, codes = read_labels(labels, len(scores))
@@ -38,8 +53,23 @@ def silhouette(
     return ax
 
 
+@documented(optics, PLOT)
 def reachability(result: Reachability, labels: Any = None, *, ax: Axes | None = None) -> Axes:
-    """Draw the reachability along the walk, in the colours of `labels` from one of its cuts."""
+    """Draw the reachability along the walk of OPTICS.
+
+    Parameters
+    ----------
+    result : Reachability
+    labels : (n,) array
+        From one of its cuts, to colour the steps.
+
+    Examples
+    --------
+    >>> import peakcore as pc
+    >>> from peakcore import plot
+    >>> walk = pc.optics([[0], [1], [5], [6]], min_samples=2)
+    >>> ax = plot.reachability(walk, walk.cut(eps=2))
+    """
     n = len(result.ordering)
     codes = np.zeros(n, np.intp) if labels is None else read_labels(labels, n)[1][result.ordering]
     heights = result.reachability[result.ordering]
@@ -55,8 +85,20 @@ def reachability(result: Reachability, labels: Any = None, *, ax: Axes | None = 
     return ax
 
 
+@documented(mixture, PLOT)
 def bic(result: Mixture, *, ax: Axes | None = None) -> Axes:
-    """Draw the BIC of every model that `mixture` tried, and mark the one that it chose."""
+    """Draw the BIC of every model that `mixture` tried, and mark the one that it chose.
+
+    Parameters
+    ----------
+    result : Mixture
+
+    Examples
+    --------
+    >>> import peakcore as pc
+    >>> from peakcore import plot
+    >>> ax = plot.bic(pc.mixture([0, 1, 2, 10, 11, 12]))
+    """
     ax = axes(ax)
     for shape in dict.fromkeys(shape for _, shape in result.tried):
         counts = [count for count, tried in result.tried if tried == shape]

@@ -1,11 +1,14 @@
 """The two figures of the quick mountain paper."""
 
+from __future__ import annotations
+
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 
+from peakcore._base.docstrings import documented
 from peakcore._base.team import Team
 from peakcore._base.types import Floats
 from peakcore._inputs.arguments import whole_number
@@ -15,7 +18,7 @@ from peakcore._peaks.ptree import ptree as build_ptree
 from peakcore._peaks.result import Peaks
 from peakcore._peaks.subtractive import potentials
 from peakcore.plot._rows import draw_rows, mark_centers
-from peakcore.plot._style import axes, column_titles, label_axes
+from peakcore.plot._style import PLOT, axes, column_titles, label_axes
 
 NODES = 90
 
@@ -27,6 +30,7 @@ def _read(X: object, columns: tuple[int, ...]) -> tuple[Floats, list[str]]:
     return data.values.astype(np.float64, copy=False), column_titles(data.names, d)
 
 
+@documented(potentials, PLOT)
 def mountain(
     X: object,
     peaks: Peaks,
@@ -36,10 +40,25 @@ def mountain(
     sample_weight: Any = None,
     ax: Axes | None = None,
 ) -> Axes:
-    """Draw the potential over one or two columns, once `revisions` centres have been carved out.
+    """Draw the potential over one or two columns, and mark the next centre.
 
-    It is a surface on new or 3-D axes, and filled contours on flat ones. The next centre is marked.
-    `squash` and `sample_weight` are those of the fit.
+    It is a surface on new or 3-D axes, and filled contours on flat ones.
+
+    Parameters
+    ----------
+    peaks : Peaks
+    revisions : int
+        Subtract this many centres first.
+    squash, sample_weight : float, (n,) array
+        Those of the fit.
+
+    Examples
+    --------
+    >>> import peakcore as pc
+    >>> from peakcore import plot
+    >>> X = [0, 1, 2, 10, 11, 12]
+    >>> plot.mountain(X, pc.subtractive(X, 0.5), revisions=1).get_title()
+    'after 1 revision'
     """
     rows, titles = _read(X, (1, 2))
     if whole_number("revisions", revisions, 0) > len(peaks.centers):
@@ -75,9 +94,22 @@ def mountain(
     return canvas
 
 
+@documented(build_ptree, PLOT)
 def ptree(X: object, result: Peaks | Ptree, *, ax: Axes | None = None) -> Axes:
-    """Draw the cells of a Ptree over two columns. For a result of
-    ``quick_mountain(refine=False)``, add its candidates and centres."""
+    """Draw the cells of a Ptree over two columns.
+
+    Parameters
+    ----------
+    result : Ptree or Peaks
+        One of ``quick_mountain(refine=False)`` adds its candidates and centres.
+
+    Examples
+    --------
+    >>> import peakcore as pc
+    >>> from peakcore import plot
+    >>> X = [[0, 0], [1, 3], [4, 1], [5, 4]]
+    >>> ax = plot.ptree(X, pc.ptree(X, depth=2))
+    """
     rows, titles = _read(X, (2,))
     if isinstance(result, Peaks) and result.depth is None:
         raise ValueError("this result has no tree; pass one of quick_mountain or of ptree")

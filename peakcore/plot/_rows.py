@@ -1,33 +1,56 @@
 """The rows, coloured by cluster."""
 
+from __future__ import annotations
+
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 
+from peakcore._base.docstrings import WITH_METRIC, documented
+from peakcore._base.samples import thinned
 from peakcore._base.team import Team
 from peakcore._base.types import Floats, Indices, Matrix
 from peakcore._inputs.arrays import read
 from peakcore._inputs.labels import read_labels
 from peakcore._inputs.tables import is_mixed
+from peakcore._metrics.axes import principal_axes
 from peakcore._metrics.encoding import encode
 from peakcore._metrics.metrics import Metric
 from peakcore._metrics.pairwise import pairwise
 from peakcore._metrics.projection import project
-from peakcore.plot._style import axes, colours, column_titles, label_axes, legend
+from peakcore.plot._style import PLOT, axes, colours, column_titles, label_axes, legend
 
 MOST_MARKERS = 20_000
 PIXELS = 400
 LANDMARKS = 24
 
 
+@documented(WITH_METRIC, PLOT)
 def clusters(
     X: object, labels: Any, *, metric: Metric | None = None, ax: Axes | None = None
 ) -> Axes:
-    """Draw the rows in the colours of their `labels`, or of a result's, with its centres.
+    """Draw the rows in the colours of their clusters.
 
     More than two columns are projected on their principal plane. Mixed tables, and any data with a
     `metric`, are placed by their distances to a few of the rows. Many rows become an image.
+
+    Parameters
+    ----------
+    labels : (n,) array or a result
+        A result's centres are marked too.
+
+    References
+    ----------
+    Pison, Struyf and Rousseeuw (1999). Displaying a clustering with CLUSPLOT. Computational
+    Statistics and Data Analysis 30(4).
+
+    Examples
+    --------
+    >>> import peakcore as pc
+    >>> from peakcore import plot
+    >>> X = [[0, 0], [1, 0], [5, 4], [6, 4]]
+    >>> ax = plot.clusters(X, pc.kmeans(X, 2))
     """
     with Team() as team:
         if metric is None and not is_mixed(X):
@@ -57,10 +80,10 @@ def clusters(
 
 
 def _on_principal_plane(rows: Matrix, centers: Floats | None, team: Team) -> tuple[Floats, Any]:
-    sample = rows[:: len(rows) // 2000 + 1].astype(np.float64)
+    sample = thinned(rows, 2000).astype(np.float64)
     origin, ones = sample.mean(axis=0), np.ones(rows.shape[1])
     plane = np.zeros((rows.shape[1], 2))
-    plane[:, : len(sample)] = np.linalg.svd(sample - origin, full_matrices=False)[2][:2].T
+    plane[:, : len(sample)] = principal_axes(sample - origin, team).leading(2)
     flat = project(rows, origin, ones, plane, team)[0]
     return flat, None if centers is None else (centers - origin) @ plane
 

@@ -13,6 +13,11 @@ from peakcore._inputs.names import Names
 
 # Users' text stays text: neither dollar signs nor backslashes are markup.
 PLAIN: dict[str, Any] = {"parse_math": False, "usetex": False}
+PLOT = """
+Returns
+-------
+matplotlib Axes
+"""
 NOISE = (0.75, 0.75, 0.75)
 PALETTE = np.array(
     [*map(colormaps["tab20"], [0, 2, 4, 6, 8, 10, 12, 16, 18, 1, 3, 5, 7, 9, 11, 13, 17, 19])]

@@ -1,5 +1,7 @@
 """Dendrograms."""
 
+from __future__ import annotations
+
 from typing import Any
 
 import numpy as np
@@ -7,11 +9,13 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from numpy.typing import ArrayLike
 
+from peakcore._base.docstrings import documented
 from peakcore._hierarchy.cutting import cut, read_linkage
 from peakcore._inputs.arguments import whole_number
-from peakcore.plot._style import PLAIN, axes, colours
+from peakcore.plot._style import PLAIN, PLOT, axes, colours
 
 
+@documented(cut, PLOT)
 def dendrogram(
     Z: ArrayLike,
     n_clusters: int = 1,
@@ -20,9 +24,22 @@ def dendrogram(
     max_leaves: int = 50,
     ax: Axes | None = None,
 ) -> Axes:
-    """Draw the last merges of a linkage matrix, in the colours of a cut into `n_clusters`.
+    """Draw the last merges of a linkage matrix.
 
     A leaf shows its row's number or name, or in brackets how many rows it stands for.
+
+    Parameters
+    ----------
+    n_clusters : int
+        Colour a cut into this many.
+    names : (n,) sequence
+    max_leaves : int
+
+    Examples
+    --------
+    >>> import peakcore as pc
+    >>> from peakcore import plot
+    >>> ax = plot.dendrogram(pc.linkage([[0], [1], [5]]), 2, names=["a", "b", "c"])
     """
     children, heights = read_linkage(Z)
     n, labels = len(heights) + 1, cut(Z, n_clusters)

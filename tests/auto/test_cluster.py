@@ -9,7 +9,7 @@ from sklearn.metrics import adjusted_rand_score, f1_score
 import peakcore as pc
 from peakcore._base.team import Team
 from peakcore._metrics.encoding import encode
-from peakcore._neighbors.graph import neighbours
+from peakcore._neighbors.graph import nearest_neighbors
 from peakcore._neighbors.index import Index
 
 
@@ -20,9 +20,9 @@ def test_neighbours_are_exact(level, metric, kind, n, d):
     X = suited(sample(kind, n, d), metric)
     space = encode(X, metric, Team()).space
     index = Index(space, Team())
-    places, totals = neighbours(index, 7, Team())
+    places, totals = nearest_neighbors(index, 7, Team())
     D = pc.distances(X, metric=metric)[np.ix_(index.order, index.order)] + np.diag([np.inf] * n)
-    assert_array_equal(space.finished(totals), np.sort(D)[:, :7])
+    assert_array_equal(space.to_distances(totals), np.sort(D)[:, :7])
     assert_array_equal(np.take_along_axis(D, places, 1), np.sort(D)[:, :7])
 
 

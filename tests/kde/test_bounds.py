@@ -10,9 +10,9 @@ from samples import KINDS, patches, sample, samples
 
 import peakcore as pc
 from peakcore._base.team import Team
-from peakcore._kde.gridding import Gridding
+from peakcore._kde.mesh import MeshTransform
 from peakcore._kde.paths import upper_bounds
-from peakcore._kde.shadow import cast_shadows
+from peakcore._kde.pca_bound import pca_points
 from peakcore._kde.tiles import Tiles
 from peakcore._peaks.in_memory import InMemoryPeaks
 from peakcore._peaks.picking import USUAL_RULES
@@ -20,24 +20,24 @@ from peakcore._peaks.picking import USUAL_RULES
 radii = st.sampled_from([0.05, 0.3, 1.0, 3.0])
 
 
-def cloud_of(X, radius):
+def kde_of(X, radius):
     weights = np.random.default_rng(0).lognormal(0, 2, len(X))
     options = {"sigma": None, "bounds": None, "rules": USUAL_RULES, "team": Team()}
-    return InMemoryPeaks(X, radius=radius, sample_weight=weights, **options).cloud
+    return InMemoryPeaks(X, radius=radius, sample_weight=weights, **options).kde
 
 
-def truth(cloud):
-    return naive.potentials(cloud.points, cloud.scale, cloud.weights)
+def truth(kde):
+    return naive.potentials(kde.points, kde.scale, kde.weights)
 
 
 @given(samples(900), radii, st.sampled_from([1e-9, 1.0, 1e3]))
 def test_float32_tiles_bound_from_above(level, X, radius, slack):
-    cloud = cloud_of(X, radius)
-    tiles, P = Tiles(cloud, single=True), truth(cloud)
+    kde = kde_of(X, radius)
+    tiles, P = Tiles(kde, single=True), truth(kde)
     bounds = tiles.at_sites(slack, Team())
-    assert (bounds >= P[cloud.order]).all()
-    assert (bounds <= 1.5 * (P[cloud.order] + slack)).all()
-    assert (tiles.at(cloud.points, Team()) >= P).all()
+    assert (bounds >= P[kde.order]).all()
+    assert (bounds <= 1.5 * (P[kde.order] + slack)).all()
+    assert (tiles.at(kde.points, Team()) >= P).all()
 
 
 @given(
@@ -47,35 +47,35 @@ def test_float32_tiles_bound_from_above(level, X, radius, slack):
     st.sampled_from([8, 16]),
 )
 def test_mesh_error_bound(level, X, radius, spacing, order):
-    cloud = cloud_of(X, radius)
-    mesh = Gridding(X.min(axis=0), X.max(axis=0), cloud.scale, spacing, order)
-    sums, P = mesh.potentials(cloud.points, cloud.weights, cloud.points, Team()), truth(cloud)
-    allowed = mesh.error_per_weight * cloud.total_weight + mesh.relative_error(cloud.n) * P
+    kde = kde_of(X, radius)
+    mesh = MeshTransform(X.min(axis=0), X.max(axis=0), kde.scale, spacing, order)
+    sums, P = mesh.potentials(kde.points, kde.weights, kde.points, Team()), truth(kde)
+    allowed = mesh.error_per_weight * kde.total_weight + mesh.relative_error(kde.n) * P
     assert (abs(sums - P) <= allowed).all()
 
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_mesh_in_four_columns(level, kind):
-    cloud = cloud_of(sample(kind, 300, 4), 0.7)
-    mesh = Gridding(cloud.points.min(axis=0), cloud.points.max(axis=0), cloud.scale, 0.3, 8)
-    sums = mesh.potentials(cloud.points, cloud.weights, cloud.points, Team())
-    assert abs(sums - truth(cloud)).max() <= mesh.error_per_weight * cloud.total_weight
+    kde = kde_of(sample(kind, 300, 4), 0.7)
+    mesh = MeshTransform(kde.points.min(axis=0), kde.points.max(axis=0), kde.scale, 0.3, 8)
+    sums = mesh.potentials(kde.points, kde.weights, kde.points, Team())
+    assert abs(sums - truth(kde)).max() <= mesh.error_per_weight * kde.total_weight
 
 
 @given(samples(least_rows=2), radii)
-def test_shadows_are_no_farther_apart(X, radius):
+def test_pca_points_are_no_farther_apart(X, radius):
     scale, d = naive.scale_of(X, radius), X.shape[1]
     axes = np.linalg.qr(np.random.default_rng(0).normal(size=(d, d)))[0][:, : d // 2 + 1]
-    shadows = cast_shadows(X, X.mean(axis=0), scale, axes, Team())
-    apart = naive.squares(shadows, shadows, np.ones(shadows.shape[1]))
+    projections = pca_points(X, X.mean(axis=0), scale, axes, Team())
+    apart = naive.squares(projections, projections, np.ones(projections.shape[1]))
     assert (apart <= naive.squares(X, X, scale) * (1 + 1e-12) + 1e-9).all()
 
 
-def test_shadow_path_bounds_real_patches():
-    cloud = cloud_of(patches(), 0.3)
-    bounds, tighteners = upper_bounds(cloud, Team())
+def test_pca_path_bounds_real_patches():
+    kde = kde_of(patches(), 0.3)
+    bounds, tighteners = upper_bounds(kde, Team())
     assert len(tighteners) == 2
-    assert (bounds >= cloud.potentials(cloud.points[cloud.order], Team())).all()
+    assert (bounds >= kde.potentials(kde.points[kde.order], Team())).all()
 
 
 @given(samples(), st.sampled_from([1e-4, 0.05, 0.5, 3.0]), st.sampled_from([1e-3, 1e-9, 1e-12]))
@@ -84,7 +84,7 @@ def test_potentials(level, X, radius, rtol):
     assert_allclose(pc.potentials(X, radius, rtol=rtol), naive.potentials(X, scale), rtol=rtol)
     at = X * 1.3 + 0.1
     found = pc.potentials(X, radius, at=at, rtol=rtol)
-    assert_allclose(found, naive.potentials(X, scale, at=at), rtol=max(rtol, 1e-11), atol=1e-300)
+    assert_allclose(found, naive.potentials(X, scale, at=at), rtol=rtol, atol=1e-300)
 
 
 @pytest.mark.parametrize("kind", KINDS)

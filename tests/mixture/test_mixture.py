@@ -60,7 +60,11 @@ def test_iterations_are_sklearns(level, shape, d):
     assert (ours.n_iter_, ours.converged_) == (theirs.n_iter_, theirs.converged_)
     assert_allclose([ours.bic(X), ours.aic(X)], [theirs.bic(X), theirs.aic(X)])
     rows = ours.set_params(random_state=0).sample(20_000)[0]
-    assert_allclose(rows.mean(axis=0), X.mean(axis=0), rtol=0.03, atol=0.2)
+    reference = theirs.set_params(random_state=1).sample(20_000)[0]
+    # In units of the standard error of the difference between two such samples.
+    for power in (1, 2):
+        a, b = ((each - X.mean(axis=0)) ** power for each in (rows, reference))
+        assert (abs(a.mean(axis=0) - b.mean(axis=0)) < 4.5 * b.std(axis=0) / 100).all()
 
 
 @pytest.mark.parametrize("shape", SHAPES[:2])

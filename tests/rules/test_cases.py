@@ -5,13 +5,16 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
-from methods import MEASURES, METHODS, every, every_function, predicts, with_metric
+from methods import MEASURES, METHODS, every, every_function, is_tree, predicts, with_metric
 from numpy.testing import assert_allclose, assert_array_equal
 from samples import assert_identical, canonical, three_blobs
 from scipy.spatial.distance import squareform
 
+import peakcore as pc
+from peakcore._base import resources
+
 X, TRUTH = three_blobs()
-HEAVY = ("pam", "complete", "average", "weighted")  # They take minutes, or 20 GB, at 70,000 rows.
+HOLD_A_MATRIX = [METHODS[name] for name in ("complete", "average", "weighted")]
 STEPS = np.array([0, 1, 2, 10, 11, 12])
 
 
@@ -52,7 +55,7 @@ def test_few_distinct_rows(method):
 
 @every()
 def test_degenerate_shapes(method):
-    assert method([[1.0, 2.0]], 1, sample_weight=[9]).labels.tolist() == [0]
+    assert method([[1.0, 2.0]], 1).labels.tolist() == [0]
     assert not method(np.full((40, 3), 0.1), 1).labels.any()
     assert_array_equal(method(np.column_stack([X, np.full(len(X), 7.7)])).labels, method(X).labels)
     wide = np.repeat([[0], [0.01], [9], [9.01]], 5, axis=1)
@@ -114,10 +117,16 @@ def test_tables_match_columns_by_name(method, table):
         result.predict(table({"b": X[:, 1], "c": X[:, 0]}))
 
 
-@every(lambda method: not method.by_range)
+@every()
 def test_one_wild_row(method):
-    labels = method(np.vstack([X, [[1e9, 0]]]), 4).labels
-    assert canonical(labels[:-1]) == canonical(TRUTH)
+    """Where a column's range is its scale, by definition, the wild value gets its own column."""
+    rows = np.vstack([np.column_stack([X, 0 * TRUTH]), np.roll([1e9, 0, 0], 2 * method.by_range)])
+    assert canonical(method(rows, 4 - method.by_range).labels[:-1]) == canonical(TRUTH)
+
+
+@pytest.mark.parametrize("find", [pc.subtractive, pc.quick_mountain, pc.mountain])
+def test_one_wild_row_under_a_kernel_in_the_data_s_units(find):
+    assert canonical(find(np.vstack([X, [1e9, 0]]), sigma=3).labels[:-1]) == canonical(TRUTH)
 
 
 @every()
@@ -133,7 +142,7 @@ def test_exactly_eps_apart(name):
     assert METHODS[name]([[0], [1], [2]], unit=0.25).labels.tolist() == [0, 0, 0]
 
 
-@every(lambda method: method.needs_cut and method is not METHODS["optics"])
+@every(is_tree)
 def test_tied_heights(method):
     for k in range(1, 11):
         assert len(set(method(np.arange(10)[:, None], k).labels)) == k
@@ -181,9 +190,14 @@ def test_gower_new_rows(method):
 def test_long_float32_sums(method):
     result = method(np.full((20_000_000, 1), 0.1, np.float32), 1)
     assert not result.labels.any()
-    assert getattr(result, "centers", getattr(result, "means", np.float32(0.1))) == np.float32(0.1)
-    # As printed, a height counts candidates and not rows.
-    assert getattr(result, "heights", 2e7) == 2e7 or method is METHODS["as_printed"]
+    if isinstance(result, pc.Medoids):
+        assert result.cost == 0
+    else:
+        assert (result.means if isinstance(result, pc.Mixture) else result.centers) == np.float32(
+            0.1
+        )
+    if isinstance(result, pc.Peaks):  # As printed, a height counts the candidates.
+        assert result.heights == (2**result.depth if method is METHODS["as_printed"] else 2e7)
 
 
 @pytest.mark.large
@@ -193,11 +207,12 @@ def test_dense_neighbourhoods(name):
 
 
 @pytest.mark.large
-@every(lambda method: method not in [METHODS[name] for name in HEAVY])
-def test_past_32_bits(method):
+@every()
+def test_past_32_bits(method, monkeypatch):
+    monkeypatch.setattr(resources, "available_memory", lambda: 4 << 30)
     rows, truth = three_blobs(70_000)
-    labels = np.array(canonical(method(rows).labels))
-    # Of a Gaussian, 2 % lies below the density at which `cluster` sees noise.
-    excused = (labels < 0) & (method is METHODS["cluster"])
-    assert excused.mean() < 0.025
-    assert np.mean((labels == truth)[~excused]) > 0.999
+    if method in HOLD_A_MATRIX:
+        with pytest.raises(MemoryError, match="hold no matrix"):
+            method(rows)
+    else:
+        assert canonical(method(rows).labels) == canonical(truth)

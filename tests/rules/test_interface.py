@@ -237,7 +237,12 @@ def test_results_are_frozen_and_pickle_by_public_name(method):
 
 @every()
 def test_progress_rises_to_its_total(method):
-    reports = []
-    method(X, progress=lambda *report: reports.append(report))
+    """Reports come every 50 ms, so the rows grow until a call makes several."""
+    reports, n = [], 2000
+    while len(reports) < 5:
+        reports, n = [], 3 * n // 2
+        rows = sample("uniform", n, 3 if method is METHODS["mountain"] else 12)
+        method(rows, 20, 0.1, progress=lambda *report, into=reports: into.append(report))
     assert reports == sorted(reports)
+    assert any(0 < done < total for done, total in reports)
     assert reports[-1][0] == reports[-1][1]

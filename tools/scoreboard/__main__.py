@@ -11,6 +11,7 @@ import peakcore as pc
 from asv_benchmarks.benchmarks.datasets import Absent
 from tools.scoreboard import (
     automatic,
+    cliffs,
     constrained,
     density,
     distances,
@@ -34,6 +35,7 @@ FAMILIES = (
     automatic,
     hierarchies,
     density,
+    cliffs,
     constrained,
     limits,
     distributed,

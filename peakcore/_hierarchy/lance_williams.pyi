@@ -1,0 +1,3 @@
+from peakcore._hierarchy.merging import Merging
+
+class LanceWilliams(Merging): ...

@@ -1,3 +1,0 @@
-from peakcore._hierarchy.merging import Merging
-
-class Recurrence(Merging): ...

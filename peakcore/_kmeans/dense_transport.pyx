@@ -1,0 +1,159 @@
+"""Transport among few large clusters: a bound on the cheapest move for every pair of them."""
+
+import numpy as np
+
+from libc.math cimport INFINITY
+
+from peakcore._base cimport costs
+from peakcore._base.team cimport Team
+from peakcore._kmeans.transport cimport BATCH, Transport
+from peakcore._metrics.space cimport squared_error
+
+from peakcore._base.resources import require_memory
+
+cdef enum:
+    MOST_PARTS = 8
+    ROWS_A_POLL = 4096
+
+
+cdef class DenseTransport(Transport):
+    cdef Py_ssize_t depth
+    # least[part, a, b] is a lower bound on what moving a row from a to b costs; part 0 is in use.
+    cdef double[:, :, ::1] least
+    # The cheapest such moves, the best last. Rows that have left are dropped when they surface.
+    cdef double[:, :, ::1] move_costs
+    cdef int[:, :, ::1] move_rows
+    cdef int[:, ::1] n_moves
+
+    def __init__(self, X, weights, Py_ssize_t k, Team team):
+        Transport.__init__(self, X, weights, k, team)
+        cdef Py_ssize_t n = len(X), n_parts = max(1, min(MOST_PARTS, n // (16 * k)))
+        self.depth = min(max(n // (32 * k), 8), 128)
+        require_memory(k * k * (12 * self.depth + 8 * n_parts + 4), f"bounding {k:,} sizes",
+                       "kmeans would fit")
+        self.least, self.n_moves = np.empty((n_parts, k, self.width)), np.empty((k, k), np.intc)
+        self.move_costs = np.empty((k, k, self.depth))
+        self.move_rows = np.empty((k, k, self.depth), np.intc)
+
+    cdef place_rows(self):
+        least = np.asarray(self.least)
+        least.fill(INFINITY)
+        self.team.run(self, len(least), costs.pricing(self.X.n, self.k, self.X.d))
+        least[0] = least.min(axis=0)
+        self.n_moves[:, :] = 0
+
+    cdef void block(self, Py_ssize_t part, char* scratch) noexcept nogil:
+        cdef Py_ssize_t first, i, j, best, count, n_parts = self.least.shape[0]
+        cdef Py_ssize_t stop = (part + 1) * self.X.n // n_parts
+        cdef const double* prices = &self.prices[0]
+        cdef double* squares
+        cdef double* least
+        cdef double lowest, own, weight
+        for first from part * self.X.n // n_parts <= first < stop by BATCH:
+            if first % ROWS_A_POLL < BATCH and self.team.stopped():
+                return
+            count = min(BATCH, stop - first)
+            self.measure(first, count, <double*>scratch)
+            for i in range(count):
+                squares, weight = <double*>scratch + i * self.width, self.weights[first + i]
+                best, lowest = 0, INFINITY
+                for j in range(self.k):
+                    if squares[j] * weight + prices[j] < lowest:
+                        best, lowest = j, squares[j] * weight + prices[j]
+                self.labels[first + i], own, least = best, squares[best], &self.least[part, best, 0]
+                for j in range(self.width):
+                    least[j] = min(least[j], (squares[j] - own) * weight)
+
+    cdef void pass_on(self, Py_ssize_t source) noexcept nogil:
+        """If a bound on the path proves low, it is raised instead."""
+        cdef Py_ssize_t a, b, end = self.shortest_path(source), pool = self.k
+        cdef double bound
+        cdef bint holds = True
+        b = end
+        while b != source:
+            a = self.came_from[b]
+            if a != pool and b != pool:
+                bound = self.least[0, a, b]
+                holds &= self.cheapest(a, b) <= bound + 1e-12 * (abs(bound) + abs(self.prices[a]))
+            b = a
+        if holds:
+            self.augment(source, end)
+
+    cdef void cross(self, Py_ssize_t a, Py_ssize_t b) noexcept nogil:
+        cdef Py_ssize_t other, row = self.move_rows[a, b, self.n_moves[a, b] - 1]
+        cdef double* squares = &self.spare[0]
+        cdef double cost
+        self.relabel(row, b)
+        self.measure(row, 1, squares)
+        for other in range(self.k):
+            cost = (squares[other] - squares[b]) * self.weights[row]
+            self.least[0, b, other] = min(self.least[0, b, other], cost)
+            self.offer(b, other, row, cost, False)
+        self.cheapest(a, b)
+
+    cdef Py_ssize_t shortest_path(self, Py_ssize_t a) noexcept nogil:
+        """Dijkstra's search, up to the first node that lacks a row."""
+        cdef Py_ssize_t b, nearest, k = self.k
+        cdef double* distances = &self.distances[0]
+        cdef double* prices = &self.prices[0]
+        cdef unsigned char* done = &self.done[0]
+        cdef const double* least
+        cdef double step, lowest, here
+        for b in range(k + 1):
+            distances[b], done[b] = INFINITY, False
+        distances[a] = 0
+        while self.excess[a] >= 0:
+            done[a], here, lowest, nearest = True, distances[a], INFINITY, a
+            least = &self.least[0, min(a, k - 1), 0]
+            for b in range(k + 1):
+                if done[b]:
+                    continue
+                if a == k:
+                    step = 0 if self.quotas[b] > self.lo[b] else INFINITY
+                elif b == k:
+                    step = 0 if self.quotas[a] < self.hi[a] else INFINITY
+                else:
+                    step = least[b]
+                step = here + max(step + prices[b] - prices[a], 0.0)
+                if step < distances[b]:
+                    distances[b], self.came_from[b] = step, a
+                if distances[b] < lowest:
+                    lowest, nearest = distances[b], b
+            a = nearest
+        for b in range(k + 1):
+            prices[b] += distances[a] - distances[b] if done[b] else 0
+        return a
+
+    cdef double cheapest(self, Py_ssize_t a, Py_ssize_t b) noexcept nogil:
+        """Make the bound from a to b exact, with its move last in the list."""
+        cdef Py_ssize_t row
+        while self.n_moves[a, b] and self.labels[self.move_rows[a, b, self.n_moves[a, b] - 1]] != a:
+            self.n_moves[a, b] -= 1
+        if not self.n_moves[a, b]:
+            row = self.following[self.X.n + a]
+            while row < self.X.n:
+                self.offer(a, b, row, self.weights[row] * (
+                    squared_error(&self.X, row, &self.centers[b, 0])
+                    - squared_error(&self.X, row, &self.centers[a, 0])), True)
+                row = self.following[row]
+        self.least[0, a, b] = (
+            self.move_costs[a, b, self.n_moves[a, b] - 1] if self.n_moves[a, b] else INFINITY)
+        return self.least[0, a, b]
+
+    cdef inline void offer(self, Py_ssize_t a, Py_ssize_t b, Py_ssize_t row, double cost,
+                           bint filling) noexcept nogil:
+        """A list holds the cheapest moves without a gap, so only `filling` may extend its top."""
+        cdef double* listed = &self.move_costs[a, b, 0]
+        cdef int* rows = &self.move_rows[a, b, 0]
+        cdef int i, count = self.n_moves[a, b]
+        if (count == self.depth or not filling) and not (count and cost < listed[0]):
+            return
+        if count == self.depth:
+            i = 0
+            while i + 1 < count and listed[i + 1] > cost:
+                listed[i], rows[i], i = listed[i + 1], rows[i + 1], i + 1
+        else:
+            i, self.n_moves[a, b] = count, count + 1
+            while i and listed[i - 1] < cost:
+                listed[i], rows[i], i = listed[i - 1], rows[i - 1], i - 1
+        listed[i], rows[i] = cost, row

@@ -1,0 +1,104 @@
+"""k-means on rows in memory."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from peakcore._base.order import count_distinct, sort_rows
+from peakcore._base.rows import gather
+from peakcore._base.samples import present_rows, thinned
+from peakcore._base.types import Floats, Indices, Matrix
+from peakcore._kmeans.driver import KMeansProblem, LloydRun, LloydSteps, Members
+from peakcore._kmeans.lloyd import Lloyd
+from peakcore._kmeans.means import inertia
+from peakcore._kmeans.peak_start import peak_starts
+from peakcore._kmeans.polishing import polished
+from peakcore._metrics.space import Space
+from peakcore._metrics.traits import SQUARED
+from peakcore._neighbors.extent import extent
+from peakcore._neighbors.seeding import plus_plus
+
+
+@dataclass
+class InMemoryKMeans(KMeansProblem):
+    X: Matrix
+    weights: Floats | None
+
+    @classmethod
+    def like(cls, other: KMeansProblem, X: Matrix, weights: Floats | None) -> "InMemoryKMeans":
+        return cls(other.spherical, other.max_iter, other.tol, other.team, X, weights)
+
+    @property
+    def n_values(self) -> int:
+        return self.X.size
+
+    @cached_property
+    def total_weight(self) -> float:
+        return len(self.X) if self.weights is None else float(self.weights.sum())
+
+    def n_varying(self) -> int:
+        rows, some = present_rows(self.weights), thinned(self.X, 64)
+        if rows is None and (some != some[0]).any(axis=0).all():
+            return self.X.shape[1]
+        return int(np.less(*extent(self.X, rows, self.team)).sum())
+
+    def n_distinct(self, enough: int) -> int:
+        return count_distinct(self.X, present_rows(self.weights), enough, self.team)
+
+    def starters(self, k: int, rng: "np.random.Generator") -> dict[str, Callable[[], Floats]]:
+        def at_random() -> Floats:
+            shares = None if self.weights is None else self.weights / self.total_weight
+            return gather(self.X, rng.choice(len(self.X), k, replace=False, p=shares), self.team)
+
+        def plus_plus_rows() -> Floats:
+            rows = plus_plus(Space(self.X, SQUARED), self.weights, k, rng, self.team)
+            return gather(self.X, rows, self.team)
+
+        return {
+            "k-means++": plus_plus_rows,
+            "peaks": lambda: self._from_peaks(k).centers,
+            "random": at_random,
+        }
+
+    def steps(self, centers: Floats) -> LloydSteps:
+        return Lloyd(self.X, self.weights, centers, self.team)
+
+    def inertia(self, centers: Floats, labels: Indices | None) -> float:
+        return inertia(self.X, self.weights, centers, labels, self.team)
+
+    def farthest(self, centers: Floats, labels: Indices) -> Members:
+        squares, count = self._squares(centers, labels), min(len(centers), len(self.X))
+        least = max(np.partition(squares, -count)[-count], 0)
+        rows = sort_rows(self.X, np.flatnonzero(squares >= least), self.team)[0]
+        return self._members(rows[np.argsort(-squares[rows], kind="stable")[:count]], labels)
+
+    def strains(self, centers: Floats, labels: Indices) -> tuple[Floats, Members]:
+        squares, most = self._squares(centers, labels), np.full(len(centers), 5e-324)
+        costs = squares if self.weights is None else squares * self.weights
+        np.maximum.at(most, labels, squares)
+        rows = np.flatnonzero(squares == most[labels])
+        rows = sort_rows(self.X, rows, self.team)[0] if len(rows) else rows
+        rows = rows[np.unique(labels[rows], return_index=True)[1]]
+        return np.asarray(np.bincount(labels, costs, len(centers)), float), self._members(
+            rows, labels
+        )
+
+    def _squares(self, centers: Floats, labels: Indices) -> Floats:
+        """From each row to its centre; -1 for a row of weight 0."""
+        squares = np.empty(len(self.X))
+        inertia(self.X, None, centers, labels, self.team, squares)
+        if self.weights is not None:
+            squares[self.weights == 0] = -1
+        return squares
+
+    def _members(self, rows: Indices, labels: Indices) -> Members:
+        weights = np.ones(len(rows)) if self.weights is None else self.weights[rows]
+        return Members(gather(self.X, rows, self.team), weights, labels[rows])
+
+    def _from_peaks(self, k: int) -> LloydRun:
+        points, weights, starts = peak_starts(self.X, self.weights, k, self.team)
+        sample = InMemoryKMeans.like(self, points, weights)
+        # Peaks crowd where rows are dense, more than the inertia would have them.
+        return polished(sample, min(map(sample.solve, starts), key=lambda fit: fit.inertia))

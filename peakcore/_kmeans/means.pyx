@@ -1,0 +1,169 @@
+"""The update step of Lloyd's iteration, and its cost.
+
+The update touches only the rows that moved. Its sums carry their rounding errors, so they equal
+sums made afresh, in any order of the rows.
+"""
+
+import numpy as np
+
+from libc.math cimport fma
+from libc.string cimport memset
+
+from peakcore._base cimport costs
+from peakcore._base.matrix cimport Buffer, MatrixView, ceil_div, view_of
+from peakcore._base.team cimport Job, Team
+from peakcore._metrics.space cimport squared_error
+from peakcore._neighbors.centers cimport MOST_ROWS
+from peakcore._simd.dispatch cimport kernels
+
+cdef enum:
+    BLOCKS_A_POLL = 64
+
+
+cdef class Means(Job):
+    """A block of its job is a share of the clusters."""
+
+    def __init__(self, X, weights, centers, Py_ssize_t block_size=MOST_ROWS):
+        cdef Py_ssize_t n = len(X), k = len(centers), d = X.shape[1]
+        self.rows, self.X, self.weights, self.k, self.fresh = X, view_of(X), weights, k, True
+        self.block_size, self.n_blocks = block_size, ceil_div(n, block_size)
+        # Each share of the clusters reads every move, so short rows get few shares.
+        self.n_shares = min(k, 1 + d // 8, 16)
+        self.label_of = self.labels = np.empty(n, np.intp)
+        self.mean_rows = self.means = centers.copy()
+        self.weight_sums = self.sizes = np.zeros(k)
+        self.sums, self.members = np.zeros((k, 2 * d + 2)), np.zeros(k, np.intp)
+        self.move_buffer = Buffer(n * sizeof(Move))
+        self.moves = <Move*>self.move_buffer.data
+        self.n_moves, self.moved_weights = np.zeros(self.n_blocks, np.intp), np.zeros(self.n_blocks)
+
+    def adopt(self, const Py_ssize_t[::1] labels, Team team):
+        """Take these labels, renew the means, and return the weight that changed cluster."""
+        cdef int[MOST_ROWS] rows, old
+        cdef Py_ssize_t block, start, i, count
+        with nogil:
+            for block in range(self.n_blocks):
+                start = block * self.block_size
+                count = min(self.block_size, self.X.n - start)
+                for i in range(count):
+                    rows[i], old[i] = i, -1 if self.fresh else self.label_of[start + i]
+                    self.label_of[start + i] = labels[start + i]
+                self.log_moves(block, rows, old, count)
+        return self.update(team)
+
+    def tallies(self):
+        """Each cluster's sums of its rows and weights, then their errors; and its count of rows."""
+        return np.array(self.sums), np.array(self.members)
+
+    cdef void log_moves(self, Py_ssize_t block, const int* rows, const int* old,
+                        int count) noexcept nogil:
+        cdef Py_ssize_t start = block * self.block_size
+        cdef const Py_ssize_t* labels = &self.label_of[start]
+        cdef Move* moves = self.moves + start
+        cdef int i, n_moves = 0
+        cdef double weight = 0
+        for i in range(count):
+            moves[n_moves] = Move(old[i], rows[i])
+            n_moves += old[i] != labels[rows[i]]
+        if self.weights is None:
+            weight = n_moves
+        else:
+            for i in range(n_moves):
+                weight += self.weights[start + moves[i].row]
+        self.n_moves[block], self.moved_weights[block] = n_moves, weight
+
+    cdef double update(self, Team team) except -1:
+        cdef Py_ssize_t block, n_moves = 0
+        cdef double moved = 0
+        for block in range(self.n_blocks):
+            n_moves, moved = n_moves + self.n_moves[block], moved + self.moved_weights[block]
+        self.team = team
+        team.run(self, self.n_shares, costs.row_sums(n_moves, self.X.d))
+        self.fresh = False
+        return moved
+
+    cdef void block(self, Py_ssize_t share, char* scratch) noexcept nogil:
+        cdef Py_ssize_t block, cluster, first = share * self.k // self.n_shares
+        cdef Py_ssize_t stop = (share + 1) * self.k // self.n_shares
+        for block in range(self.n_blocks):
+            if (block + 1) % BLOCKS_A_POLL == 0 and self.team.stopped():
+                return
+            if not self.fresh:
+                self.apply_moves(block, -1, first, stop)
+            self.apply_moves(block, 1, first, stop)
+        for cluster in range(first, stop):
+            if self.weight_sums[cluster] < 0:
+                self.weight_sums[cluster] = average(&self.sums[cluster, 0], self.members[cluster],
+                                                    self.X.d, &self.mean_rows[cluster, 0])
+
+    cdef void apply_moves(self, Py_ssize_t block, int sign, Py_ssize_t first,
+                          Py_ssize_t stop) noexcept nogil:
+        """Into, or out of, the clusters from `first` to `stop`. A weight of -1 marks those."""
+        cdef int[MOST_ROWS] rows, clusters
+        cdef Py_ssize_t row, cluster, start = block * self.block_size
+        cdef const Py_ssize_t* labels = &self.label_of[start]
+        cdef const Move* moves = self.moves + start
+        cdef int i, count = 0
+        cdef double weight
+        for i in range(self.n_moves[block]):
+            cluster = labels[moves[i].row] if sign > 0 else moves[i].old
+            rows[count], clusters[count] = moves[i].row, cluster
+            count += <size_t>(cluster - first) < <size_t>(stop - first)
+        for i in range(count):
+            row, cluster = start + rows[i], clusters[i]
+            weight = 1 if self.weights is None else self.weights[row]
+            if weight > 0:
+                kernels.tally(&self.X, row, sign * weight, &self.sums[cluster, 0])
+                self.members[cluster] += sign
+                self.weight_sums[cluster] = -1
+
+
+cdef double average(double* sums, Py_ssize_t n_members, Py_ssize_t d, double* means) noexcept nogil:
+    """Return the cluster's weight, and write its mean if it has one."""
+    cdef Py_ssize_t j
+    cdef const double* errors = sums + d + 1
+    cdef double weight = sums[d] + errors[d]
+    if not n_members or weight <= 0:
+        memset(sums, 0, (2 * d + 2) * sizeof(double))
+        return 0
+    for j in range(d):
+        means[j] = (sums[j] + errors[j]) / weight
+        if errors[j] != 0:  # One Newton step makes the mean of equal rows that very row.
+            means[j] += (fma(-means[j], weight, sums[j]) + errors[j]) / weight
+    return weight
+
+
+def averages(double[:, ::1] sums, const Py_ssize_t[::1] members, double[:, ::1] means):
+    """The clusters' weights, from their tallies. Their means go to `means`."""
+    return np.array([average(&sums[i, 0], members[i], means.shape[1], &means[i, 0])
+                     for i in range(len(members))])
+
+
+cdef class Errors(Job):
+    cdef MatrixView X
+    cdef const double[:, ::1] centers
+    cdef const Py_ssize_t[::1] labels
+    cdef const double[::1] weights
+    cdef double[::1] squares, totals
+
+    cdef void block(self, Py_ssize_t index, char* scratch) noexcept nogil:
+        cdef Py_ssize_t row, label
+        cdef double square, total = 0
+        for row in range(index * MOST_ROWS, min((index + 1) * MOST_ROWS, self.X.n)):
+            label = 0 if self.labels is None else self.labels[row]
+            square = squared_error(&self.X, row, &self.centers[label, 0])
+            total += square if self.weights is None else square * self.weights[row]
+            if self.squares is not None:
+                self.squares[row] = square
+        self.totals[index] = total
+
+
+def inertia(X, weights, centers, labels, Team team, squares=None):
+    """The weighted sum of each row's squared distance to its centre, the first for no `labels`.
+    The distances themselves go to `squares`."""
+    cdef Errors job = Errors()
+    job.X, job.centers, job.labels = view_of(X), centers, labels
+    job.weights, job.squares = weights, squares
+    job.totals = totals = np.empty(ceil_div(len(X), MOST_ROWS))
+    team.run(job, len(totals), costs.row_sums(len(X), job.X.d))
+    return float(totals.sum())

@@ -1,0 +1,3 @@
+from peakcore._kmeans.transport import Transport
+
+class SparseTransport(Transport): ...

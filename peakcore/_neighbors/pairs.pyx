@@ -1,0 +1,124 @@
+"""The search for close pairs of rows, behind every neighbour query."""
+
+from libc.math cimport INFINITY
+
+from peakcore._base.matrix cimport lowest_bit
+from peakcore._base.team cimport Team
+from peakcore._metrics.space cimport BOUND, EXACT, STRIP
+from peakcore._neighbors.index cimport Index
+from peakcore._neighbors.traversal cimport Traversal, level_of
+from peakcore._simd.dispatch cimport GRAIN, kernels
+
+cdef enum:
+    # Among fewer targets, most screened rows would have to be measured again.
+    LEAST_SCREENED = 4 * GRAIN + 1
+    NODES_A_POLL = 1024
+
+
+cdef class PairSearch(Traversal):
+    """Takes each leaf of queries through the targets, nearest nodes first."""
+
+    cdef int run(self, Index queries, Index targets, double n_kept, Team team) except -1:
+        self.queries, self.targets, self.tree, self.team = queries, targets, targets.tree, team
+        self.first_leaf = self.tree.first_leaf
+        self.scratch_bytes = targets.space.probe_bytes(GRAIN) + targets.scratch_bytes
+        return team.run(self, queries.tree.first_leaf + 1,
+                        targets.search_cost(n_kept) * queries.n / targets.n)
+
+    cdef void block(self, Py_ssize_t index, char* scratch) noexcept nogil:
+        cdef QueryLeaf queries
+        cdef Py_ssize_t i, leaf = self.queries.tree.first_leaf + index
+        queries.leaf, queries.first, queries.reach = leaf, self.queries.tree.start[leaf], -1
+        queries.count = self.queries.tree.stop[leaf] - queries.first
+        for i in range(GRAIN):
+            queries.limits[i] = self.limit(queries.first + i) if i < queries.count else -1
+            queries.reach = max(queries.reach, queries.limits[i])
+        queries.lo, queries.hi = &self.queries.tree.lo[leaf, 0], &self.queries.tree.hi[leaf, 0]
+        queries.scratch = <double*>(scratch + self.targets.space.probe_bytes(GRAIN))
+        queries.probe.count, queries.probe.out = 0, <double*>scratch
+        # Its own leaf first, which usually brings the limits close to their final values.
+        if (self.queries is self.targets and queries.reach >= 0
+                and not self.prune_node(&queries, leaf)):
+            self.base_case(&queries, leaf)
+        queries.bounds[0][0] = 0
+        self.traverse(&queries, 0)
+
+    cdef bint prune(self, void* query, Py_ssize_t node) noexcept nogil:
+        cdef QueryLeaf* queries = <QueryLeaf*>query
+        cdef double bound = queries.bounds[level_of(node)][node & 1]
+        if bound > queries.reach or bound == INFINITY:
+            return True
+        if node == queries.leaf and self.queries is self.targets:
+            return True
+        if node % NODES_A_POLL == NODES_A_POLL - 1 and self.team.stopped():
+            return True
+        return self.prune_node(queries, node)
+
+    cdef bint right_first(self, void* query, Py_ssize_t node) noexcept nogil:
+        cdef QueryLeaf* queries = <QueryLeaf*>query
+        cdef double* bounds = queries.bounds[level_of(node) + 1]
+        cdef double left, right
+        left = self.targets.lower_bound(queries.lo, queries.hi, 2 * node + 1, queries.scratch)
+        right = self.targets.lower_bound(queries.lo, queries.hi, 2 * node + 2, queries.scratch)
+        bounds[1], bounds[0] = left, right  # Left children have odd numbers.
+        if left != right:
+            return right < left
+        return self.queries is self.targets and queries.first >= self.tree.start[2 * node + 2]
+
+    cdef void base_case(self, void* query, Py_ssize_t leaf) noexcept nogil:
+        cdef QueryLeaf* queries = <QueryLeaf*>query
+        cdef unsigned long long[STRIP] hits
+        cdef Py_ssize_t start, stop = self.tree.stop[leaf]
+        cdef int i, count
+        if not queries.probe.count:
+            queries.probe = self.queries.space.probe(
+                NULL, queries.first, queries.count,
+                BOUND if self.targets.n >= LEAST_SCREENED else EXACT, <char*>queries.probe.out)
+        for start from self.tree.start[leaf] <= start < stop by STRIP:
+            count = min(STRIP, stop - start)
+            self.targets.space.strip(&queries.probe, NULL, start, count)
+            kernels.within(queries.probe.out, count, queries.probe.width, queries.limits, hits)
+            if queries.probe.precision != EXACT:
+                self.confirm(queries, start, count, hits)
+            self.strip_base_case(queries, start, count, hits)
+        queries.reach = -1
+        for i in range(queries.count):
+            queries.reach = max(queries.reach, queries.limits[i])
+
+    cdef void confirm(self, QueryLeaf* queries, Py_ssize_t start, int count,
+                      unsigned long long* hits) noexcept nogil:
+        """Replace the hits of lower bounds by those of exact distances."""
+        cdef int i, width = queries.probe.width
+        for i in range(count):
+            if hits[i] and self.prune_row(queries, start + i):
+                hits[i] = 0
+            elif hits[i]:
+                self.targets.space.make_exact(&queries.probe, start + i, i)
+                kernels.within(queries.probe.out + i * width, 1, width, queries.limits, &hits[i])
+
+    cdef void strip_base_case(self, QueryLeaf* queries, Py_ssize_t start, int count,
+                              const unsigned long long* hits) noexcept nogil:
+        cdef unsigned long long bits
+        cdef double distance
+        cdef int i, j
+        for i in range(count):
+            bits = hits[i]
+            while bits:
+                j = lowest_bit(bits)
+                bits &= bits - 1
+                distance = queries.probe.out[i * queries.probe.width + j]
+                if distance <= queries.limits[j]:
+                    queries.limits[j] = self.pair_base_case(queries.first + j, start + i, distance)
+
+    cdef double limit(self, Py_ssize_t query) noexcept nogil:
+        return INFINITY
+
+    cdef bint prune_node(self, QueryLeaf* queries, Py_ssize_t node) noexcept nogil:
+        return False
+
+    cdef bint prune_row(self, QueryLeaf* queries, Py_ssize_t row) noexcept nogil:
+        return False
+
+    cdef double pair_base_case(self, Py_ssize_t query, Py_ssize_t row,
+                               double distance) noexcept nogil:
+        return -1

@@ -1,0 +1,160 @@
+"""Potentials less the centres picked so far, revised a leaf at a time and only on demand.
+
+Potentials only fall and eligibility is only lost, so a stale or loose value is still an upper
+bound.
+"""
+
+import numpy as np
+
+from libc.math cimport INFINITY
+from libc.string cimport memcpy
+
+from peakcore._base cimport costs
+from peakcore._base.matrix cimport Buffer, round_up
+from peakcore._base.team cimport Job, Team
+from peakcore._kde.sites cimport Sites, kernel_rate
+from peakcore._simd.dispatch cimport F64_LINE, MAX_LEAF, kernels
+
+# Potentials tie within this share of the first centre's.
+TIE = 1e-10
+
+cdef enum:
+    BATCH = 4
+    NO_RANK = 0x7fffffff
+
+
+cdef class Revision:
+    """It takes over `bounds`, which has a value for each site."""
+
+    def __init__(self, Sites sites, bounds, rules, Team team):
+        self.sites, self.team, self.first_leaf = sites, team, sites.n_leaves - 1
+        self.accept, self.reject = rules.accept, rules.reject
+        if rules.n_clusters is not None:
+            self.accept = self.reject = TIE
+        self.rate = kernel_rate() / rules.squash ** 2
+        # Beyond this D², a centre cuts off under 2⁻⁶⁰ of its height and bars no site.
+        self.reach = max(1.0, 60 / self.rate)
+        self.bounds, self.widest_tie = bounds, 2 * TIE * bounds.max()
+        self.cuts = np.zeros(round_up(sites.n, F64_LINE))
+        self.nearest = np.zeros(round_up(sites.n, F64_LINE))
+        self.tops = np.full(2 * sites.n_leaves - 1, INFINITY)
+        self.least_ranks = np.zeros(2 * sites.n_leaves - 1, np.intp)
+        self.revised = np.full(sites.n_leaves, -1, np.intp)
+        self.scratch_bytes = (MAX_LEAF * (BATCH + sites.d) + BATCH * sites.d) * sizeof(double)
+
+    def resume(self, Revision earlier, kept):
+        """Go on from another's centres, on some of its sites, which it has revised for all."""
+        np.asarray(self.cuts)[:len(kept)] = np.asarray(earlier.cuts)[kept]
+        np.asarray(self.nearest)[:len(kept)] = np.asarray(earlier.nearest)[kept]
+        self.centers, self.heights, self.count = earlier.centers, earlier.heights, earlier.count
+        self.revised[:], self.widest_tie = self.count, earlier.widest_tie
+        for leaf in range(self.sites.n_leaves):
+            self.rescan(leaf)
+
+    def subtract_all(self):
+        """Revise every site at once, on threads. Only `resume` may follow."""
+        cdef Subtraction job = Subtraction()
+        job.revision, job.scratch_bytes = self, self.scratch_bytes
+        n_pairs = self.sites.n * (self.count - np.mean(self.revised))
+        self.team.run(job, self.sites.n_leaves, n_pairs * costs.direct_kernel(self.sites.d))
+
+    def margins(self, centers, heights, const double[::1] bars):
+        """Follow centres that were picked elsewhere. For each site, the most by which its value
+        exceeds bars[i], a falling sequence, while it is eligible after i centres."""
+        cdef double[::1] margins = np.full(self.sites.n, -INFINITY)
+        cdef Buffer scratch = Buffer(self.scratch_bytes)
+        cdef Py_ssize_t leaf, site, step, last = bars.shape[0] - 1
+        self.centers, self.heights = centers.copy(), heights.copy()
+        with nogil:
+            for leaf in range(self.sites.n_leaves):
+                for step in range(last + 1):
+                    # Until a centre comes near, the values stand and the bars only fall.
+                    if (0 < step < last
+                            and self.sites.gap(leaf, &self.centers[step, 0]) > self.reach):
+                        continue
+                    self.count = step
+                    self.revise(leaf, <double*>scratch.data)
+                    if self.tops[self.first_leaf + leaf] < bars[last]:
+                        break
+                    for site in range(self.sites.edges[leaf], self.sites.edges[leaf + 1]):
+                        margins[site] = max(margins[site], self.value(site) - bars[step])
+        self.team.check()
+        return np.asarray(margins)
+
+    cdef void revise(self, Py_ssize_t leaf, double* scratch) noexcept nogil:
+        cdef Py_ssize_t n_close, before = self.revised[leaf]
+        if before == self.count or self.team.stopped():
+            return
+        n_close = self.subtract(leaf, scratch)
+        self.n_met += self.count - max(before, 0)
+        self.n_close += n_close
+        # The first centre also sets the height that eligibility is measured against.
+        if n_close or before <= 0:
+            self.rescan(leaf)
+
+    cdef Py_ssize_t subtract(self, Py_ssize_t leaf, double* scratch) noexcept nogil:
+        """Those centres that the leaf has not seen. Return how many were close enough to count."""
+        cdef Py_ssize_t d = self.sites.d, start = self.sites.edges[leaf]
+        cdef Py_ssize_t padded = round_up(self.sites.edges[leaf + 1] - start, F64_LINE)
+        cdef double* squares = scratch + MAX_LEAF * d
+        cdef double* batch = squares + BATCH * MAX_LEAF
+        cdef double[BATCH] heights
+        cdef const double* panels = NULL
+        cdef Py_ssize_t center, i, n_batched = 0, n_close = 0
+        for center in range(max(self.revised[leaf], 0), self.count):
+            if padded and self.sites.gap(leaf, &self.centers[center, 0]) <= self.reach:
+                memcpy(batch + n_batched * d, &self.centers[center, 0], d * sizeof(double))
+                heights[n_batched] = self.heights[center]
+                n_batched += 1
+            if n_batched == BATCH or (n_batched and center == self.count - 1):
+                if panels == NULL:
+                    panels = self.sites.leaf_panels(leaf, scratch)
+                self.sites.space.distances(batch, n_batched, panels, padded, squares, MAX_LEAF)
+                for i in range(n_batched):
+                    kernels.subtract_peak(squares + i * MAX_LEAF, padded, self.rate, heights[i],
+                                          &self.cuts[start], &self.nearest[start])
+                n_close, n_batched = n_close + n_batched, 0
+        self.revised[leaf] = self.count
+        return n_close
+
+    cdef void rescan(self, Py_ssize_t leaf) noexcept nogil:
+        cdef Py_ssize_t node = self.first_leaf + leaf
+        self.summarise(leaf)
+        while node:
+            node = (node - 1) // 2
+            self.tops[node] = max(self.tops[2 * node + 1], self.tops[2 * node + 2])
+            self.least_ranks[node] = min(self.least_ranks[2 * node + 1],
+                                         self.least_ranks[2 * node + 2])
+
+    cdef void summarise(self, Py_ssize_t leaf) noexcept nogil:
+        """Drop the leaf's ineligible sites, and find its top."""
+        cdef Py_ssize_t start = self.sites.edges[leaf], stop = self.sites.edges[leaf + 1]
+        cdef Py_ssize_t site, least_rank = NO_RANK
+        cdef double* bounds = &self.bounds[0]
+        cdef const double* cuts = &self.cuts[0]
+        cdef const double* nearest = &self.nearest[0]
+        cdef double q, first, top = -INFINITY, accept = self.accept, reject = self.reject
+        cdef bint eligible
+        if self.count:
+            first = self.heights[0]
+            for site in range(start, stop):
+                q = (bounds[site] - cuts[site]) / first
+                # D ≥ 1 - q, squared. Without branches the loop vectorises.
+                eligible = (q > accept) | ((q > reject) & (nearest[site] >= q * (q - 2)))
+                bounds[site] = bounds[site] if eligible else -INFINITY
+        for site in range(start, stop):
+            top = max(top, bounds[site] - cuts[site])
+        if top > -INFINITY:
+            for site in range(start, stop):
+                if bounds[site] - cuts[site] >= top - self.widest_tie:
+                    least_rank = min(least_rank, self.sites.ranks[site])
+        self.tops[self.first_leaf + leaf] = top
+        self.least_ranks[self.first_leaf + leaf] = least_rank
+
+
+cdef class Subtraction(Job):
+    cdef Revision revision
+
+    cdef void block(self, Py_ssize_t leaf, char* scratch) noexcept nogil:
+        self.revision.subtract(leaf, <double*>scratch)
+        self.revision.summarise(leaf)

@@ -1,0 +1,79 @@
+# Nearest rows by float32 dot products, and the bounds that spare most of them.
+
+cdef inline Least least_of_lanes(vf32 first, vf32 second, vf32 vectors) noexcept nogil:
+    cdef vf32 least = lane_min(first)
+    cdef unsigned at_least = not_above(first, least)
+    cdef int winner = lowest_bit(at_least)
+    cdef vf32 others = lane_min[vf32](if_equal(first, least, second, first))
+    cdef bint tied = at_least & (at_least - 1) != 0
+    return Least(lane(&least, 0), lane(&least, 0) if tied else lane(&others, 0),
+                 <int>lane(&vectors, winner) * F32_LANES + winner)
+
+
+cdef inline void two_least_tiles(const float* z, const int* listed, int count, Py_ssize_t d,
+                                 const vf32* panels, const vf32* offsets, Py_ssize_t n_vectors,
+                                 Least* out, int tall, int wide) noexcept nogil:
+    cdef vf32 total[8 * WIDE]
+    cdef vf32[8] first, second, vectors
+    cdef const vf32* rows[8]
+    cdef const vf32* columns[WIDE]
+    cdef vf32 x
+    cdef Py_ssize_t at
+    cdef int i, r, v
+    for i from 0 <= i < count by tall:
+        for r in range(tall):
+            rows[r] = <const vf32*>(z + listed[min(i + r, count - 1)] * d)
+            first[r] = splat(offsets[0], INFINITY)
+            second[r] = first[r]
+            vectors[r] = splat(offsets[0], 0)
+        for at from 0 <= at < n_vectors by wide:
+            for v in range(wide):
+                columns[v] = panel_vector(panels, at + v, d)
+                for r in range(tall):
+                    total[r * wide + v] = offsets[at + v]
+            dot_tile(rows, 1, columns, PER_LINE * F32_LANES, d, total, tall, wide)
+            for r in range(tall):
+                for v in range(wide):
+                    x = total[r * wide + v]
+                    vectors[r] = if_less(x, first[r], splat(x, at + v), vectors[r])
+                    second[r] = vmin(second[r], vmax(first[r], x))
+                    first[r] = vmin(first[r], x)
+        for r in range(tall):
+            out[i + r] = least_of_lanes(first[r], second[r], vectors[r])
+
+
+cdef void two_least(const float* z, const int* rows, int count, Py_ssize_t d, const float* panels,
+                    const float* offsets, Py_ssize_t width, Least* out) noexcept nogil:
+    cdef const vf32* packed = <const vf32*>panels
+    cdef Py_ssize_t n_vectors = width // F32_LANES
+    if n_vectors % WIDE == 0:
+        two_least_tiles(z, rows, count, d, packed, <vf32*>offsets, n_vectors, out, TALL, WIDE)
+    elif n_vectors == 1:
+        two_least_tiles(z, rows, count, d, packed, <vf32*>offsets, 1, out, 8, 1)
+    else:
+        two_least_tiles(z, rows, count, d, packed, <vf32*>offsets, n_vectors, out, 8, 1)
+
+
+cdef void loosen(float* bounds, float drift, float* least, int count) noexcept nogil:
+    cdef int v
+    cdef vf32 x
+    for v in range(count // F32_LANES):
+        x = (<vf32*>bounds)[v] * <float>(1 - 2.0 ** -22) - drift
+        (<vf32*>bounds)[v] = x
+        (<vf32*>least)[v] = vmin((<vf32*>least)[v], x)
+
+
+cdef int overlaps(const float* lower, const float* upper, int count, int* out) noexcept nogil:
+    cdef unsigned long long bits
+    cdef int start, v, found = 0
+    for start from 0 <= start < count by GRAIN:
+        bits = 0
+        for v in range(GRAIN // F32_LANES):
+            bits |= <unsigned long long>not_above(
+                (<const vf32*>(lower + start))[v], (<const vf32*>(upper + start))[v]
+            ) << v * F32_LANES
+        while bits:
+            out[found] = start + lowest_bit(bits)
+            found += 1
+            bits &= bits - 1
+    return found

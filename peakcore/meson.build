@@ -22,7 +22,7 @@ compiled = {
   '_kmeans': ['colouring', 'dense_transport', 'lloyd', 'means', 'sparse_transport', 'transport'],
   '_kmedoids': ['assignment', 'gains', 'swaps'],
   '_metrics': ['directions', 'pairwise', 'panels', 'projection', 'space', 'symmetry'],
-  '_mixture': ['steps'],
+  '_mixture': ['density', 'model', 'passes'],
   '_neighbors': ['centers', 'extent', 'graph', 'index', 'pairs', 'search', 'seeding', 'spanning', 'traversal', 'tree'],
   '_peaks': ['memberships', 'nodes', 'picker', 'revision'],
   '_simd': ['dispatch'],

@@ -19,6 +19,7 @@ class Method:
     draws: bool = False
     needs_cut: bool = False
     metrics: str = "none"  # or "all", or "euclidean" where the definition needs means
+    models_gaps: bool = False  # It takes mixed tables and gaps without a metric.
     by_range: bool = False  # One wild row sets its scale, by definition.
 
     def __call__(self, X, k=3, unit=1, **options):
@@ -71,7 +72,7 @@ METHODS = {
         lambda X, k, unit, **options: pc.dbscan(X, 4 * unit, 1, **options), **ANY_METRIC
     ),
     "grid": Method(lambda X, k, unit, **options: pc.grid_clusters(X, 2.5 * unit, 1, **options)),
-    "mixture": counted(pc.mixture, DRAWS),
+    "mixture": counted(pc.mixture, DRAWS | {"models_gaps": True}),
     **{
         name: tree(pc.linkage, name)
         for name in ("single", "complete", "average", "weighted", "medoid")
@@ -151,6 +152,14 @@ def every(condition=lambda method: True):
 
 def predicts(method):
     return not method.needs_cut
+
+
+def reads_gaps(function):
+    """As it is called here, with no further argument."""
+    return function is METHODS["clara_gower"] or getattr(function, "models_gaps", False)
+
+
+ESTIMATORS_OF_GAPS = ["MixtureClustering"]
 
 
 def takes_gaps(method):

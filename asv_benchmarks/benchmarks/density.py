@@ -2,7 +2,7 @@
 
 import peakcore as pc
 
-from .datasets import blobs
+from .datasets import blobs, mixed_table
 from .peaks import Timed
 
 
@@ -41,8 +41,18 @@ class Density(Timed):
         pc.grid_clusters(self.X, case[2], 2)
 
 
+class MixtureSearch(Timed):
+    params, param_names = ([2_000, 100_000], ["numbers", "mixed"]), ("rows", "columns")
+
+    def setup(self, rows, columns):
+        self.X = mixed_table(rows) if columns == "mixed" else blobs(rows, 6)
+
+    def time_search(self, rows, columns):
+        pc.mixture(self.X)
+
+
 class Mixtures(Timed):
-    params = (["full", "tied", "diag", "spherical"], [2, 49])
+    params = (["full", "tied", "tied_correlation", "diag", "spherical"], [2, 49])
     param_names = ("covariance", "columns")
 
     def setup(self, covariance, columns):

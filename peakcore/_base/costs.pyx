@@ -211,5 +211,14 @@ cpdef double pricing(double n, double k, double d) noexcept nogil:
     return n * (10 + k * (0.5 + 0.04 * d))
 
 
-cpdef double em_pass(double n, double k, double d, bint full_covariance) noexcept nogil:
-    return n * k * (1 + 0.1 * d * (1 + 0.15 * d * full_covariance))
+cpdef double em_pass(double n, double k, double d, bint full_covariance,
+                     double n_categorical) noexcept nogil:
+    return n * (k * (1 + 0.1 * d * (1 + 0.15 * d * full_covariance)) + n_categorical * (1 + k / 8))
+
+
+cpdef double em_search(double n, double d) noexcept nogil:
+    return 1000 * em_pass(n, 10, d, True, 0)
+
+
+cpdef double factorizations(double k, double d, bint full_covariance) noexcept nogil:
+    return k * d * (10 + d * (1 + 0.05 * d) * full_covariance)

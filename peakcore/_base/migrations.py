@@ -7,6 +7,8 @@ import math
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
+
 from peakcore._base.plain import plain
 
 
@@ -21,6 +23,8 @@ def _from_format_0(kinds: set[str], state: dict[str, Any]) -> None:
             coding["codes"] = {plain(level): code for level, code in coding["codes"].items()}
     if "Reachability" in kinds:
         state["_far"] = math.inf
+    if "Mixture" in kinds:
+        _mixture_from_format_0(state)
     if "SugenoRegressor" in kinds:
         state["alpha"] = 0
         if state["sigma"] is not None:
@@ -29,6 +33,19 @@ def _from_format_0(kinds: set[str], state: dict[str, Any]) -> None:
             state["alpha_"], state["_shifts"] = 0.0, None
             state["_shifted_centers"] = state["centers_"]
             state["_kernel_scale"] = state.pop("_bell_scale")
+
+
+def _mixture_from_format_0(state: dict[str, Any]) -> None:
+    """Each component is a group. Of the noise's box only the volume is known, so it is a cube."""
+    (k, d), (means, _, offsets) = state["means"].shape, state["_terms"]
+    names, shifts = state.pop("_names"), state.pop("_shifts")
+    state["_layout"] = {"n_columns": d, "names": names, "shifts": shifts, "codings": None}
+    state |= {"probabilities": {}, "groups": state["labels"], "component_groups": np.arange(k)}
+    log_widths = None
+    if len(offsets) > k:
+        log_volume = math.log(max(1 - state["weights"].sum(), 1e-300)) - offsets[k]
+        log_widths = np.full(means.shape[1], log_volume / means.shape[1])
+    state["_terms"] = (*map(np.ascontiguousarray, state["_terms"]), None, log_widths)
 
 
 MIGRATIONS: list[Callable[[set[str], dict[str, Any]], None]] = [_from_format_0]

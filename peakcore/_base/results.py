@@ -37,10 +37,16 @@ class Result(Stored):
 def _read_only(value: Any) -> Any:
     if type(value) is tuple and value and isinstance(value[0], np.ndarray):
         return tuple(map(_read_only, value)) if value[0].flags.writeable else value
+    if type(value) is dict and any(type(each) is tuple for each in value.values()):
+        return {key: _read_only_parts(each) for key, each in value.items()}
     if isinstance(value, np.ndarray) and value.flags.writeable:
         value = value.view()  # The array itself may be the caller's.
         value.setflags(write=False)
     return value
+
+
+def _read_only_parts(value: Any) -> Any:
+    return tuple(map(_read_only, value)) if type(value) is tuple else value
 
 
 @dataclass_transform(frozen_default=True, eq_default=False, field_specifiers=(field,))

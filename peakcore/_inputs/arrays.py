@@ -27,6 +27,10 @@ USE_GOWER = '; a method that takes metric="gower" can use such rows'
 Shifts = tuple[int, ...] | None
 
 
+class MissingValue(ValueError):
+    """The methods that take gaps read such data by columns instead."""
+
+
 @dataclass(frozen=True)
 class Data:
     """A checked matrix, and what it takes to read other rows in the same way."""
@@ -101,7 +105,7 @@ def _parts(
     require_cells(name, len(array), array.shape[1], most_rows)
     if type(array) is not np.ndarray:
         row, column = np.argwhere(np.ma.getmaskarray(array))[0]
-        raise ValueError(bad_cell(name, "a masked value", row, column, None, way_out))
+        raise MissingValue(bad_cell(name, "a masked value", row, column, None, way_out))
     if array.dtype.kind in KIND_NAMES:
         raise TypeError(f"{name} must hold real numbers, not {KIND_NAMES[array.dtype.kind]}")
     if array.dtype.kind in "biuf":
@@ -123,7 +127,7 @@ def _numbers(columns: list[Column], names: Names, name: str, way_out: str) -> li
         require_split_rows(names[0], levels, label)
     if columns[j].present[row]:
         raise TypeError(bad_cell(name, what, row, j, names, way_out))
-    raise ValueError(
+    raise MissingValue(
         bad_cell(name, what if names is None else f"{what} (NaN)", row, j, names, way_out)
     )
 
@@ -183,6 +187,6 @@ def require_finite(
     row, column = np.argwhere(~(np.abs(values) <= limit))[0]
     cell = values[row, column]
     if np.isnan(cell):
-        raise ValueError(bad_cell(name, "a missing value (NaN)", row, column, names, way_out))
+        raise MissingValue(bad_cell(name, "a missing value (NaN)", row, column, names, way_out))
     what = f"a value too large to square ({cell:g}; the limit is {LARGEST:g})"
     raise ValueError(bad_cell(name, "infinity" if np.isinf(cell) else what, row, column, names))

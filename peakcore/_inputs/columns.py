@@ -89,6 +89,8 @@ def from_series(series: "nw.Series[Any]") -> Column:
         # Integers with gaps come as floats, which may have rounded them.
         if values.dtype.kind in ("iu" if dtype.is_integer() else "f"):
             return from_cells(values, np.ones(len(values), bool))
+    if dtype == nw.String and set(map(type, values := series.to_numpy())) == {str}:
+        return Column("text", values.astype(object, copy=False), np.ones(len(values), bool))
     present, cells = ~series.is_null().to_numpy(), series.drop_nulls()
     if dtype not in (nw.Categorical, nw.Enum):
         return from_cells(as_objects(cells.to_list()) if too_wide else cells.to_numpy(), present)

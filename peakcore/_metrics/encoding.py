@@ -82,7 +82,7 @@ class Encoded:
             gaps.require_comparable(self.space, rows, team)
 
 
-def sort_points(points: Floats, rows: Indices | None, team: Team) -> tuple[Indices, Mask]:
+def sort_points(points: Matrix, rows: Indices | None, team: Team) -> tuple[Indices, Mask]:
     """`sort_rows` for encoded points, with Gower's gaps last."""
     return sort_rows(gaps.filled(points), rows, team)
 

@@ -90,18 +90,28 @@ def _per_column(name: str, given: Any, names: Names, n_columns: int, default: ob
     return list(given)
 
 
-def _fit_column(parts: dict[str, Column], kind: str | None, weight: float, label: str) -> Coding:
-    coding = Coding(
-        kind=kind or "interval",
-        weight=weight,
-        form=None,
+def numbers_coding(origin: int) -> Coding:
+    """One that only takes the origin off."""
+    return Coding(
+        kind="interval",
+        weight=1,
+        form="numbers",
         codes=None,
         minds_case=False,
-        origin=0,
+        origin=origin,
         ladder=None,
         low=0.0,
         span=1.0,
     )
+
+
+def _fit_column(parts: dict[str, Column], kind: str | None, weight: float, label: str) -> Coding:
+    coding: Coding = {
+        **numbers_coding(0),
+        "kind": kind or "interval",
+        "weight": weight,
+        "form": None,
+    }
     if not parts:
         return coding
     for part in parts.values():

@@ -1,10 +1,11 @@
-"""Gaussian mixtures, with the number and the shape of the components chosen by BIC."""
+"""Mixtures of Gaussians and categories, with their number and shape chosen by BIC."""
 
 from __future__ import annotations
 
-import math
-from collections.abc import Callable, Iterator, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Hashable
+from dataclasses import replace
+from itertools import pairwise
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,8 +14,7 @@ from peakcore._base.docstrings import documented
 from peakcore._base.progress import Progress
 from peakcore._base.resources import require_memory
 from peakcore._base.results import Result, result
-from peakcore._base.rows import gather
-from peakcore._base.samples import distinct_rows
+from peakcore._base.samples import merge_equal, present_rows
 from peakcore._base.team import Team
 from peakcore._base.types import Floats, Indices, Matrix
 from peakcore._inputs.arguments import (
@@ -27,33 +27,40 @@ from peakcore._inputs.arguments import (
     whole_limit,
     whole_number,
 )
-from peakcore._inputs.arrays import Data, Shifts, read, read_like, unshifted
-from peakcore._inputs.names import Names
-from peakcore._inputs.weights import read_summable_weights
-from peakcore._kmeans.kmeans import kmeans
-from peakcore._mixture.em import EM, FULL_COVARIANCE, SHAPES, EMRun, Model, require_room
-from peakcore._mixture.frame import Frame, frame_of
+from peakcore._inputs.arrays import read_like, unshifted
+from peakcore._metrics.cells import Cells, cells_like, read_cells
+from peakcore._metrics.encoding import Layout, sort_points
+from peakcore._mixture.density import Density
+from peakcore._mixture.em import FIRST_NOISE_SHARE, Fit, from_labels, require_room
+from peakcore._mixture.frame import Frame, frame_of, level_starts, variance_floor
+from peakcore._mixture.groups import join_components
+from peakcore._mixture.model import Family, Model
+from peakcore._mixture.passes import Observations
+from peakcore._mixture.search import Search
+from peakcore._mixture.shapes import MATRIX_SHAPES, SHAPES
+from peakcore._mixture.stages import find_count, fit_count
 from peakcore._neighbors.search import nearest_labels
 
-RELATIVE_FLOOR = 1e-6
-PATIENCE = 3  # counts in a row without a lower BIC
-MOST_COMPONENTS = 200  # in a search
+Covariance = Literal["auto", "full", "tied", "tied_correlation", "diag", "spherical"]
 
 
 @result
 class Mixture(Result):
-    """A fitted Gaussian mixture.
+    """A fitted mixture. Its d columns of numbers are in the data's order, with times in seconds.
 
     Attributes
     ----------
     weights : (k,) array. With a noise component, its weight is what these leave of 1.
     means : (k, d) array.
     covariances : (k, d, d), (d, d), (k, d) or (k,) array, as in scikit-learn.
-    covariance : "full", "tied", "diag" or "spherical".
+    covariance : "full", "tied", "tied_correlation", "diag" or "spherical".
+    probabilities : for each categorical column's name, its levels and a (k, levels) array.
     labels : (n,) array of each row's likeliest component, -1 for the noise.
+    groups : (n,) array of `labels`, after joining the components that no valley separates.
+    component_groups : (k,) array of each component's group.
     log_likelihood : summed over the rows.
     bic : lower is better.
-    tried : the BIC of each (n_components, covariance); infinite if a component collapsed.
+    tried : the BIC of each (n_components, covariance) that was fitted.
     n_iter, converged : of the run that gave this result.
     """
 
@@ -61,16 +68,18 @@ class Mixture(Result):
     means: Floats
     covariances: Floats
     covariance: str
+    probabilities: dict[Hashable, tuple[list[Hashable], Floats]]
     labels: Indices
+    groups: Indices
+    component_groups: Indices
     log_likelihood: float
     bic: float
     tried: dict[tuple[int, str], float]
     n_iter: int
     converged: bool
-    _names: Names
-    _shifts: Shifts
+    _layout: Layout
     _frame: tuple[Indices, Floats, Floats]
-    _terms: tuple[Floats, Floats, Floats]
+    _terms: tuple[Any, ...]  # of a Density
 
     def __repr__(self) -> str:
         k, n = len(self.means), len(self.labels)
@@ -78,36 +87,36 @@ class Mixture(Result):
 
     def predict(self, X: object, *, n_threads: int | None = None) -> Indices:
         """Label each row with its likeliest component, or -1 for the noise."""
-        return self._evaluate(X, "winners", n_threads)
+        with Team(n_threads) as team:
+            return labels_of(self._observations(X, team), Density(*self._terms))
+
+    def predict_groups(self, X: object, *, n_threads: int | None = None) -> Indices:
+        """Label each row with the group of its likeliest component, or -1 for the noise."""
+        return np.append(self.component_groups, -1)[self.predict(X, n_threads=n_threads)]
 
     def predict_proba(self, X: object, *, n_threads: int | None = None) -> Floats:
         """Each component's probability for each row. The noise, if fitted, is the last column."""
-        return self._evaluate(X, "shares", n_threads)
+        with Team(n_threads) as team:
+            return probabilities_of(self._observations(X, team), Density(*self._terms))
 
     def score_samples(self, X: object, *, n_threads: int | None = None) -> Floats:
-        """The log density at each row."""
-        return self._evaluate(X, "log_densities", n_threads)
-
-    def _evaluate(self, X: object, what: str, n_threads: int | None) -> Any:
+        """The log density of the values that each row has."""
         with Team(n_threads) as team:
-            rows = read_like(X, self.means.shape[1], self._names, self._shifts, team)
-            return evaluate(rows, Frame(*self._frame), self._terms, what, team)
+            data = self._observations(X, team)
+            return data.log_densities(Density(*self._terms)) - Frame(*self._frame).log_volumes(data)
+
+    def _observations(self, X: object, team: Team) -> Observations:
+        return Frame(*self._frame).observations(cells_like(X, self._layout, team), None, team)
 
 
-def evaluate(
-    X: Matrix, frame: Frame, terms: tuple[Floats, Floats, Floats], what: str, team: Team
-) -> Any:
-    shape = (len(X), len(terms[2])) if what == "shares" else (len(X),)
-    require_memory(8 * math.prod(shape), "the probabilities", "predict would fit")
-    out: Any = np.empty(shape, np.intp if what == "winners" else np.float64)
-    frame.steps(X, None, team).evaluate(terms[0], terms[1], terms[2], **{what: out})
-    return out - frame.log_volume if what == "log_densities" else out
+def labels_of(data: Observations, density: Density) -> Indices:
+    labels = data.winners(density)
+    return labels if density.n_components == density.k else np.where(labels < density.k, labels, -1)
 
 
-class Scored(NamedTuple):
-    bic: float
-    log_likelihood: float
-    fit: EMRun
+def probabilities_of(data: Observations, density: Density) -> Floats:
+    require_memory(8 * data.n * density.n_components, "the probabilities", "predict would fit")
+    return data.responsibilities(density)
 
 
 @documented()
@@ -115,35 +124,51 @@ def mixture(
     X: object,
     n_components: int | None = None,
     *,
-    covariance: str = "auto",
+    covariance: Covariance = "auto",
     noise: bool = False,
     init: ArrayLike | Mixture | None = None,
     n_init: int = 1,
-    max_iter: int = 100,
-    tol: float = 1e-3,
+    max_iter: int = 1000,
+    tol: float = 1e-7,
     random_state: Seed = 0,
     sample_weight: ArrayLike | None = None,
     n_threads: int | None = None,
     progress: Progress = None,
 ) -> Mixture:
-    """Fit a mixture of Gaussians by EM.
+    """Fit a mixture by EM, and search for the count and shape of lowest BIC.
+
+    Within a component, numbers and times are Gaussian, and text, categorical and boolean columns
+    are independent. Gaps are integrated out.
 
     Parameters
     ----------
+    X : array or table, (n, d), with columns of any type and gaps
     n_components : int
-    covariance : "auto", "full", "tied", "diag" or "spherical"
+        By default the count of lowest BIC, up to 200.
+    covariance : "auto", "full", "tied", "tied_correlation", "diag" or "spherical"
+        What the components' covariances share. "auto" takes the shape of lowest BIC.
     noise : bool
+        Add a uniform component over the bounding box, whose rows get -1.
     init : (k, d) array of means, or a Mixture
-    n_init, max_iter : int
+        Run EM from there, and search no further than among the shapes.
+    n_init : int
+        The starts from k-means for each count.
+    max_iter : int
+        The most iterations of one run of EM.
     tol : float
+        Stop once three iterations, one of them a leap, change the mean log-likelihood by less.
 
     Returns
     -------
     Mixture
+        With `labels`, `groups`, the model, `bic`, `predict`, `predict_proba` and `score_samples`.
 
     References
     ----------
-    Fraley and Raftery (2002).
+    Fraley and Raftery (2002). Model-based clustering, discriminant analysis, and density
+    estimation. JASA 97(458).
+
+    Hennig (2010). Methods for merging Gaussian mixture components. ADAC 4(1).
 
     Examples
     --------
@@ -152,137 +177,130 @@ def mixture(
     [[1.0], [11.0]]
     """
     k = None if n_components is None else whole_number("n_components", n_components)
-    shapes = (
-        SHAPES if one_of("covariance", covariance, ("auto", *SHAPES)) == "auto" else (covariance,)
-    )
+    one_of("covariance", covariance, ("auto", *SHAPES))
     n_init, max_iter = whole_number("n_init", n_init), whole_limit("max_iter", max_iter, 0)
     noise, tol, rng = flag("noise", noise), real_number("tol", tol), generator(random_state)
     with Team(n_threads, progress, "mixture") as team:
-        data = read(X, team)
+        cells, given_weights = read_cells(X, sample_weight, team)
         # Sorted distinct rows give the same bits in any order, and for weights as for copies.
-        rows, weights = distinct_rows(
-            data.values, read_summable_weights(sample_weight, data.values, team), team
-        )
-        values, total = gather(data.values, rows, team), float(weights.sum())
-        frame, log_box = frame_of(values, weights, team, keep_constant=False)
-        floor = np.full(len(frame.columns), RELATIVE_FLOOR)
-        steps = frame.steps(values, weights, team)
-        problem = EM(steps, total, frame.units, floor, -log_box if noise else None, max_iter, tol)
-        means = None if init is None else _read_means(init, k, data, team)
+        order, is_first = sort_points(cells.values, present_rows(given_weights), team)
+        rows, weights = merge_equal(order, is_first, given_weights)
+        distinct = replace(cells, values=cells.values.take(rows, axis=0))
+        frame, log_widths = frame_of(distinct, weights, team, keep_constant=False)
+        data = frame.observations(distinct, weights, team)
+        means = None if init is None else _read_means(init, k, cells, team)
         k = k if means is None else len(means)
-        if isinstance(init, Mixture) and covariance == "auto":
-            shapes = (init.covariance,)
-        if sample_weight is not None and total <= 1 + 1e-9 and (k is None or len(shapes) > 1):
-            raise ValueError(
-                f"sample_weight sums to {total:g}, but BIC counts weights as rows; scale them"
-                " up, or give both n_components and covariance"
-            )
-        most = len(rows)
-        enough_rows(k or 1, most, "n_components")
-
-        def starts(count: int, shapes: list[str]) -> Iterator[Model]:
-            for _ in range(n_init if means is None and count > 1 else 1):
-                if means is None:
-                    start = kmeans(
-                        steps.points,
-                        count,
-                        random_state=rng,
-                        sample_weight=weights,
-                        n_threads=n_threads,
-                        progress=False,
-                    )
-                    centers, labels = start.centers, start.labels
-                else:
-                    centers = frame.inward(means)
-                    labels = nearest_labels(steps.points, centers, None, team)
-                for shape in shapes:
-                    model = problem.from_labels(shape, centers, labels)
-                    if isinstance(init, Mixture) and init.covariance == shape and means is not None:
-                        model = _resumed(init, means, frame, model)
-                    yield model
-
-        counts = range(1, min(most, MOST_COMPONENTS) + 1) if k is None else [k]
-        best, tried = _search(problem, frame, counts, shapes, starts, team)
-        model = best.fit.model
-        labels = evaluate(data.values, frame, model.terms, "winners", team)
-    centers, spreads = frame.outward(model)
-    return Mixture(
-        model.weights[: len(centers)],
-        unshifted(centers, data.shifts),
-        spreads,
-        model.shape,
-        labels,
-        best.log_likelihood,
-        best.bic,
-        tried,
-        len(best.fit.history),
-        best.fit.converged,
-        data.names,
-        data.shifts,
-        (frame.columns, frame.origin, frame.units),
-        model.terms,
-    )
-
-
-def _search(
-    problem: EM,
-    frame: Frame,
-    counts: Sequence[int],
-    shapes: Sequence[str],
-    starts: Callable[[int, list[str]], Iterator[Model]],
-    team: Team,
-) -> tuple[Scored, dict[tuple[int, str], float]]:
-    """The model of least BIC. One that collapsed where the data does not is a last resort."""
-    points, total = problem.steps.points, problem.total_weight
-    n, d = points.shape
-    if len(shapes) > 1 and d >= n:  # Too few distinct rows for any covariance matrix.
-        shapes = [shape for shape in shapes if shape not in FULL_COVARIANCE]
-    whole = np.zeros((1, d)), np.zeros(n, np.intp)
-    flat: dict[str, int] = {}
-    best: tuple[bool, Scored] | None = None
-    tried: dict[tuple[int, str], float] = {}
-    for count in counts:
-        require_room(shapes, count, d)
-        team.expect(
-            1 - 0.8**count if len(counts) > 1 else 1,
-            20 * len(shapes) * n * count * (1 + 0.01 * d * d),
+        enough_rows(k or 1, data.n, "n_components")
+        shape = (
+            init.covariance if isinstance(init, Mixture) and covariance == "auto" else covariance
         )
-        for start in starts(count, list(shapes)):
-            fit, shape = problem.solve(start), start.shape
-            likelihood = problem.steps.evaluate(*fit.model.terms) - total * frame.log_volume
-            bic = -2 * likelihood + fit.model.n_parameters * math.log(total)
-            collapsed = bool(directions := problem.flat_directions(fit.model))
-            if collapsed:
-                if shape not in flat:
-                    flat[shape] = problem.flat_directions(problem.from_labels(shape, *whole))
-                collapsed = directions > flat[shape]
-            tried[count, shape] = min(
-                tried.get((count, shape), math.inf), math.inf if collapsed else bic
+        if (
+            sample_weight is not None
+            and data.total_weight <= 1 + 1e-9
+            and (not k or shape == "auto")
+        ):
+            raise ValueError(
+                f"sample_weight sums to {data.total_weight:g}, but BIC counts weights as rows;"
+                " scale them up, or give both n_components and covariance"
             )
-            # Shapes that coincide, as with one column, must not be told apart by rounding.
-            if best is None or (collapsed, bic + 1e-9 * total) < (best[0], best[1].bic):
-                best = collapsed, Scored(bic, likelihood, fit)
-        assert best is not None
-        if count - len(best[1].fit.model.means) >= PATIENCE:
-            break
-    assert best is not None
-    return best[1], tried
+        shapes = _possible_shapes(data, k or 1) if shape == "auto" else [shape]
+        require_room(shapes, k or 1, data.d)
+        columns: dict[str, Any] = {
+            "floor": variance_floor(data),
+            "level_starts": level_starts(cells),
+            "log_widths": log_widths if noise else None,
+        }
+        families = [Family(shape, frame.units, team, **columns) for shape in shapes]
+        found = Search(data, families, k, max_iter, tol, rng)
+        if means is None:
+            found = fit_count(found, n_init) if k else find_count(found, n_init)
+        else:
+            for family in families:
+                found.fit(_given_start(init, means, cells, data, frame, family), None)
+        fit = found.finish()
+        labels = labels_of(frame.observations(cells, None, team), fit.model.density)
+        component_groups = join_components(found.data, fit.model)
+    return _result(fit, found, frame, cells, labels, component_groups)
 
 
-def _read_means(init: object, k: int | None, data: Data, team: Team) -> Matrix:
-    given = init.means if isinstance(init, Mixture) else init
-    means = read_like(given, data.values.shape[1], data.names, data.shifts, team, "init")
+def _possible_shapes(data: Observations, k: int) -> list[str]:
+    if data.d <= 1:
+        return list(SHAPES[: 1 + data.d])
+    has_rows_for_matrices = data.n - k >= data.d
+    return [shape for shape in SHAPES if has_rows_for_matrices or shape not in MATRIX_SHAPES]
+
+
+def _read_means(init: object, k: int | None, cells: Cells, team: Team) -> Matrix:
+    layout, d = cells.layout, int((~cells.is_categorical).sum())
+    means: Matrix
+    if isinstance(init, Mixture) and init.means.shape[1] == d:
+        means = init.means - unshifted(np.zeros(d), layout["shifts"])
+    else:
+        names = layout["names"]
+        if names is not None and (codings := layout["codings"]) is not None:
+            names = tuple(
+                n for n, each in zip(names, codings, strict=True) if each["codes"] is None
+            )
+        given = init.means if isinstance(init, Mixture) else init
+        means = read_like(given, d, names, layout["shifts"], team, "init")
     if k not in (None, len(means)):
         raise ValueError(f"init has {len(means)} components, but n_components is {k}")
     return means
 
 
-def _resumed(fit: Mixture, means: Matrix, frame: Frame, fresh: Model) -> Model:
-    """An earlier fit as a start, unless it left out a column that varies now."""
-    if not set(frame.columns) <= set(fit._frame[0]):
-        return fresh
-    noise, weights = fresh.noise_log_density, fit.weights / fit.weights.sum()
-    if noise is not None:
-        share = 1 - fit.weights.sum() if len(fit._terms[2]) > len(means) else fresh.weights[-1]
+def _given_start(
+    init: object, means: Matrix, cells: Cells, data: Observations, frame: Frame, family: Family
+) -> Model:
+    """An earlier fit as it is, if it has this shape and every column. Else the means' clusters."""
+    if not isinstance(init, Mixture) or not (
+        init.covariance == family.shape and set(frame.columns) <= set(init._frame[0])
+    ):
+        centers = np.nan_to_num(frame.inward(means))
+        labels = np.arange(data.n) % len(means)
+        if data.d:
+            labels = nearest_labels(np.nan_to_num(data.numbers), centers, None, data.team)
+        return from_labels(data, family, centers, labels)
+    weights = init.weights / init.weights.sum()
+    if family.has_noise:
+        had_noise = len(init._terms[2]) > len(means)
+        share = 1 - init.weights.sum() if had_noise else FIRST_NOISE_SHARE
         weights = np.append(weights * (1 - share), share)
-    return frame.model(fit.covariance, weights, means, fit.covariances, noise)
+    probabilities = np.full((data.n_levels, len(means)), 1 / max(data.total_weight, 2))
+    for (name, levels), start in zip(cells.levels.items(), level_starts(cells), strict=False):
+        if name in init.probabilities:
+            known = dict(
+                zip(init.probabilities[name][0], init.probabilities[name][1].T, strict=True)
+            )
+            for place, level in enumerate(levels, start):
+                probabilities[place] = known.get(level, probabilities[place])
+    return frame.model(family, weights, means, init.covariances, probabilities.T)
+
+
+def _result(
+    fit: Fit, found: Search, frame: Frame, cells: Cells, labels: Indices, component_groups: Indices
+) -> Mixture:
+    model, data = fit.model, found.data
+    log_volume = float((frame.log_volumes(data) * data.weights).sum())
+    means, covariances = frame.outward(model)
+    tables = (model.probabilities[:, a:b].copy() for a, b in pairwise(level_starts(cells)))
+    return Mixture(
+        weights=model.weights[: model.k].copy(),
+        means=unshifted(means, cells.layout["shifts"]),
+        covariances=covariances,
+        covariance=model.family.shape,
+        probabilities={
+            name: (levels, table)
+            for (name, levels), table in zip(cells.levels.items(), tables, strict=True)
+        },
+        labels=labels,
+        groups=np.append(component_groups, -1)[labels],
+        component_groups=component_groups,
+        log_likelihood=fit.log_likelihood - log_volume,
+        bic=found.bic(fit) + 2 * log_volume,
+        tried={key: found.bic(found.fits[key]) + 2 * log_volume for key in sorted(found.fits)},
+        n_iter=fit.n_iter,
+        converged=fit.converged,
+        _layout=cells.layout,
+        _frame=(frame.columns, frame.origin, frame.units),
+        _terms=model.density.arrays,
+    )

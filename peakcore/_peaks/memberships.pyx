@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from libc.math cimport INFINITY
+
 from peakcore._base cimport costs
 from peakcore._base.matrix cimport ceil_div, round_up
 from peakcore._base.team cimport Job, Team
@@ -27,7 +29,7 @@ cdef class Sharing(Job):
         cdef double* panels = shares + (k + 1) * STEP
         self.rows.pack(NULL, start, count, padded, panels)
         self.rows.distances(&self.centers[0, 0], k, panels, padded, shares, padded)
-        kernels.softmax(shares, k, padded, &self.offsets[0], shares + k * STEP)
+        kernels.softmax(shares, k, padded, &self.offsets[0], -INFINITY, shares + k * STEP)
         for i in range(count):
             for j in range(k):
                 self.out[start + i, j] = shares[j * padded + i]

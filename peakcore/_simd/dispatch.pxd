@@ -160,17 +160,30 @@ cdef struct Kernels:
     void (*whitened)(const double* panels, Py_ssize_t count, Py_ssize_t d, const double* mean,
                      const double* whitener, double* out, double* scratch) noexcept nogil
     # Turn k lines of squares into the softmax of offsets[i] - squares / 2, and give the log of Σ
-    # exp.
+    # exp. A term that is negligible beside the highest may become 0.
     void (*softmax)(double* squares, Py_ssize_t k, Py_ssize_t count, const double* offsets,
-                    double* log_densities) noexcept nogil
-    # Add the weighted moments about `mean`, and return the weight. If `full_covariance`, the second
-    # ones fill the lower triangle of a matrix whose rows are padded to whole lines.
-    double (*moments)(const double* panels, Py_ssize_t count, Py_ssize_t d, const double* mean,
-                      const double* responsibilities, double* firsts, double* seconds,
-                      bint full_covariance) noexcept nogil
+                    double log_negligible, double* log_densities) noexcept nogil
+    double (*total)(const double* values, Py_ssize_t count) noexcept nogil
+    # Add the weighted moments about `mean`. If `full_covariance`, the second ones fill the lower
+    # triangle of a matrix whose rows are padded to whole lines.
+    void (*moments)(const double* panels, Py_ssize_t count, Py_ssize_t d, const double* mean,
+                    const double* responsibilities, double* firsts, double* seconds,
+                    bint full_covariance) noexcept nogil
     # The same for the listed rows in many columns, with all second moments, as a matrix product.
     void (*outer_moments)(const double* rows, const int* listed, int count, Py_ssize_t d,
                           const double* mean, const double* responsibilities, double* firsts,
                           double* seconds, double* scratch) noexcept nogil
+    # The inverse of the Cholesky factor, and the log of its determinant, or NaN if there is none.
+    # The diagonal of `covariance` first rises as far as keeps each pivot at its `floor`, if any.
+    double (*whiten)(double* covariance, const double* floor, Py_ssize_t d,
+                     double* out) noexcept nogil
+    # Take twice the log probability of each row's levels off k lines of squares, and add k lines of
+    # responsibilities to the counts of those levels. Both tables have a padded row for each level.
+    void (*add_levels)(const int* codes, Py_ssize_t count, Py_ssize_t n_columns,
+                       const double* log_probabilities, Py_ssize_t k, double* squares,
+                       Py_ssize_t stride) noexcept nogil
+    void (*count_levels)(const int* codes, Py_ssize_t count, Py_ssize_t n_columns,
+                         const double* responsibilities, Py_ssize_t k, Py_ssize_t stride,
+                         double* counts) noexcept nogil
 
 cdef Kernels* kernels

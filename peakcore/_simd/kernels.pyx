@@ -1,6 +1,6 @@
 """The vector kernels. This one source is compiled once for each instruction set."""
 
-from libc.math cimport INFINITY, NAN
+from libc.math cimport INFINITY, NAN, log, sqrt
 from libc.string cimport memset
 
 from peakcore._base.matrix cimport MatrixView, lowest_bit, prefetch, round_up
@@ -34,6 +34,7 @@ cdef Kernels table = Kernels(
     gaussian=gaussian, subtract_peak=subtract_peak, mean_shift=mean_shift, kernel_sums=kernel_sums,
     deposit=deposit, interpolate=interpolate,
     tally=tally, gain=gain, swap_costs=swap_costs,
-    whitened=whitened, softmax=softmax, moments=moments, outer_moments=outer_moments,
+    whitened=whitened, softmax=softmax, total=sum_of, moments=moments, outer_moments=outer_moments,
+    whiten=whiten, add_levels=add_levels, count_levels=count_levels,
 )
 ADDRESS = <size_t>&table

@@ -30,7 +30,7 @@ cdef void whitened(const double* panels, Py_ssize_t count, Py_ssize_t d, const d
 
 
 cdef void softmax(double* squares, Py_ssize_t k, Py_ssize_t count, const double* offsets,
-                  double* log_densities) noexcept nogil:
+                  double log_negligible, double* log_densities) noexcept nogil:
     cdef vf64 highest, total, x
     cdef Py_ssize_t i, j
     for j from 0 <= j < count by F64_LANES:
@@ -40,24 +40,34 @@ cdef void softmax(double* squares, Py_ssize_t k, Py_ssize_t count, const double*
             store(squares + i * count + j, x)
             highest = vmax(highest, x)
         for i in range(k):
-            x = exp2[vf64]((load(squares + i * count + j) - highest) * 1.4426950408889634)
+            x = load(squares + i * count + j) - highest
+            if not_above(filled(log_negligible), x):
+                x = exp2[vf64](x * 1.4426950408889634)
+                total = total + x
+            else:
+                x = filled(0)
             store(squares + i * count + j, x)
-            total = total + x
         store(log_densities + j, highest + log2(total) * 0.6931471805599453)
         total = filled(1) / total
         for i in range(k):
             store(squares + i * count + j, load(squares + i * count + j) * total)
 
 
-cdef double moments(const double* panels, Py_ssize_t count, Py_ssize_t d, const double* mean,
-                    const double* responsibilities, double* firsts, double* seconds,
-                    bint full_covariance) noexcept nogil:
+cdef double sum_of(const double* values, Py_ssize_t count) noexcept nogil:
+    cdef vf64 sums = filled(0)
+    cdef Py_ssize_t i
+    for i from 0 <= i < count by F64_LANES:
+        sums = sums + load(values + i)
+    return lane_sum(sums)
+
+
+cdef void moments(const double* panels, Py_ssize_t count, Py_ssize_t d, const double* mean,
+                  const double* responsibilities, double* firsts, double* seconds,
+                  bint full_covariance) noexcept nogil:
     cdef const vf64* packed = <const vf64*>panels
     cdef const vf64* weights = <const vf64*>responsibilities
     cdef Py_ssize_t i, j, v, first_column, n_vectors = count // F64_LANES
-    cdef vf64 step, first, second, total = filled(0)
-    for v in range(n_vectors):
-        total = total + weights[v]
+    cdef vf64 step, first, second
     for j in range(d):
         first_column = 0 if full_covariance else j
         for i in range(first_column, j + 1):
@@ -68,24 +78,93 @@ cdef double moments(const double* panels, Py_ssize_t count, Py_ssize_t d, const 
                 second = fma(step, panel_vector(packed, v, d)[i * PER_LINE] - mean[i], second)
             seconds[j * full_covariance * round_up(d, F64_LINE) + i] += lane_sum(second)
         firsts[j] += lane_sum(first)
-    return lane_sum(total)
 
 
 cdef void outer_moments(const double* rows, const int* listed, int count, Py_ssize_t d,
                         const double* mean, const double* responsibilities, double* firsts,
                         double* seconds, double* scratch) noexcept nogil:
     cdef Py_ssize_t i, j, width = round_up(d, F64_LINE)
-    cdef double* centred = scratch
-    cdef double* weighted = scratch + count * width
+    cdef double* origin = scratch
+    cdef double* centred = origin + width
+    cdef double* weighted = centred + count * width
     cdef const double* row
     cdef double responsibility
+    for j in range(width):
+        origin[j] = mean[j] if j < d else 0
     for i in range(count):
         row, responsibility = rows + listed[i] * d, responsibilities[listed[i]]
         for j from 0 <= j < width by F64_LANES:
             # Reading past the row is safe, and those columns of the result are ignored.
-            store(centred + i * width + j, load(row + j) - load(mean + j))
+            store(centred + i * width + j, load(row + j) - load(origin + j))
             store(weighted + i * width + j, load(centred + i * width + j) * responsibility)
             store(firsts + j, load(firsts + j) + load(weighted + i * width + j))
     for j from 0 <= j < width by WIDE * F64_LANES:
         multiply(Strided(weighted + j, 1, width), Strided(centred + j, width, 1), d - j, count,
                  min(WIDE * F64_LANES, width - j), seconds + j * width + j, width)
+
+
+cdef double whiten(double* covariance, const double* floor, Py_ssize_t d,
+                   double* out) noexcept nogil:
+    # Row j of the Cholesky factor fills the upper triangle while its inverse fills the lower.
+    cdef Py_ssize_t i, j, m
+    cdef double factor, product = 1, log_determinant = 0
+    cdef double* row
+    cdef const double* earlier
+    for j in range(d):
+        row = out + j * d
+        for m in range(d):
+            row[m] = covariance[j * d + m] if m >= j else 0
+        for i in range(j):
+            earlier = out + i * d
+            factor = earlier[j]
+            for m in range(i + 1):
+                row[m] -= factor * earlier[m]
+            for m in range(j, d):
+                row[m] -= factor * earlier[m]
+        if floor != NULL and row[j] < floor[j]:
+            covariance[j * d + j] += floor[j] - row[j]
+            row[j] = floor[j]
+        if not row[j] > 0:
+            return NAN
+        factor = 1 / sqrt(row[j])
+        for m in range(d):
+            row[m] *= factor
+        row[j] = factor
+        product *= factor
+        if not 1e-100 < product < 1e100:
+            log_determinant, product = log_determinant + log(product), 1
+    for j in range(d):
+        memset(out + j * d + j + 1, 0, (d - j - 1) * sizeof(double))
+    return log_determinant + log(product)
+
+
+cdef void add_levels(const int* codes, Py_ssize_t count, Py_ssize_t n_columns,
+                     const double* log_probabilities, Py_ssize_t k, double* squares,
+                     Py_ssize_t stride) noexcept nogil:
+    cdef Py_ssize_t i, j, first, width = round_up(k, F64_LINE)
+    cdef vf64 total
+    for first from 0 <= first < k by F64_LANES:
+        for i in range(count):
+            total = filled(0)
+            for j in range(n_columns):
+                total = total + load(log_probabilities + codes[i * n_columns + j] * width + first)
+            for j in range(min(<Py_ssize_t>F64_LANES, k - first)):
+                squares[(first + j) * stride + i] -= 2 * lane(&total, j)
+
+
+cdef void count_levels(const int* codes, Py_ssize_t count, Py_ssize_t n_columns,
+                       const double* responsibilities, Py_ssize_t k, Py_ssize_t stride,
+                       double* counts) noexcept nogil:
+    cdef Py_ssize_t i, j, first, width = round_up(k, F64_LINE)
+    cdef double[F64_LINE] gathered
+    cdef double* target
+    cdef vf64 shares
+    for first from 0 <= first < k by F64_LANES:
+        store(gathered, filled(0))
+        for i in range(count):
+            for j in range(min(<Py_ssize_t>F64_LANES, k - first)):
+                gathered[j] = responsibilities[(first + j) * stride + i]
+            shares = load(gathered)
+            for j in range(n_columns):
+                target = counts + codes[i * n_columns + j] * width + first
+                store(target, load(target) + shares)

@@ -9,6 +9,7 @@ from peakcore.estimators._hierarchy import AgglomerativeClustering, DivisiveClus
 from peakcore.estimators._kmeans import ConstrainedKMeans, KMeans
 from peakcore.estimators._kmedoids import KMedoids
 from peakcore.estimators._mixture import GaussianMixture
+from peakcore.estimators._mixture_search import MixtureClustering
 from peakcore.estimators._peaks import (
     MountainClustering,
     QuickMountainClustering,
@@ -26,6 +27,7 @@ __all__ = [
     "GridClustering",
     "KMeans",
     "KMedoids",
+    "MixtureClustering",
     "MountainClustering",
     "PeakClustering",
     "QuickMountainClustering",

@@ -1,4 +1,4 @@
-"""The estimator for Gaussian mixtures."""
+"""The estimator for one Gaussian mixture, as in scikit-learn."""
 
 from __future__ import annotations
 
@@ -28,9 +28,9 @@ from peakcore._inputs.weights import read_summable_weights
 from peakcore._kmeans.kmeans import kmeans
 from peakcore._metrics.space import Space
 from peakcore._metrics.traits import SQUARED
-from peakcore._mixture.em import EM, FULL_COVARIANCE, SHAPES, Model, count_parameters, require_room
-from peakcore._mixture.frame import Frame, frame_of
-from peakcore._mixture.mixture import evaluate, mixture
+from peakcore._mixture.mixture import mixture
+from peakcore._mixture.plain import Gaussians, Measure, PlainEM, evaluate
+from peakcore._mixture.shapes import MATRIX_SHAPES, count_parameters
 from peakcore._neighbors.search import nearest_labels
 from peakcore._neighbors.seeding import plus_plus
 from peakcore.estimators._common import (
@@ -42,6 +42,7 @@ from peakcore.estimators._common import (
     weights_for,
 )
 
+SHAPES = ("full", "tied", "diag", "spherical")
 STARTS = ("kmeans", "k-means++", "random", "random_from_data")
 
 
@@ -127,37 +128,28 @@ class GaussianMixture(DensityMixin, Estimator):
         rng = generator(check_random_state(self.random_state))
         with Team(self.n_threads, bool(self.verbose), "mixture") as team:
             data = read(X, team)
-            rows = data.values
-            require_room([self.covariance_type], k, rows.shape[1])
-            weights = read_summable_weights(weights_for(sample_weight, X), rows, team)
-            frame = frame_of(rows, weights, team, keep_constant=True)[0]
-            floor = real_number("reg_covar", self.reg_covar) / frame.units**2
-            total = len(X) if weights is None else float(weights.sum())
-            problem = EM(frame.steps(rows, weights, team), total, frame.units, floor, None, *limits)
+            weights = read_summable_weights(weights_for(sample_weight, X), data.values, team)
+            ridge = real_number("reg_covar", self.reg_covar)
+            em = PlainEM(data.values, weights, self.covariance_type, k, ridge, team)
             try:
                 if self.warm_start and hasattr(self, "converged_"):
-                    fits = [
-                        problem.solve(
-                            self._model(frame, data.shifts), self.lower_bound_ + frame.log_volume
-                        )
-                    ]
+                    runs = [em.run(self._model(data.shifts), *limits, self.lower_bound_)]
                 else:
-                    starts = range(whole_number("n_init", self.n_init))
-                    fits = [
-                        problem.solve(self._start(data, weights, frame, problem, rng, team))
-                        for _ in starts
+                    runs = [
+                        em.run(self._start(data, weights, em, rng, team), *limits)
+                        for _ in range(whole_number("n_init", self.n_init))
                     ]
-                fit = max(fits, key=lambda fit: fit.history[-1:])
-                self._keep(fit.model, frame, data.shifts, float_dtype(X))
+                model, history, converged = max(runs, key=lambda run: run.history[-1:])
+                self._keep(model, data.shifts, float_dtype(X))
             except np.linalg.LinAlgError:
                 raise ValueError(
                     "a component has an ill-defined empirical covariance; use fewer components or a"
                     " larger reg_covar"
                 ) from None
-        self.lower_bounds_ = [bound - frame.log_volume for bound in fit.history]
-        self.lower_bound_ = self.lower_bounds_[-1] if fit.history else -math.inf
-        self.n_iter_, self.converged_ = len(fit.history), fit.converged
-        if self.max_iter and not fit.converged:
+        self.lower_bounds_ = history
+        self.lower_bound_ = self.lower_bounds_[-1] if history else -math.inf
+        self.n_iter_, self.converged_ = len(history), converged
+        if self.max_iter and not converged:
             message = "Best performing initialization did not converge; raise max_iter or tol."
             warnings.warn(message, ConvergenceWarning, stacklevel=2)
         return self
@@ -166,11 +158,10 @@ class GaussianMixture(DensityMixin, Estimator):
         self,
         data: Data,
         row_weights: Floats | None,
-        frame: Frame,
-        problem: EM,
+        em: PlainEM,
         rng: np.random.Generator,
         team: Team,
-    ) -> Model:
+    ) -> Gaussians:
         d, k, shape = data.values.shape[1], self.n_components, self.covariance_type
         sizes = {"full": (k, d, d), "tied": (d, d), "diag": (k, d), "spherical": (k,)}
         weights = _given("weights", self.weights_init, (k,))
@@ -184,14 +175,12 @@ class GaussianMixture(DensityMixin, Estimator):
             raise ValueError("weights_init must be positive and sum to 1")
         spreads = None if precisions is None else _inverse(precisions, shape)
         if weights is None or means is None or spreads is None:
-            centers, labels = self._first_partition(data.values, row_weights, rng, team)
-            model = problem.from_labels(shape, frame.inward(centers), labels)
-            found = model.weights, *frame.outward(model)
+            found = em.from_labels(*self._first_partition(data.values, row_weights, rng, team))
             weights, means, spreads = (
                 own if given is None else given
                 for given, own in zip((weights, means, spreads), found, strict=True)
             )
-        return frame.model(shape, weights, means, spreads)
+        return Gaussians(weights, means, spreads)
 
     def _first_partition(
         self, X: Any, weights: Floats | None, rng: np.random.Generator, team: Team
@@ -219,11 +208,9 @@ class GaussianMixture(DensityMixin, Estimator):
             centers = X[plus_plus(Space(X, SQUARED), weights, k, rng, team)].astype(float)
         return centers, nearest_labels(X, centers, None, team)
 
-    def _keep(self, model: Model, frame: Frame, shifts: Shifts, dtype: Any) -> None:
-        if model.shape not in FULL_COVARIANCE and model.covariances.min() <= 0:
-            raise np.linalg.LinAlgError
-        means, spreads = frame.outward(model)
-        if model.shape in FULL_COVARIANCE:
+    def _keep(self, model: Gaussians, shifts: Shifts, dtype: Any) -> None:
+        _, means, spreads = model
+        if self.covariance_type in MATRIX_SHAPES:
             roots = np.swapaxes(np.tril(np.linalg.inv(np.linalg.cholesky(spreads))), -1, -2)
             precisions = roots @ np.swapaxes(roots, -1, -2)
         else:
@@ -236,31 +223,28 @@ class GaussianMixture(DensityMixin, Estimator):
         self.covariances_, self.precisions_ = spreads.astype(dtype), precisions.astype(dtype)
         self.precisions_cholesky_ = roots.astype(dtype)
 
-    def _model(self, frame: Frame, shifts: Shifts = None) -> Model:
+    def _model(self, shifts: Shifts = None) -> Gaussians:
         """From the public attributes, for rows with these shifts."""
         means, own = unrounded(self.means_, self._means, self._shifts)
         pairs = zip(own or [0] * means.shape[1], shifts or [0] * means.shape[1], strict=True)
         means = unshifted(means, tuple(old - new for old, new in pairs))
-        return frame.model(self.covariance_type, self.weights_, means, self.covariances_)
+        return Gaussians(
+            np.asarray(self.weights_, float), means, np.asarray(self.covariances_, float)
+        )
 
-    def _evaluate(self, X: Any, what: str) -> Any:
+    def _evaluate(self, X: Any, measure: Measure) -> Any:
         """From the public attributes, which users may have set."""
         X = self._read(X, False)
         means, shifts = unrounded(self.means_, self._means, self._shifts)
         (k, d), roots = means.shape, np.asarray(self.precisions_cholesky_, np.float64)
-        if self.covariance_type in FULL_COVARIANCE:
-            whiteners = np.broadcast_to(_lower_triangular(np.swapaxes(roots, -1, -2)), (k, d, d))
-            logs = np.log(roots.diagonal(axis1=-2, axis2=-1)).sum(axis=-1)
+        if self.covariance_type in MATRIX_SHAPES:
+            roots = np.broadcast_to(roots, (k, d, d))
         else:
-            whiteners = np.broadcast_to(roots.reshape(k, 1, -1), (k, 1, d))
-            logs = np.log(whiteners).sum(axis=(1, 2))
-        weights = np.asarray(self.weights_, np.float64).clip(1e-300)
-        offsets = logs + np.log(weights) - d / 2 * math.log(2 * math.pi)
-        terms = means, np.ascontiguousarray(whiteners), offsets
+            roots = np.broadcast_to(roots.reshape(k, 1, -1), (k, 1, d))
         with Team(self.n_threads) as team:
-            rows = read_like(X, d, None, shifts, team)
-            found = evaluate(rows, self._own_units(), terms, what, team)
-        return found if what == "winners" else found.astype(float_dtype(X), copy=False)
+            rows, weights = read_like(X, d, None, shifts, team), np.asarray(self.weights_, float)
+            found = evaluate(rows, weights, means, roots, measure, team)
+        return found.astype(float_dtype(X), copy=False) if found.dtype.kind == "f" else found
 
     def fit_predict(self, X: Any, y: object = None, sample_weight: Any = None) -> Indices:
         return self.fit(X, sample_weight=sample_weight).predict(X)
@@ -269,7 +253,7 @@ class GaussianMixture(DensityMixin, Estimator):
         return self._evaluate(X, "winners")
 
     def predict_proba(self, X: Any) -> Floats:
-        return self._evaluate(X, "shares")
+        return self._evaluate(X, "probabilities")
 
     def score_samples(self, X: Any) -> Floats:
         return self._evaluate(X, "log_densities")
@@ -287,35 +271,20 @@ class GaussianMixture(DensityMixin, Estimator):
         fit = -2 * self.score(X) * len(X)
         return fit + price * count_parameters(self.covariance_type, *np.shape(self.means_))
 
-    def _own_units(self) -> Frame:
-        d = np.shape(self.means_)[1]
-        return Frame(np.arange(d), np.zeros(d), np.ones(d))
-
     def sample(self, n_samples: int = 1) -> tuple[Floats, Indices]:
         """Rows drawn from the mixture, in order of component, and their components."""
         check_is_fitted(self)
-        state, model = check_random_state(self.random_state), self._model(self._own_units())
-        counts = state.multinomial(
-            whole_number("n_samples", n_samples), model.weights / model.weights.sum()
-        )
-        rows = [
-            state.multivariate_normal(
-                mean, spread if len(spread) > 1 else np.diag(spread[0]), count
-            )
-            for mean, spread, count in zip(model.means, model.covariances, counts, strict=True)
-        ]
-        return np.vstack(rows).astype(self.means_.dtype), np.arange(len(counts)).repeat(counts)
-
-
-def _lower_triangular(whiteners: Floats) -> Floats:
-    """Matrices that give every vector the same length, in the form that the kernel takes."""
-    if not np.triu(whiteners, 1).any():
-        return whiteners
-    return np.asarray(np.linalg.qr(whiteners[..., ::-1], mode="r"))[..., ::-1, ::-1]
+        state, (weights, means, spreads) = check_random_state(self.random_state), self._model()
+        k, d = means.shape
+        if self.covariance_type not in MATRIX_SHAPES:
+            spreads = spreads.reshape(k, 1, -1) * np.eye(d)
+        counts = state.multinomial(whole_number("n_samples", n_samples), weights / weights.sum())
+        rows = map(state.multivariate_normal, means, np.broadcast_to(spreads, (k, d, d)), counts)
+        return np.vstack(list(rows)).astype(self.means_.dtype), np.arange(k).repeat(counts)
 
 
 def _inverse(precisions: Floats, shape: str) -> Floats:
-    if shape not in FULL_COVARIANCE:
+    if shape not in MATRIX_SHAPES:
         if precisions.min() <= 0:
             raise ValueError(f"'{shape} precision' should be positive")
         return 1 / precisions

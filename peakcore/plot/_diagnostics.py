@@ -18,6 +18,7 @@ from peakcore._summary.dissimilarities import silhouette as silhouette_scores
 from peakcore.plot._style import PLAIN, PLOT, axes, colours
 
 MOST_STEPS = 500
+LEAST_BIC_SPAN = 50
 
 
 @documented(silhouette_scores, PLOT)
@@ -87,7 +88,9 @@ def reachability(result: Reachability, labels: Any = None, *, ax: Axes | None = 
 
 @documented(mixture, PLOT)
 def bic(result: Mixture, *, ax: Axes | None = None) -> Axes:
-    """Draw the BIC of every model that `mixture` tried, and mark the one that it chose.
+    """Draw the BIC of the models that `mixture` tried, and mark the one that it chose.
+
+    The view holds the better half of them, and `ax.autoscale()` shows all.
 
     Parameters
     ----------
@@ -104,6 +107,11 @@ def bic(result: Mixture, *, ax: Axes | None = None) -> Axes:
         counts = [count for count, tried in result.tried if tried == shape]
         ax.plot(counts, [result.tried[count, shape] for count in counts], marker=".", label=shape)
     ax.plot(len(result.means), result.bic, "o", markersize=12, color="black", fillstyle="none")
+    # The worst models would flatten the rest, so the view ends at the better half of them.
+    values = np.array([value for value in result.tried.values() if value < np.inf])
+    if len(values) > 2 and (span := 1.2 * (np.median(values) - result.bic)) > 0:
+        top = min(result.bic + max(span, LEAST_BIC_SPAN), values.max() + 0.05 * span)
+        ax.set_ylim(result.bic - 0.08 * (top - result.bic), top)
     ax.xaxis.set_major_locator(MaxNLocator(integer=True))
     ax.set(xlabel="components", ylabel="BIC (lower is better)")
     ax.legend(frameon=False)

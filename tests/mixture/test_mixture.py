@@ -108,25 +108,24 @@ def test_the_estimator_takes_weights_and_checks_its_memory():
         GaussianMixture(2).fit(np.eye(2, 1_000_000))
 
 
-def test_the_search_finds_the_count_and_stops_three_later():
+def test_the_search_finds_the_count_and_looks_beyond_it():
     X, truth = three_blobs(600)
     fit = pc.mixture(X)
     assert canonical(fit.labels) == canonical(truth)
-    assert max(count for count, _ in fit.tried) == 6
+    assert {count for count, _ in fit.tried} >= set(range(1, 7))
     assert fit.bic == min(fit.tried.values())
 
 
-@pytest.mark.parametrize("shape", SHAPES[:3])
+@pytest.mark.parametrize("shape", [*SHAPES[:3], "tied_correlation"])
 def test_units_change_no_label(shape):
     X = sample("clustered", 500, 3)
     labels = pc.mixture(X, 5, covariance=shape).labels
     assert_array_equal(pc.mixture(X * [1e-9, 1, 1e7], 5, covariance=shape).labels, labels)
 
 
-def test_a_collapsed_component_never_wins():
+def test_a_few_equal_rows_make_no_spike():
     X = np.vstack([three_blobs(300)[0], np.full((8, 2), 9.0)])
     fit = pc.mixture(X, covariance="full")
-    assert np.inf in fit.tried.values()
     assert np.linalg.eigvalsh(fit.covariances).min() > 1e-3
 
 

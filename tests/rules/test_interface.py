@@ -6,7 +6,7 @@ from dataclasses import FrozenInstanceError
 import numpy as np
 import pandas as pd
 import pytest
-from methods import MEASURES, METHODS, every, every_function, predicts, with_metric
+from methods import MEASURES, METHODS, every, every_function, predicts, reads_gaps, with_metric
 from numpy.testing import assert_allclose, assert_array_equal
 from samples import METRICS, assert_identical, canonical, sample, suited, three_blobs
 from scipy.sparse import csr_array
@@ -21,10 +21,6 @@ def spoiled(value, dtype=float):
     rows = X.astype(dtype)
     rows[7, 1] = rows[90, 1] = value
     return rows
-
-
-def takes_gower(function):
-    return function is METHODS["clara_gower"]
 
 
 @every_function
@@ -61,8 +57,8 @@ def test_bad_data(function, bad, message):
     [spoiled(np.nan), spoiled(None, object), np.ma.masked_equal(spoiled(99), 99)],
     ids=["NaN", "None", "masked"],
 )
-def test_only_gower_takes_gaps(function, bad):
-    if takes_gower(function):
+def test_gaps_are_taken_or_named(function, bad):
+    if reads_gaps(function):
         assert len(function(bad[:80]).labels) == 80
         return
     with pytest.raises(ValueError, match=r"X has a (missing|masked) value.* row 7, column 1"):

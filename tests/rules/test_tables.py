@@ -10,12 +10,15 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from methods import (
+    ESTIMATORS,
+    ESTIMATORS_OF_GAPS,
     METHODS,
     every,
     every_estimator,
     every_function,
     is_tree,
     predicts,
+    reads_gaps,
     takes_gaps,
     with_metric,
 )
@@ -249,8 +252,8 @@ GAPPY = CLEAN.assign(b=np.where(np.arange(len(X)) == 7, np.nan, CLEAN.b))
 
 @every_function
 def test_numbers_with_gaps_point_to_gower(function):
-    if function is METHODS["clara_gower"]:
-        assert function(GAPPY).labels.min() == 0
+    if reads_gaps(function):
+        assert function(GAPPY).labels[7] >= 0
         return
     with pytest.raises(ValueError, match=r"row 7, column 'b'.*metric=\"gower\""):
         function(GAPPY)
@@ -260,6 +263,9 @@ def test_numbers_with_gaps_point_to_gower(function):
 
 @every_estimator
 def test_estimators_name_the_gap(estimator):
+    if estimator in (ESTIMATORS[name] for name in ESTIMATORS_OF_GAPS):
+        assert estimator(GAPPY, 3, 1).labels[7] >= 0
+        return
     with pytest.raises(ValueError, match="row 7, column 'b'"):
         estimator(GAPPY, 3, 1)
 
@@ -278,8 +284,8 @@ def test_absurd_data(function):
     for cell in (Decimal("NaN"), Decimal("sNaN"), Decimal("Infinity"), 10**400):
         rows = X.astype(object)
         rows[7, 1] = cell
-        if function is METHODS["clara_gower"] and "NaN" in str(cell):
-            assert function(rows).labels.min() == 0
+        if reads_gaps(function) and "NaN" in str(cell):
+            assert function(rows).labels[7] >= 0
             continue
         with pytest.raises(ValueError, match="row 7, column 1"):
             function(rows)

@@ -91,6 +91,10 @@ def recipes():
         yield f"{shape} noise", "plain", lambda X, s=shape: pc.mixture(X, covariance=s, noise=True)
         yield shape, "wide", lambda X, s=shape: pc.mixture(X, 2, covariance=s)
 
+    for data in ("mixed", "polars", "banded"):
+        yield "latent classes", data, lambda X: pc.mixture(X, noise=True)
+    yield "tied correlation", "wide", lambda X: pc.mixture(X, 2, covariance="tied_correlation")
+
     kinds = {"money": "ratio", "grade": "ordinal", "rare": "asymmetric"}
     gower = pc.Gower(kinds, {"dropped": 0, "x": 2})
     metrics = [(data, None) for data in ("shifted", "named", "wide", "banded", "polars")]

@@ -21,6 +21,7 @@ from tools.scoreboard import (
     kmeans,
     kmedoids,
     limits,
+    mixtures,
     peaks,
     wide,
 )
@@ -35,6 +36,7 @@ FAMILIES = (
     automatic,
     hierarchies,
     density,
+    mixtures,
     cliffs,
     constrained,
     limits,

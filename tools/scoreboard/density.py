@@ -1,17 +1,15 @@
-"""DBSCAN, OPTICS, grids and mixtures."""
+"""DBSCAN, OPTICS and grids."""
 
-import warnings
 from collections.abc import Iterator
 from functools import partial
 from itertools import product
 
 import numpy as np
-from sklearn import cluster, mixture
+from sklearn import cluster
 
 import peakcore as pc
 from asv_benchmarks.benchmarks.datasets import blobs, load
 from peakcore import estimators
-from tools.scoreboard.automatic import quality
 from tools.scoreboard.distances import some_rows
 from tools.scoreboard.rows import N_THREADS, Race, Row, agree, peer
 
@@ -70,37 +68,6 @@ def beside_our_dbscan(X: np.ndarray, call, eps: float) -> Race:
     return Race(lambda: call(X), lambda: pc.dbscan(X, eps), "our dbscan", lambda *_: "")
 
 
-def iterations(name: str, shape: str) -> Race:
-    """Twenty iterations from the same start, so that the start is a small part of the time."""
-    X = some_rows(name, 70_000)
-    options = {"covariance_type": shape, "tol": 0, "max_iter": 20, "warm_start": False}
-    start = estimators.GaussianMixture(10, covariance_type=shape, max_iter=0, random_state=0).fit(X)
-    options |= {
-        f"{key}_init": getattr(start, f"{key}_") for key in ("weights", "means", "precisions")
-    }
-
-    def fit(make):
-        with warnings.catch_warnings(action="ignore"):
-            return make(10, init_params="random_from_data", **options).fit(X).lower_bound_
-
-    return Race(
-        partial(fit, estimators.GaussianMixture),
-        partial(fit, mixture.GaussianMixture),
-        "scikit-learn",
-        lambda a, b: agree(abs(a - b) < 1e-4 * abs(b), "same likelihood"),
-    )
-
-
-def whole_fit(name: str, shape: str) -> Race:
-    X = some_rows(name, 20_000)
-    return Race(
-        lambda: pc.mixture(X, 10, covariance=shape).log_likelihood / len(X),
-        lambda: mixture.GaussianMixture(10, covariance_type=shape, random_state=0).fit(X).score(X),
-        "scikit-learn",
-        lambda ours, theirs: f"mean log-likelihood {ours - theirs:+.3f}",
-    )
-
-
 def rows() -> Iterator[Row]:
     few = [("geonames", 234_908), ("blobs2", 10**6), ("blobs3", 10**6), ("skin", 50_000)]
     for (name, n), reach in product(few, REACHES):
@@ -128,14 +95,3 @@ def rows() -> Iterator[Row]:
         grid = partial(pc.grid_clusters, cell_size=size, min_count=1 + 4 * (d == 2))
         race = partial(lambda n, d, *rest: beside_our_dbscan(blobs(n, d), *rest), n, d, grid, size)
         yield Row("grid_clusters", f"{n:,} x {d}", race)
-    for name, shape in product(
-        ("geonames", "letter", "fashion49"), ("full", "tied", "diag", "spherical")
-    ):
-        yield Row(
-            "mixture iterations",
-            f"{name} {shape}",
-            partial(iterations, name, shape),
-            name == "letter",
-        )
-        yield Row("mixture fit", f"{name} {shape}", partial(whole_fit, name, shape))
-    yield Row("battery", "mixture", partial(quality, pc.mixture))

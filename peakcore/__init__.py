@@ -21,6 +21,7 @@ from peakcore._peaks.subtractive import potentials, subtractive
 from peakcore._simd.config import show_config, simd_level
 from peakcore._summary.describe import describe
 from peakcore._summary.dissimilarities import distances, nearest, silhouette, standardize
+from peakcore._summary.neighbors import neighbors
 from peakcore._summary.summary import Summary
 
 __version__ = "0.1.0"
@@ -52,6 +53,7 @@ __all__ = [
     "mixture",
     "mountain",
     "nearest",
+    "neighbors",
     "optics",
     "potentials",
     "ptree",

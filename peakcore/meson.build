@@ -13,7 +13,7 @@ cyutility = custom_target(
 python.extension_module('cyutility', cyutility, subdir: 'peakcore/_base', kwargs: common)
 
 compiled = {
-  '_auto': ['landscape', 'profiles'],
+  '_auto': ['agglomeration', 'landscape', 'leiden', 'profiles'],
   '_base': ['costs', 'lookup', 'matrix', 'numbering', 'order', 'rows', 'team'],
   '_density': ['cells', 'cores', 'optics_order', 'steep_areas'],
   '_hierarchy': ['dividing', 'lance_williams', 'matrices', 'medoids', 'merging', 'representatives', 'square'],

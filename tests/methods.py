@@ -95,7 +95,9 @@ METHODS = {
         pc.kmedoids, DRAWS | ANY_METRIC | {"by_range": True}, method="clara", metric="gower"
     ),
     "automatic": Method(lambda X, k, unit, **options: pc.subtractive(X, **options)),
-    "cluster": Method(lambda X, k, unit, **options: pc.cluster(X, **options), **ANY_METRIC),
+    "cluster": Method(
+        lambda X, k, unit, **options: pc.cluster(X, **options), models_gaps=True, **ANY_METRIC
+    ),
 }
 
 
@@ -159,7 +161,7 @@ def reads_gaps(function):
     return function is METHODS["clara_gower"] or getattr(function, "models_gaps", False)
 
 
-ESTIMATORS_OF_GAPS = ["MixtureClustering"]
+ESTIMATORS_OF_GAPS = ["MixtureClustering", "PeakClustering"]
 
 
 def takes_gaps(method):

@@ -13,6 +13,7 @@ ADAPTERS = ["estimators", "plot", "distributed"]
 LEVELS = {folder: level for level, folder in enumerate(ENGINE)} | dict.fromkeys(FAMILIES, 6)
 LEVELS |= dict.fromkeys(ADAPTERS, 7)
 DRIVERS = {"_peaks.subtractive.subtractive", "_kmeans.kmeans.kmeans"}
+DRIVERS |= {"_hierarchy.trees.linkage", "_hierarchy.cutting.cut"}
 
 
 def imports():

@@ -134,6 +134,12 @@ def bench(arguments: list[str]) -> None:
     run("python", "-m", "tools.scoreboard", *arguments)
 
 
+def sensitivity(arguments: list[str]) -> None:
+    """Score `cluster` with each of its constants a quarter lower and a quarter higher."""
+    prepare("bench")
+    run("python", "-m", "tools.sensitivity")
+
+
 def asv(arguments: list[str]) -> None:
     """Run airspeed velocity: asv run, asv publish, asv preview."""
     prepare("dev")
@@ -157,11 +163,11 @@ def wheels(arguments: list[str]) -> None:
 def main() -> None:
     tasks = {
         task.__name__: task
-        for task in (demo, test, lint, sanitize, docs, bench, asv, sklearn, wheels)
+        for task in (demo, test, lint, sanitize, docs, bench, sensitivity, asv, sklearn, wheels)
     }
     parser = argparse.ArgumentParser(
         description=__doc__,
-        epilog="\n".join(f"{name:10}{task.__doc__}" for name, task in tasks.items()),
+        epilog="\n".join(f"{name:13}{task.__doc__}" for name, task in tasks.items()),
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument("task", choices=tasks)

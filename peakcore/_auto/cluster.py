@@ -1,25 +1,45 @@
-"""Clusters of any shape, their number and the noise, with no parameters."""
+"""Clusters of any kind, their number and the noise, with no parameters."""
 
 from __future__ import annotations
+
+from dataclasses import replace
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from peakcore._auto.axes import (
-    informative_axes,
-    on_axes,
-)
-from peakcore._auto.terrain import survey
+from peakcore._auto.embedding import Embedding, embed, fit_embedding
+from peakcore._auto.partition import partition
+from peakcore._auto.view import View, seen_in
 from peakcore._base.docstrings import WITH_METRIC, documented
 from peakcore._base.numbering import by_first_row
 from peakcore._base.progress import Progress
 from peakcore._base.results import Result, result
 from peakcore._base.team import Team
-from peakcore._base.types import Floats, Indices
-from peakcore._inputs.arguments import whole_number
-from peakcore._metrics.encoding import Layout, encode, encode_like, space_of
+from peakcore._base.types import Floats, Indices, Mask
+from peakcore._inputs.arguments import enough_rows, one_of, whole_number
+from peakcore._inputs.scales import Scale
+from peakcore._inputs.tables import is_mixed
+from peakcore._metrics.cells import cells_like, read_cells
+from peakcore._metrics.encoding import (
+    Encoded,
+    Layout,
+    encode,
+    encode_like,
+    refuse_distance_matrix,
+    space_of,
+    two_dimensional,
+)
 from peakcore._metrics.metrics import Metric
-from peakcore._neighbors.predicting import label_within_reach, nearest_comparable, nearest_fitted
+from peakcore._metrics.space import Space
+from peakcore._metrics.traits import EUCLIDEAN
+from peakcore._neighbors.predicting import (
+    label_within_reach,
+    nearest_fitted,
+    nearest_or_equal,
+    nearest_several,
+    several_fitted,
+)
 
 
 @result
@@ -30,19 +50,25 @@ class Clusters(Result):
     ----------
     labels : (n,) array, -1 for noise.
     n_clusters : int
+    levels : (m, n) array of up to six nested labellings from coarse to fine. One is `labels`.
+    strengths : (n,) array, from 0 for noise to 1 for a dense row amid its own cluster.
     indices : (n_clusters,) array of each cluster's densest row.
-    metric : the metric used, with Gower's kinds filled in.
+    metric : the metric used, with Gower's kinds filled in; None for a table placed without one.
     """
 
     labels: Indices
     n_clusters: int
+    levels: Indices
+    strengths: Floats
     indices: Indices
-    metric: Metric
+    metric: Metric | None
     _layout: Layout
-    _axes: tuple[Floats, Floats] | None
+    _embedding: Embedding | None
+    _view: View
     _points: Floats
     _point_labels: Indices
     _reaches: Floats
+    _n_voters: int
 
     def __repr__(self) -> str:
         noise = np.count_nonzero(self.labels < 0)
@@ -50,44 +76,137 @@ class Clusters(Result):
         return f"Clusters({sizes}, metric={self.metric!r})"
 
     def predict(self, X: object, *, n_threads: int | None = None) -> Indices:
-        """Give each row the label of its nearest training row, or -1 if it is too far from it."""
+        """Give each row the label of its nearest training rows, or -1 if they are too far."""
+        is_empty: Mask | np.bool_
+        metric, layout, points, k = self.metric, self._layout, self._points, self._n_voters
         with Team(n_threads) as team:
-            if self._axes is None:
-                found = nearest_fitted(X, self.metric, self._layout, self._points, team)
+            if metric == "precomputed":
+                if k == 1:
+                    found = nearest_fitted(X, metric, layout, points, team)
+                    return label_within_reach(*found, self._point_labels, self._reaches)
+                found = several_fitted(X, metric, layout, points, k, team)
+                guides = _guides(*found, self._point_labels, self._reaches)
+                return np.append(self._point_labels, -1)[guides]
+            if self._embedding is None:
+                assert metric is not None
+                rows, is_empty = encode_like(X, metric, layout, team), np.False_
+                space = space_of(points, metric, layout)
             else:
-                rows = encode_like(X, self.metric, self._layout, team).astype(float, copy=False)
-                space = space_of(self._points, self.metric, self._layout)
-                found = nearest_comparable(on_axes(rows, self._axes, team), space, team)
-        return label_within_reach(*found, self._point_labels, self._reaches)
+                cells = cells_like(two_dimensional(X, "X"), layout, team)
+                (rows, is_empty), space = (
+                    embed(cells, self._embedding, team),
+                    Space(points, EUCLIDEAN),
+                )
+            rows = rows.astype(np.float64, copy=False)
+            guides = _follow(rows, self._view, space, self._point_labels, self._reaches, k, team)
+        return np.where(is_empty | (guides < 0), -1, self._point_labels[guides])
+
+
+def _follow(
+    rows: Floats, view: View, space: Space, labels: Indices, reaches: Floats, k: int, team: Team
+) -> Indices:
+    """For each new row, the point whose labels it takes, or -1."""
+    rows, is_beyond = seen_in(view, rows, team)
+    if k == 1:
+        nearest, apart = nearest_or_equal(rows, space, team)
+        nearest, apart = nearest[:, None], apart[:, None]
+    else:
+        nearest, apart = nearest_several(space, None, min(k, space.n), team, rows)
+    return np.where(is_beyond, -1, _guides(nearest, apart, labels, reaches))
+
+
+def _guides(nearest: Indices, apart: Floats, labels: Indices, reaches: Floats) -> Indices:
+    """The nearest of the points with the commonest label. A training row follows itself."""
+    guides = nearest[:, 0]
+    if nearest.shape[1] > 1:
+        votes = labels[nearest]
+        support = sum(votes == column[:, None] for column in votes.T)
+        winners = nearest[np.arange(len(nearest)), np.argmax(support, axis=1)]
+        guides = np.where(apart[:, 0] <= 1e-9 * apart[:, -1], guides, winners)
+    return np.where(apart[:, 0] <= reaches[nearest[:, 0]], guides, -1)
+
+
+class Points(NamedTuple):
+    """X in a space, and its distinct rows that take part."""
+
+    encoded: Encoded
+    embedding: Embedding | None
+    is_empty: Mask | np.bool_
+    rows: Indices
+    weights: Floats
+    places: Indices  # of each row of X among those, or -1
+
+
+def _read(
+    X: object, metric: Metric | None, scale: object, sample_weight: object, team: Team
+) -> Points:
+    if metric is None:
+        X = two_dimensional(X, "X")
+    if metric is not None or (scale is None and is_mixed(X)):
+        encoded = encode(X, metric, team, None, sample_weight, None if scale == "auto" else scale)
+        encoded.require_comparable(team)
+        return Points(encoded, None, np.False_, *encoded.distinct(team, encoded.informative()))
+    cells, weights = read_cells(X, sample_weight, team)
+    values = cells.values.astype(np.float64, copy=False)
+    is_empty: Any
+    if cells.are_complete_numbers:
+        refuse_distance_matrix(cells.values, team)
+    elif (is_empty := np.isnan(values).all(axis=1)).any():
+        weights = np.where(is_empty, 0.0, 1.0 if weights is None else weights)
+    encoded = Encoded(Space(values, EUCLIDEAN), "euclidean", cells.layout, weights)
+    rows, merged, places = encoded.distinct(team)
+    embedding = fit_embedding(replace(cells, values=values.take(rows, axis=0)), merged, scale, team)
+    if embedding is None:
+        return Points(encoded, None, np.False_, rows, merged, places)
+    points, is_empty = embed(cells, embedding, team)
+    encoded = replace(encoded, space=Space(points.astype(np.float64, copy=False), EUCLIDEAN))
+    return Points(encoded, embedding, is_empty, *encoded.distinct(team, ~is_empty))
 
 
 @documented(WITH_METRIC)
 def cluster(
     X: object,
     *,
+    n_clusters: int | None = None,
     min_cluster_size: int | None = None,
     metric: Metric | None = None,
+    scale: Scale | Literal["auto"] | None = "auto",
     sample_weight: ArrayLike | None = None,
     n_threads: int | None = None,
     progress: Progress = None,
 ) -> Clusters:
-    """Find clusters of any shape and density, their number and the noise.
+    """Find clusters, their number and the noise, in shapes, embeddings, images or mixed tables.
 
-    Rows climb to peaks of density, and two peaks merge unless the valley between is significant.
+    In few dimensions, basins of density join unless a gap, a neck or a valley parts them. In many,
+    clusters are communities of shared neighbours, at the resolution that parts them best.
 
     Parameters
     ----------
-    X : array or table, (n, d), or a matrix of dissimilarities
+    X : array or table, (n, d), with columns of any type and gaps; or a matrix of dissimilarities
+    n_clusters : int
+        Split or join the clusters found until there are this many.
     min_cluster_size : int
         A smaller cluster joins a neighbour or, if it has none, becomes noise.
+    metric : str, Minkowski or Gower
+        "euclidean", "sqeuclidean", "manhattan", "chebyshev", "cosine", "correlation", "hamming",
+        "jaccard", "haversine" (radians), "gower" or "precomputed" (square or condensed). None is
+        Euclidean, with gaps filled and each category counted as far as other columns bear it out.
+    scale : "auto", "zscore", "meanabs", "range" or None
+        "auto" standardises the columns unless they seem to share a unit, and leaves out one that
+        only numbers the rows. With a `metric` it means None. None means Gower for a mixed table.
 
     Returns
     -------
     Clusters
+        With `labels`, `n_clusters`, `levels`, `strengths`, `indices` and `predict`.
 
     References
     ----------
-    Chazal, Guibas, Oudot and Skraba (2013). Persistence-based clustering in Riemannian manifolds.
+    Karypis, Han and Kumar (1999). Chameleon: hierarchical clustering using dynamic modeling. IEEE
+    Computer 32(8).
+
+    Traag, Waltman and van Eck (2019). From Louvain to Leiden: guaranteeing well-connected
+    communities. Scientific Reports 9.
 
     Examples
     --------
@@ -96,34 +215,48 @@ def cluster(
     [0, 0, 0, 1, 1, 1]
     """
     least = 0 if min_cluster_size is None else whole_number("min_cluster_size", min_cluster_size)
+    count = None if n_clusters is None else whole_number("n_clusters", n_clusters)
+    if scale is not None:
+        one_of("scale", scale, ("auto", "zscore", "meanabs", "range"))
     with Team(n_threads, progress, "cluster") as team:
-        encoded = encode(X, metric, team, sample_weight=sample_weight)
-        encoded.require_comparable(team)
-        rows, merged, places = encoded.distinct(team, among=encoded.informative())
-        space = encoded.space.take(rows, team)
-        axes = informative_axes(space.points, team) if space.traits.screens else None
-        space = space.on(on_axes(space.points, axes, team))
-        found = survey(space, merged, least, team)
-        labels = found.labels[places]
-        if len(others := np.flatnonzero(places < 0)):
-            points = on_axes(encoded.space.points[others], axes, team)
-            nearest = nearest_comparable(points, space, team)
-            labels[others] = label_within_reach(*nearest, found.labels, found.reaches)
-    numbers = by_first_row(labels)
-    point_labels, count = numbers[found.labels], int(numbers.max()) + 1
-    least_radii = np.full(count + 1, np.inf)
-    np.minimum.at(least_radii, point_labels, found.radii)
-    densest = np.flatnonzero(found.radii == least_radii[point_labels])[::-1]
-    indices = np.empty(count + 1, np.intp)
-    indices[point_labels[densest]] = rows[densest]
+        encoded, embedding, is_empty, rows, weights, places = _read(
+            X, metric, scale, sample_weight, team
+        )
+        enough_rows(count or 1, len(rows))
+        found = partition(encoded.space.take(rows, team), weights, count, least, team)
+        point_labels = found.levels[found.chosen]
+        if len(others := np.flatnonzero((places < 0) & ~is_empty)):
+            points = encoded.space.points[others]
+            places[others] = _follow(
+                points, found.view, found.space, point_labels, found.reaches, found.n_voters, team
+            )
+    levels = np.pad(found.levels, [(0, 0), (0, 1)], constant_values=-1).take(places, axis=1)
+    numberings = [by_first_row(level) for level in levels]
+    for level, numbers in zip(levels, numberings, strict=True):
+        level[:] = numbers[level]
+    point_labels = numberings[found.chosen][point_labels]
+    is_placed = embedding is not None and encoded.layout["codings"] is not None
     return Clusters(
-        numbers[labels],
-        count,
-        indices[:count],
-        encoded.metric,
-        encoded.layout,
-        axes,
-        space.points,
-        point_labels,
-        found.reaches,
+        labels=levels[found.chosen].copy(),
+        n_clusters=int(point_labels.max()) + 1,
+        levels=levels,
+        strengths=np.append(found.strengths, 0)[places],
+        indices=rows[_densest(point_labels, found.radii)],
+        metric=None if is_placed else encoded.metric,
+        _layout=encoded.layout,
+        _embedding=embedding,
+        _view=found.view,
+        _points=found.space.points,
+        _point_labels=point_labels,
+        _reaches=found.reaches,
+        _n_voters=found.n_voters,
     )
+
+
+def _densest(labels: Indices, radii: Floats) -> Indices:
+    """Each cluster's first point of least radius."""
+    least = np.full(labels.max() + 2, np.inf)
+    np.minimum.at(least, labels, radii)
+    candidates, found = np.flatnonzero(radii == least[labels])[::-1], np.empty(len(least), np.intp)
+    found[labels[candidates]] = candidates
+    return found[:-1]

@@ -2,8 +2,6 @@
 
 import numpy as np
 
-from libc.math cimport log, sqrt
-
 from peakcore._base.union_find cimport find_root
 
 
@@ -42,69 +40,32 @@ def basins(const double[::1] heights, const int[:, ::1] graph, Py_ssize_t k):
     return np.asarray(numbers), count
 
 
-def saddles(const Py_ssize_t[::1] basin, const double[::1] radii, const int[:, ::1] graph,
-            const double[:, ::1] lengths):
-    """The pairs of basins that touch, some repeated, and the least radius at which they do."""
+def borders(const Py_ssize_t[::1] labels, const int[:, ::1] graph, const double[::1] radii,
+            const double[:, ::1] lengths, double edge_radius):
+    """The pairs of clusters that touch, some repeated, and for each the number of edges across, the
+    sum of their reciprocal radii, which is a flow of density, and the shortest length."""
     cdef Py_ssize_t[:, ::1] pairs = np.empty((graph.size, 2), np.intp)
-    cdef double[::1] widths = np.empty(graph.size)
+    cdef double[:, ::1] sums = np.empty((graph.size, 3))
     # Rows come in tree order, so a pair's edges come together and a small cache merges most.
     cdef Py_ssize_t[::1] recent = np.zeros(4096, np.intp)
-    cdef Py_ssize_t i, j, a, b, slot, count = 0
-    cdef double width
+    cdef Py_ssize_t i, j, a, b, other, slot, at, count = 0
     with nogil:
         for i in range(graph.shape[0]):
             for j in range(graph.shape[1]):
-                a, b = min(basin[i], basin[graph[i, j]]), max(basin[i], basin[graph[i, j]])
-                if a == b:
+                other = graph[i, j]
+                if labels[i] == labels[other]:
                     continue
-                width, slot = max(radii[i], radii[graph[i, j]], lengths[i, j]), (61 * a + b) & 4095
-                if count and pairs[recent[slot], 0] == a and pairs[recent[slot], 1] == b:
-                    widths[recent[slot]] = min(widths[recent[slot]], width)
-                else:
-                    pairs[count, 0], pairs[count, 1], widths[count] = a, b, width
-                    recent[slot] = count
-                    count += 1
-    return np.asarray(pairs[:count]), np.asarray(widths[:count])
-
-
-# What a cluster knows of its rows: their number and weight, and the sums of radius^-POWER and of
-# the reciprocals of their local dimensions.
-cdef enum:
-    COUNT, WEIGHT, HEIGHT, INVERSE_DIMENSION
-
-POWER = 7
-
-
-def merge(const Py_ssize_t[:, ::1] pairs, const double[::1] widths, double[:, ::1] sums,
-          double least_count, double least_weight, double k, double n, double most_dimensions):
-    """Join clusters across each saddle, the highest first, unless the valley is significant."""
-    cdef Py_ssize_t[::1] parents = np.arange(sums.shape[0])
-    cdef Py_ssize_t i, j, a, b
-    cdef double dimension, level, depth, power = POWER, chance = sqrt(2 * log(1 + n / k))
-    cdef bint changed = True
-    with nogil:
-        while changed:
-            changed = False
-            for i in range(pairs.shape[0]):
-                a, b = find_root(&parents[0], pairs[i, 0]), find_root(&parents[0], pairs[i, 1])
-                if a == b:
-                    continue
-                dimension = ((sums[a, COUNT] + sums[b, COUNT])
-                             / (sums[a, INVERSE_DIMENSION] + sums[b, INVERSE_DIMENSION] + 1e-300))
-                dimension = max(1.0, min(dimension, most_dimensions))
-                level = min(sums[a, HEIGHT] / sums[a, COUNT], sums[b, HEIGHT] / sums[b, COUNT])
-                # Of the log density, in standard errors. Chance digs deeper valleys among more
-                # rows, and along a thin shape, where no path leads around them.
-                depth = (log(level) / power + log(widths[i])) * dimension * sqrt(k)
-                if (depth <= 0.7 * (1 + 1 / dimension ** 2) * chance - 0.5
-                        or min(sums[a, COUNT], sums[b, COUNT]) < least_count
-                        or min(sums[a, WEIGHT], sums[b, WEIGHT]) < least_weight):
-                    parents[b], changed = a, True
-                    for j in range(sums.shape[1]):
-                        sums[a, j] += sums[b, j]
-        for i in range(parents.shape[0]):
-            parents[i] = find_root(&parents[0], i)
-    return np.asarray(parents)
+                a, b = min(labels[i], labels[other]), max(labels[i], labels[other])
+                slot = (61 * a + b) & 4095
+                at = recent[slot]
+                if not (count and pairs[at, 0] == a and pairs[at, 1] == b):
+                    at = recent[slot] = count
+                    pairs[at, 0], pairs[at, 1], count = a, b, count + 1
+                    sums[at, 0], sums[at, 1], sums[at, 2] = 0, 0, lengths[i, j]
+                sums[at, 0] += 1
+                sums[at, 1] += 1 / max(radii[i], radii[other], edge_radius * lengths[i, j])
+                sums[at, 2] = min(sums[at, 2], lengths[i, j])
+    return np.asarray(pairs[:count]), np.asarray(sums[:count])
 
 
 def voted(const Py_ssize_t[::1] labels, const int[:, ::1] graph):
@@ -121,3 +82,30 @@ def voted(const Py_ssize_t[::1] labels, const int[:, ::1] graph):
             for j in range(graph.shape[1]):
                 votes[labels[graph[i, j]]] = 0
     return np.asarray(out)
+
+
+def agreement(const Py_ssize_t[::1] labels, const int[:, ::1] graph):
+    """The share of each row and its neighbours that have its label."""
+    cdef double[::1] out = np.empty(graph.shape[0])
+    cdef Py_ssize_t i, j, count
+    with nogil:
+        for i in range(graph.shape[0]):
+            count = 1
+            for j in range(graph.shape[1]):
+                count += labels[graph[i, j]] == labels[i]
+            out[i] = count / (graph.shape[1] + 1.0)
+    return np.asarray(out)
+
+
+def means_by(const Py_ssize_t[::1] labels, const double[:, ::1] points, const double[::1] weights):
+    """No label may be missing."""
+    sizes = np.bincount(labels, weights)
+    cdef double[:, ::1] sums = np.zeros((len(sizes), points.shape[1]))
+    cdef Py_ssize_t i, j
+    cdef double* total
+    with nogil:
+        for i in range(points.shape[0]):
+            total = &sums[labels[i], 0]
+            for j in range(points.shape[1]):
+                total[j] += weights[i] * points[i, j]
+    return np.asarray(sums) / sizes[:, None]

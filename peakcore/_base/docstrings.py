@@ -16,6 +16,9 @@ X : array or table of numbers, (n, d)
 n_clusters : int
 random_state : int, Generator, RandomState or None
     None takes fresh entropy.
+scale : "zscore", "meanabs" or "range"
+    Standardise the columns of X first, and any later rows alike. Centres stay in the data's own
+    units, while distances and costs are in scaled ones.
 sample_weight : (n,) array
     A whole number acts as that many copies of the row.
 n_threads : int

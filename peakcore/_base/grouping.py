@@ -1,4 +1,4 @@
-"""Sums by label."""
+"""Sums and medians by label."""
 
 from typing import cast
 
@@ -10,3 +10,22 @@ from peakcore._base.types import Floats, Indices
 def sums_by(labels: Indices, values: Floats, count: int = 0) -> Floats:
     """`np.bincount` with weights, whose stub claims integers."""
     return cast(Floats, np.bincount(labels, values, count))
+
+
+def _sorted_by(labels: Indices) -> Indices:
+    """Small integers sort by radix."""
+    return labels.astype(np.min_scalar_type(labels.max())).argsort(kind="stable")
+
+
+def members_of(labels: Indices) -> list[Indices]:
+    return np.split(_sorted_by(labels), np.bincount(labels).cumsum()[:-1])
+
+
+def medians_by(labels: Indices, values: Floats) -> Floats:
+    """The lower one of each label. None may be missing."""
+    return np.array(
+        [
+            np.partition(values[rows], middle := (len(rows) - 1) // 2)[middle]
+            for rows in members_of(labels)
+        ]
+    )

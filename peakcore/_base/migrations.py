@@ -25,6 +25,17 @@ def _from_format_0(kinds: set[str], state: dict[str, Any]) -> None:
         state["_far"] = math.inf
     if "Mixture" in kinds:
         _mixture_from_format_0(state)
+    if "_layout" in state:
+        state["_layout"]["scaling"] = None
+    if "Centroids" in kinds:
+        state["_scaling"] = None
+    if "Clusters" in kinds:
+        _clusters_from_format_0(state)
+    if "PeakClustering" in kinds:
+        state |= {"n_clusters": None, "scale": None}
+        if "result_" in state:
+            fit = state["result_"]
+            state["levels_"], state["strengths_"] = fit.levels.copy(), fit.strengths.copy()
     if "SugenoRegressor" in kinds:
         state["alpha"] = 0
         if state["sigma"] is not None:
@@ -46,6 +57,14 @@ def _mixture_from_format_0(state: dict[str, Any]) -> None:
         log_volume = math.log(max(1 - state["weights"].sum(), 1e-300)) - offsets[k]
         log_widths = np.full(means.shape[1], log_volume / means.shape[1])
     state["_terms"] = (*map(np.ascontiguousarray, state["_terms"]), None, log_widths)
+
+
+def _clusters_from_format_0(state: dict[str, Any]) -> None:
+    """They have one level, and a new row follows its nearest point alone."""
+    labels, axes = state["labels"], state.pop("_axes")
+    state |= {"levels": labels[None], "strengths": 1.0 * (labels >= 0), "_n_voters": 1}
+    state["_embedding"] = None
+    state["_view"] = {"axes": axes, "sphere": None}
 
 
 MIGRATIONS: list[Callable[[set[str], dict[str, Any]], None]] = [_from_format_0]

@@ -39,6 +39,10 @@ def thinned(rows: NDArray[T], most: int) -> NDArray[T]:
     return rows[:: len(rows) // most + 1]
 
 
+def thinned_places(n: int, most: int) -> Indices:
+    return np.arange(0, n, n // most + 1)
+
+
 def typical_row(points: Matrix) -> Floats:
     """The median of each column among a few rows, which a wild row cannot move."""
     few = np.sort(thinned(points, 31), axis=0)
@@ -47,7 +51,8 @@ def typical_row(points: Matrix) -> Floats:
 
 def without_wild_rows(points: Floats) -> Mask:
     """Those within ten times the usual distance of the middle. Any other would own an axis."""
-    squares = ((points - np.median(points, axis=0)) ** 2).sum(axis=1)
+    offsets = points - typical_row(points)
+    squares = np.einsum("ij,ij->i", offsets, offsets)
     return squares <= 100 * np.median(squares)
 
 

@@ -18,6 +18,7 @@ from peakcore._base.team import Team
 from peakcore._base.types import Floats, Indices, Mask
 from peakcore._density.cores import connect, find_cores
 from peakcore._inputs.arguments import real_number
+from peakcore._inputs.scales import Scale
 from peakcore._metrics.encoding import Layout, encode, sorted_points
 from peakcore._metrics.metrics import Metric
 from peakcore._neighbors.index import Index
@@ -69,6 +70,7 @@ def dbscan(
     min_samples: float = 5,
     *,
     metric: Metric | None = None,
+    scale: Scale | None = None,
     sample_weight: ArrayLike | None = None,
     n_threads: int | None = None,
     progress: Progress = None,
@@ -104,7 +106,7 @@ def dbscan(
     eps = checked_radius("eps", real_number("eps", eps), metric)
     min_samples = real_number("min_samples", min_samples, strict=True)
     with Team(n_threads, progress, "dbscan") as team:
-        encoded = encode(X, metric, team, sample_weight=sample_weight)
+        encoded = encode(X, metric, team, sample_weight=sample_weight, scale=scale)
         encoded.require_comparable(team)
         space, weights = encoded.space, encoded.weights
         present = present_rows(weights)

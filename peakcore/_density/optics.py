@@ -18,6 +18,7 @@ from peakcore._density.dbscan import checked_radius, dbscan
 from peakcore._density.optics_order import optics_order
 from peakcore._density.steep_areas import valleys
 from peakcore._inputs.arguments import real_number
+from peakcore._inputs.scales import Scale
 from peakcore._inputs.weights import require_positive
 from peakcore._metrics.encoding import encode
 from peakcore._metrics.metrics import Metric
@@ -127,6 +128,7 @@ def optics(
     *,
     max_eps: float = math.inf,
     metric: Metric | None = None,
+    scale: Scale | None = None,
     sample_weight: ArrayLike | None = None,
     n_threads: int | None = None,
     progress: Progress = None,
@@ -159,7 +161,9 @@ def optics(
     [0, 0, 0, 1, 1, 1]
     """
     with Team(n_threads, progress, "optics") as team:
-        return reachability_of(X, min_samples, max_eps, metric, sample_weight, team, as_given=False)
+        return reachability_of(
+            X, min_samples, max_eps, metric, sample_weight, team, as_given=False, scale=scale
+        )
 
 
 def reachability_of(
@@ -171,12 +175,13 @@ def reachability_of(
     team: Team,
     *,
     as_given: bool,
+    scale: Scale | None = None,
 ) -> Reachability:
     """The start and all ties go to the first row: in sorted order, or `as_given`."""
     min_samples = real_number("min_samples", min_samples, strict=True)
     if max_eps != math.inf:
         max_eps = checked_radius("max_eps", real_number("max_eps", max_eps), metric)
-    encoded = encode(X, metric, team, sample_weight=sample_weight)
+    encoded = encode(X, metric, team, sample_weight=sample_weight, scale=scale)
     space = encoded.space
     require_positive(encoded.given_weights)
     encoded.require_comparable(team)

@@ -22,6 +22,7 @@ from peakcore._hierarchy.merging import Method
 from peakcore._hierarchy.representatives import Centers
 from peakcore._hierarchy.square import Square
 from peakcore._inputs.arguments import one_of
+from peakcore._inputs.scales import Scale
 from peakcore._inputs.weights import require_positive
 from peakcore._metrics.encoding import Encoded, encode
 from peakcore._metrics.metrics import Metric
@@ -41,6 +42,7 @@ def linkage(
     method: Linkage = "single",
     *,
     metric: Metric | None = None,
+    scale: Scale | None = None,
     sample_weight: ArrayLike | None = None,
     n_threads: int | None = None,
     progress: Progress = None,
@@ -86,7 +88,7 @@ def linkage(
         return LanceWilliams(space, weights, Method[method.upper()], team).run()
 
     with Team(n_threads, progress, "linkage") as team:
-        encoded = encode(X, metric, team, sample_weight=sample_weight)
+        encoded = encode(X, metric, team, sample_weight=sample_weight, scale=scale)
         if method in NEED_MEANS and not encoded.space.traits.means:
             raise ValueError(f"{method} linkage needs Euclidean distances, not {encoded.metric!r}")
         return _hierarchy(encoded, merge, team)
@@ -105,6 +107,7 @@ def diana(
     X: object,
     *,
     metric: Metric | None = None,
+    scale: Scale | None = None,
     sample_weight: ArrayLike | None = None,
     n_threads: int | None = None,
     progress: Progress = None,
@@ -124,7 +127,7 @@ def diana(
     [1.0, 5.0]
     """
     with Team(n_threads, progress, "diana") as team:
-        encoded = encode(X, metric, team, sample_weight=sample_weight)
+        encoded = encode(X, metric, team, sample_weight=sample_weight, scale=scale)
         return _hierarchy(encoded, partial(divide, team=team), team)
 
 

@@ -14,6 +14,7 @@ from peakcore._base.team import Team
 from peakcore._base.types import Floats, Matrix
 from peakcore._inputs.columns import Column, all_numbers, minus, require_single_values
 from peakcore._inputs.names import Names, column_label
+from peakcore._inputs.scales import Scaling
 from peakcore._inputs.tables import MOST_ROWS, as_matrix, as_table, columns_of, require_cells
 from peakcore._inputs.text import reads_as_number, require_split_rows
 
@@ -38,6 +39,7 @@ class Data:
     values: Matrix
     names: Names
     shifts: Shifts
+    scaling: Scaling = None  # which `values` are on
 
 
 def read(X: object, team: Team, name: str = "X", shift: bool = True) -> Data:

@@ -5,6 +5,7 @@ from peakcore._base.team import Team
 from peakcore._base.types import Floats, Indices, Matrix
 from peakcore._inputs.arrays import Shifts, read_like
 from peakcore._inputs.names import Names
+from peakcore._inputs.scales import Scaling, scaled
 from peakcore._kmeans.means import inertia
 from peakcore._metrics.directions import unit_rows
 from peakcore._neighbors.predicting import nearest_centers
@@ -33,6 +34,7 @@ class Centroids(Result):
     _shifts: Shifts
     _shifted_centers: Floats
     _spherical: bool
+    _scaling: Scaling
 
     def __repr__(self) -> str:
         k, n = len(self.centers), len(self.labels)
@@ -41,9 +43,12 @@ class Centroids(Result):
     def predict(self, X: object, *, n_threads: int | None = None) -> Indices:
         """Label each row with its nearest centre, the first of them on a tie."""
         with Team(n_threads) as team:
-            if self._spherical:
-                X = unit_rows(read_like(X, self.centers.shape[1], self._names, None, team), team)
-            return nearest_centers(X, self._shifted_centers, None, self._names, self._shifts, team)
+            centers, names, shifts = self._shifted_centers, self._names, self._shifts
+            if not self._spherical and self._scaling is None:
+                return nearest_centers(X, centers, None, names, shifts, team)
+            rows = scaled(read_like(X, centers.shape[1], names, shifts, team), self._scaling, team)
+            rows = unit_rows(rows, team) if self._spherical else rows
+            return nearest_labels(rows, centers, None, team)
 
 
 def inertia_around(centers: Floats, X: Matrix, weights: Floats | None, team: Team) -> float:

@@ -16,6 +16,7 @@ from peakcore._base.team import Team
 from peakcore._base.types import Floats, Indices
 from peakcore._inputs.arguments import Seed, real_number, whole_limit, whole_number
 from peakcore._inputs.arrays import read
+from peakcore._inputs.scales import Scale
 from peakcore._inputs.weights import read_summable_weights
 from peakcore._kmeans.centroids import Centroids
 from peakcore._kmeans.colouring import Colouring
@@ -23,7 +24,7 @@ from peakcore._kmeans.constraints import Constraints, match_limits, read_constra
 from peakcore._kmeans.dense_transport import DenseTransport
 from peakcore._kmeans.driver import LloydRun
 from peakcore._kmeans.in_memory import InMemoryKMeans
-from peakcore._kmeans.kmeans import Start, best_fit, centroids, kmeans
+from peakcore._kmeans.kmeans import Start, best_fit, centroids, kmeans, on_scale
 from peakcore._kmeans.means import Means
 from peakcore._kmeans.sparse_transport import SparseTransport
 from peakcore._metrics.pairwise import pairwise
@@ -53,6 +54,7 @@ def constrained_kmeans(
     n_init: int = 1,
     max_iter: int = 300,
     tol: float = 1e-4,
+    scale: Scale | None = None,
     random_state: Seed = 0,
     sample_weight: ArrayLike | None = None,
     n_threads: int | None = None,
@@ -85,7 +87,7 @@ def constrained_kmeans(
     k = whole_number("n_clusters", n_clusters)
     max_iter, tol = whole_limit("max_iter", max_iter), real_number("tol", tol)
     with Team(n_threads, progress, "constrained_kmeans") as team:
-        data = read(X, team)
+        data = on_scale(read(X, team), sample_weight, scale, team)
         weights = read_summable_weights(sample_weight, data.values, team)
         order = sort_rows(data.values, None, team)[0]
         rules = read_constraints(order, k, min_size, max_size, must_link, cannot_link)

@@ -24,6 +24,7 @@ from peakcore._inputs.arguments import (
     whole_number,
 )
 from peakcore._inputs.arrays import Data, read, read_like, unshifted
+from peakcore._inputs.scales import Scale, fit_scaling, scaled, unscaled
 from peakcore._inputs.weights import read_summable_weights, read_weights
 from peakcore._kmeans.centroids import Centroids
 from peakcore._kmeans.driver import KMeansProblem, LloydRun
@@ -45,6 +46,7 @@ def kmeans(
     tol: float = 1e-4,
     polish: bool = False,
     spherical: bool = False,
+    scale: Scale | None = None,
     random_state: Seed = 0,
     sample_weight: ArrayLike | None = None,
     n_threads: int | None = None,
@@ -89,7 +91,8 @@ def kmeans(
     spherical = flag("spherical", spherical)
     max_iter, tol = whole_limit("max_iter", max_iter), real_number("tol", tol)
     with Team(n_threads, progress, "kmeans") as team:
-        data = read(X, team, shift=not spherical)
+        data = read(X, team, shift=not spherical or scale is not None)
+        data = on_scale(data, sample_weight, scale, team)
         if spherical:
             weights = read_weights(sample_weight, len(data.values), team)
         else:
@@ -98,6 +101,14 @@ def kmeans(
         problem = InMemoryKMeans(spherical, max_iter, tol, team, values, weights)
         fit = best_fit(problem, data, k, init, n_init, random_state, polish)
         return centroids(fit, data, spherical)
+
+
+def on_scale(data: Data, sample_weight: object, scale: object, team: Team) -> Data:
+    if scale is None:
+        return data
+    weights = read_weights(sample_weight, len(data.values), team)
+    scaling = fit_scaling(data.values, weights, scale, team)
+    return Data(scaled(data.values, scaling, team), data.names, data.shifts, scaling)
 
 
 def best_fit(
@@ -122,7 +133,7 @@ def best_fit(
 
 def centroids(fit: LloydRun, data: Data, spherical: bool) -> Centroids:
     return Centroids(
-        centers=unshifted(fit.centers, data.shifts),
+        centers=unshifted(unscaled(fit.centers, data.scaling), data.shifts),
         labels=fit.labels,
         inertia=fit.inertia,
         n_iter=fit.n_iter,
@@ -131,6 +142,7 @@ def centroids(fit: LloydRun, data: Data, spherical: bool) -> Centroids:
         _shifts=data.shifts,
         _shifted_centers=fit.centers,
         _spherical=spherical,
+        _scaling=data.scaling,
     )
 
 
@@ -141,6 +153,7 @@ def _starter(
     if isinstance(init, str):
         return starters[one_of("init", init, starters)]
     given = read_like(init, data.values.shape[1], data.names, data.shifts, team, "init")
+    given = scaled(given, data.scaling, team)
     if len(given) != k:
         raise ValueError(f"init has {len(given)} centres, but n_clusters is {k}")
     return lambda: unit_rows(given, team, "init") if problem.spherical else given.astype(np.float64)

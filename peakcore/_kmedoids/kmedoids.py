@@ -20,6 +20,7 @@ from peakcore._inputs.arguments import (
     whole_limit,
     whole_number,
 )
+from peakcore._inputs.scales import Scale
 from peakcore._kmedoids.gaps import with_few_gaps
 from peakcore._kmedoids.search import MedoidProblem, clara, fasterpam, pam
 from peakcore._metrics.encoding import Layout, encode
@@ -79,6 +80,7 @@ def kmedoids(
     n_clusters: int,
     *,
     metric: Metric | None = None,
+    scale: Scale | None = None,
     method: Literal["fasterpam", "pam", "clara"] = "fasterpam",
     init: ArrayLike | None = None,
     n_init: int = 1,
@@ -123,7 +125,7 @@ def kmedoids(
     most_passes = 2**31 if max_iter is None else whole_limit("max_iter", max_iter, 0)
     solve, rng = METHODS[one_of("method", method, METHODS)], generator(random_state)
     with Team(n_threads, progress, "kmedoids") as team:
-        encoded = encode(X, metric, team, sample_weight=sample_weight)
+        encoded = encode(X, metric, team, sample_weight=sample_weight, scale=scale)
         encoded.require_comparable(team)
         rows, merged, places = encoded.distinct(team)
         enough_rows(k, len(rows))

@@ -21,7 +21,7 @@ from peakcore._inputs.names import Names
 from peakcore._inputs.tables import as_table, is_mixed, read_columns
 from peakcore._inputs.weights import read_summable_weights, read_weights
 from peakcore._metrics import gower
-from peakcore._metrics.encoding import Layout
+from peakcore._metrics.encoding import Layout, layout_of
 from peakcore._metrics.metrics import Gower
 
 # A column of categories only names the rows if it has more levels than this share of its values.
@@ -38,9 +38,7 @@ class Cells:
 
     @classmethod
     def of_numbers(cls, values: Matrix, names: Names = None, shifts: Shifts = None) -> "Cells":
-        return cls(
-            values, Layout(n_columns=values.shape[1], names=names, shifts=shifts, codings=None)
-        )
+        return cls(values, layout_of(values.shape[1], names, shifts))
 
     @property
     def are_complete_numbers(self) -> bool:
@@ -97,7 +95,7 @@ def read_cells(X: object, sample_weight: object, team: Team) -> tuple[Cells, Flo
             "X has only text that hardly repeats, such as names, so rows share nothing"
         )
     shifts = tuple(each["origin"] for each in codings if each["codes"] is None)
-    layout = Layout(n_columns=len(columns), names=names, shifts=shifts, codings=codings)
+    layout = layout_of(len(columns), names, shifts, codings)
     return Cells(_encoded(columns, codings, names, "X", team), layout), weights
 
 

@@ -13,6 +13,7 @@ from peakcore._base.types import Floats, Indices, Mask, Matrix
 from peakcore._inputs.arguments import one_of
 from peakcore._inputs.arrays import LARGEST, Shifts, read, read_like, require_width
 from peakcore._inputs.names import Names
+from peakcore._inputs.scales import Scaling, fit_scaling, scaled
 from peakcore._inputs.tables import as_array, as_table, is_mixed, read_columns
 from peakcore._inputs.weights import read_summable_weights, read_weights, require_summable
 from peakcore._metrics import gaps, gower
@@ -20,6 +21,8 @@ from peakcore._metrics.metrics import Gower, Metric, MetricName, Minkowski
 from peakcore._metrics.precomputed import is_distance_matrix, stored_space
 from peakcore._metrics.space import Space
 from peakcore._metrics.traits import GOWER, GOWER_WITH_GAPS, traits_of
+
+UNSCALED = ("gower", "precomputed", "haversine", "hamming", "jaccard")
 
 
 class Layout(TypedDict):
@@ -29,6 +32,17 @@ class Layout(TypedDict):
     names: Names
     shifts: Shifts
     codings: list[gower.Coding] | None
+    scaling: Scaling
+
+
+def layout_of(
+    n_columns: int,
+    names: Names = None,
+    shifts: Shifts = None,
+    codings: list[gower.Coding] | None = None,
+    scaling: Scaling = None,
+) -> Layout:
+    return Layout(n_columns=n_columns, names=names, shifts=shifts, codings=codings, scaling=scaling)
 
 
 @dataclass(frozen=True)
@@ -95,11 +109,19 @@ def sorted_points(points: Floats, labels: Indices) -> tuple[Floats, Indices]:
 
 
 def encode(
-    X: object, metric: Metric | None, team: Team, Y: object = None, sample_weight: object = None
+    X: object,
+    metric: Metric | None,
+    team: Team,
+    Y: object = None,
+    sample_weight: object = None,
+    scale: object = None,
 ) -> Encoded:
-    """Gower's ranges and levels come from X and Y, without the rows of X whose weight is 0."""
+    """Gower's ranges and levels come from X and Y, and a scale from X, without the rows of X whose
+    weight is 0."""
     if not isinstance(metric, Minkowski | Gower | None):
         one_of("metric", metric, get_args(MetricName))
+    if scale is not None and (isinstance(metric, Gower) or metric in UNSCALED):
+        raise ValueError(f"metric={metric!r} takes no scale")
     if metric == "precomputed":
         if Y is not None:
             raise ValueError("metric='precomputed' takes one matrix, and no Y")
@@ -108,13 +130,15 @@ def encode(
     if metric == "gower" or (metric is None and (is_mixed(X) or is_mixed(Y))):
         metric = Gower()
     if isinstance(metric, Gower):
+        if scale is not None:
+            raise ValueError("X is a mixed table, whose columns Gower scales itself; drop scale")
         return _encode_mixed(X, Y, metric, sample_weight, team)
-    return _encode_numbers(X, Y, metric, sample_weight, team)
+    return _encode_numbers(X, Y, metric, sample_weight, scale, team)
 
 
 def _encode_matrix(X: object, sample_weight: object, team: Team) -> Encoded:
     space = stored_space(X, team)
-    layout = Layout(n_columns=space.n, names=None, shifts=None, codings=None)
+    layout = layout_of(space.n)
     weights = read_weights(sample_weight, space.n, team)
     # Ward's linkage squares the distances, and one row of them shows their size.
     first_row = np.asarray(space.matrix).reshape(-1, 1)[: space.n]
@@ -123,18 +147,19 @@ def _encode_matrix(X: object, sample_weight: object, team: Team) -> Encoded:
 
 
 def _encode_numbers(
-    X: object, Y: object, metric: Metric | None, sample_weight: object, team: Team
+    X: object, Y: object, metric: Metric | None, sample_weight: object, scale: object, team: Team
 ) -> Encoded:
     traits = traits_of(metric or "euclidean")
-    data = read(X, team, shift=traits.to_points is None)
-    if metric is None and is_distance_matrix(data.values, team):
-        raise ValueError(
-            "X looks like a matrix of distances; pass metric='precomputed', or metric='euclidean'"
-            " if its rows are data"
-        )
-    metric, d = metric or "euclidean", data.values.shape[1]
-    layout = Layout(n_columns=d, names=data.names, shifts=data.shifts, codings=None)
-    points = data.values if traits.to_points is None else traits.to_points(data.values, "X", team)
+    data = read(X, team, shift=traits.to_points is None or scale is not None)
+    if metric is None:
+        refuse_distance_matrix(data.values, team)
+    metric, scaling = metric or "euclidean", None
+    if scale is not None:
+        weights = read_weights(sample_weight, len(data.values), team)
+        scaling = fit_scaling(data.values, weights, scale, team)
+    layout = layout_of(data.values.shape[1], data.names, data.shifts, scaling=scaling)
+    points = scaled(data.values, scaling, team)
+    points = points if traits.to_points is None else traits.to_points(points, "X", team)
     if 0 < traits.p < 1:
         _require_finite_roots(points, traits.p)
     weights = None
@@ -143,6 +168,14 @@ def _encode_numbers(
     others = None if Y is None else encode_like(Y, metric, layout, team, "Y")
     others = None if others is None else others.astype(np.float64, copy=False)
     return Encoded(space_of(points, metric, layout), metric, layout, weights, others)
+
+
+def refuse_distance_matrix(values: Matrix, team: Team) -> None:
+    if is_distance_matrix(values, team):
+        raise ValueError(
+            "X looks like a matrix of distances; pass metric='precomputed', or metric='euclidean'"
+            " if its rows are data"
+        )
 
 
 def _require_finite_roots(points: Matrix, p: float) -> None:
@@ -162,7 +195,7 @@ def _encode_mixed(
         tables["Y"] = read_columns(Y, "Y", names)[0]
         require_width("Y", len(tables["Y"]), len(columns))
     metric, codings = gower.fit(metric, tables, names)
-    layout = Layout(n_columns=len(columns), names=names, shifts=None, codings=codings)
+    layout = layout_of(len(columns), names, codings=codings)
     points = gower.encode(columns, codings, names, "X")
     others = None if Y is None else gower.encode(tables["Y"], codings, names, "Y")
     space = space_of(points, metric, layout)
@@ -178,6 +211,7 @@ def encode_like(X: object, metric: Metric, layout: Layout, team: Team, name: str
         require_width(name, len(columns), layout["n_columns"])
         return gower.encode(columns, codings, names, name)
     values = read_like(X, layout["n_columns"], layout["names"], layout["shifts"], team, name)
+    values = scaled(values, layout["scaling"], team)
     to_points = None if metric == "precomputed" else traits_of(metric).to_points
     return values if to_points is None else to_points(values, name, team)
 

@@ -57,3 +57,10 @@ def project(X, origin, scale, axes, Team team):
 def gram(Z, Team team):
     """Z.T @ Z, for a Z that is small enough to copy."""
     return project(np.ascontiguousarray(Z.T), np.zeros(len(Z)), np.ones(len(Z)), Z, team)[0]
+
+
+def on_axes(X, axes, Team team):
+    """The coordinates of X on an origin and axes, or X itself for None."""
+    if axes is None:
+        return X
+    return np.ascontiguousarray(project(X, axes[0], np.ones(X.shape[1]), axes[1], team)[0])

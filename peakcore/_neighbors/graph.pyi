@@ -8,3 +8,12 @@ from peakcore._neighbors.index import Index
 def nearest_neighbors(
     index: Index, k: int, team: Team, within: float = ...
 ) -> tuple[NDArray[np.intc], Floats]: ...
+def nearest_named(
+    queries: Index,
+    query_names: NDArray[np.intc],
+    targets: Index,
+    target_names: NDArray[np.intc],
+    k: int,
+    team: Team,
+    within: float = ...,
+) -> tuple[NDArray[np.intc], Floats]: ...

@@ -14,6 +14,8 @@ cdef class Nearest(PairSearch):
     cdef double[:, ::1] distances
     cdef int[:, ::1] places
     cdef double within
+    # What each place of the queries and of the targets is called. None pairs with its own name.
+    cdef const int[::1] query_names, target_names
 
     cdef double limit(self, Py_ssize_t query) noexcept nogil:
         cdef Py_ssize_t j
@@ -21,12 +23,13 @@ cdef class Nearest(PairSearch):
             self.distances[query, j], self.places[query, j] = self.within, INT_MAX
         return self.within
 
-    cdef double pair_base_case(self, Py_ssize_t query, Py_ssize_t row,
+    cdef double pair_base_case(self, Py_ssize_t query, Py_ssize_t target,
                                double distance) noexcept nogil:
         cdef double* distances = &self.distances[query, 0]
         cdef int* places = &self.places[query, 0]
         cdef Py_ssize_t last = self.distances.shape[1] - 1, j = last
-        if row == query or (distance == distances[j] and row > places[j]):
+        cdef int row = self.target_names[target]
+        if row == self.query_names[query] or (distance == distances[j] and row > places[j]):
             return distances[last]
         while j and distances[j - 1] > distance:
             distances[j], places[j] = distances[j - 1], places[j - 1]
@@ -43,9 +46,16 @@ def nearest_neighbors(Index index, Py_ssize_t k, Team team, double within=INFINI
 
     The first wins a tie. Where fewer are `within` reach, the rest are INT_MAX.
     """
+    places = np.arange(index.n, dtype=np.intc)
+    return nearest_named(index, places, index, places, k, team, within)
+
+
+def nearest_named(Index queries, query_names, Index targets, target_names, Py_ssize_t k, Team team,
+                  double within=INFINITY):
+    """The same for places with names of their own: the names of each query's nearest targets."""
     cdef Nearest job = Nearest()
-    job.distances = distances = np.empty((index.n, k))
-    job.places = places = np.empty((index.n, k), np.intc)
-    job.within = within
-    job.run(index, index, 3 * k, team)
-    return places, distances
+    job.distances = distances = np.empty((queries.n, k))
+    job.places = names = np.empty((queries.n, k), np.intc)
+    job.within, job.query_names, job.target_names = within, query_names, target_names
+    job.run(queries, targets, 3 * k, team)
+    return names, distances

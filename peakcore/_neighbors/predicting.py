@@ -15,6 +15,8 @@ from peakcore._metrics.pairwise import pairwise
 from peakcore._metrics.precomputed import require_nonnegative
 from peakcore._metrics.space import Space
 from peakcore._metrics.traits import GOWER_WITH_GAPS
+from peakcore._neighbors.graph import nearest_named
+from peakcore._neighbors.index import Index
 from peakcore._neighbors.search import nearest_in, nearest_labels
 
 
@@ -42,7 +44,7 @@ def nearest_fitted_labels(
     X: object, metric: Metric, layout: Layout, points: Floats, team: Team
 ) -> Indices:
     """The same without the distances, which cost as much again as finding a Euclidean nearest."""
-    if metric != "euclidean":
+    if metric != "euclidean" or layout["scaling"] is not None:
         return nearest_fitted(X, metric, layout, points, team)[0]
     X = two_dimensional(X, "X")
     return nearest_centers(X, points, None, layout["names"], layout["shifts"], team)
@@ -56,6 +58,42 @@ def distances_fitted(
         return require_nonnegative(rows)[:, points[:, 0].astype(np.intp)].clip(0).astype(np.float64)
     require_memory(8 * len(rows) * len(points), "the matrix", "predict needs none")
     return pairwise(rows.astype(float, copy=False), space_of(points, metric, layout), team)
+
+
+def several_fitted(
+    X: object, metric: Metric, layout: Layout, points: Floats, k: int, team: Team, name: str = "X"
+) -> tuple[Indices, Floats]:
+    """For each new row, the k nearest of some fitted points and the distances to them."""
+    if metric == "precomputed":
+        found = distances_fitted(X, metric, layout, points, team)
+        nearest = found.argsort(axis=1, kind="stable")[:, :k]
+        return nearest, np.take_along_axis(found, nearest, axis=1)
+    rows = encode_like(X, metric, layout, team, name).astype(np.float64, copy=False)
+    require_memory(32 * k * len(rows), "the neighbours", "ask for fewer")
+    return nearest_several(space_of(points, metric, layout), None, k, team, rows)
+
+
+def nearest_several(
+    space: Space, among: Indices | None, k: int, team: Team, points: Floats | None = None
+) -> tuple[Indices, Floats]:
+    """The k nearest of the rows `among`, for each of the points or else for each other row."""
+    if points is not None and space.scale is not None and np.isnan(points).any():
+        space = Space(space.points, GOWER_WITH_GAPS, space.scale)
+    among = np.arange(space.n) if among is None else among
+    targets = Index(space if len(among) == space.n else space.take(among, team), team)
+    if points is None:
+        queries = targets if len(among) == space.n else Index(space, team)
+        own = queries.order.astype(np.intc)
+    else:
+        queries, own = Index(space.on(points), team), np.full(len(points), -1, np.intc)
+    names = among[targets.order].astype(np.intc)
+    found, reduced = nearest_named(queries, own, targets, names, k, team)
+    back = np.empty_like(queries.order)
+    back[queries.order] = np.arange(queries.n)
+    nearest, apart = found.take(back, 0).astype(np.intp), space.to_distances(reduced.take(back, 0))
+    if space.scale is not None:
+        apart[lost := nearest >= space.n], nearest[lost] = np.nan, -1
+    return nearest, apart
 
 
 def nearest_comparable(rows: Matrix, space: Space, team: Team) -> tuple[Indices, Floats]:

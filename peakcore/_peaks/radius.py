@@ -4,10 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from peakcore._base.grouping import sums_by
 from peakcore._base.rounding import dithered, recording_steps
 from peakcore._base.samples import even_sample
 from peakcore._base.team import Team
 from peakcore._base.types import Floats, Indices
+from peakcore._inputs.scales import share_a_unit
 from peakcore._kde.paths import close_sums
 from peakcore._kde.weighted import WeightedKDE
 from peakcore._metrics.pairwise import pairwise
@@ -21,6 +23,10 @@ STEP, MOST_STEPS = 1.25, 60
 WIDEST = 2.5
 # A radius spans this many steps of a rounded column, so that its values show as no ripple.
 LEAST_STEPS = 2.0
+MANY_COLUMNS = 12
+# Under this silhouette no radius shows clear clusters, and the best would only set a few rows apart
+# from all others. Then even sizes count too.
+CLEAR = 0.7
 
 
 class Judges(NamedTuple):
@@ -40,6 +46,10 @@ def auto_reach(points: Floats, weights: Floats, span: Floats, rules: Rules, team
     rules = Rules(None, rules.squash, rules.accept, rules.reject, False)
     usual = _usual_span(points)
     usual = np.where((usual > 0) & (10 * usual < span), usual, span)
+    # Scaling each of many like columns by its range would drown the wide ones in the narrow.
+    is_wide = len(span) >= MANY_COLUMNS and share_a_unit(points)
+    if is_wide:
+        usual = np.full(len(span), usual[np.ptp(points, axis=0) > 0].max(initial=0) or 1)
     Z = (points - points[len(points) // 2]) / usual
     judges, least = Judges(Z, weights, np.arange(len(Z))), np.zeros(len(span))
     if (steps := recording_steps(Z, weights)) is not None:
@@ -47,16 +57,19 @@ def auto_reach(points: Floats, weights: Floats, span: Floats, rules: Rules, team
         least = LEAST_STEPS * np.average(steps, axis=0, weights=weights)
     # Wild rows aside, one radius as wide as this covers the data.
     radius = WIDEST * np.sqrt(np.quantile(((Z - np.median(Z, axis=0)) ** 2).sum(axis=1), 0.8))
-    radii, scores = [], []
+    radii, found = [], []
     if not radius:
         return span / 2
     for _ in range(MOST_STEPS):
         radii.append(np.maximum(radius, least))
         rows = _centers(Z, weights, radii[-1], rules, team)
-        scores.append(_separation(Z[rows], rows, judges, team))
+        found.append(_separation(Z[rows], rows, judges, is_wide, team))
         if len(rows) > 2 * np.sqrt(len(Z)) + 40 or len(rows) >= len(Z) - 1 or radius < least.min():
             break
         radius /= STEP
+    scores = [silhouette for silhouette, _ in found]
+    if is_wide and max(scores) < CLEAR:
+        scores = [silhouette * evenness for silhouette, evenness in found]
     # Neighbouring radii count too, since the whole data will not behave just as the sample does.
     padded = np.pad(scores, 1, "edge")
     steady = (padded[1:-1] + 0.25 * (padded[:-2] + padded[2:])).round(9)
@@ -92,10 +105,13 @@ def _centers(Z: Floats, weights: Floats, reach: Floats, rules: Rules, team: Team
     return picker.chosen()[0]
 
 
-def _separation(centers: Floats, rows: Indices, judges: Judges, team: Team) -> float:
-    """The mean silhouette, by each judge's two nearest centres."""
+def _separation(
+    centers: Floats, rows: Indices, judges: Judges, with_evenness: bool, team: Team
+) -> tuple[float, float]:
+    """The mean silhouette, by each judge's two nearest centres, and the chance that two judges have
+    different centres."""
     if len(rows) == 1:
-        return 0
+        return 0, 0
     squares = pairwise(centers, Space(judges.points, SQUARED), team)
     own, other = squares[0].copy(), np.full(len(judges.points), np.inf)
     for row in squares[1:]:
@@ -106,4 +122,8 @@ def _separation(centers: Floats, rows: Indices, judges: Judges, team: Team) -> f
     selves = judges.rows.searchsorted(rows).clip(max=len(scores) - 1)
     selves = selves[judges.rows[selves] == rows]
     scores[selves] *= 1 - judges.weights.min() / judges.weights[selves]
-    return float(np.average(scores, weights=judges.weights))
+    evenness = 1.0
+    if with_evenness:
+        shares = sums_by(squares.argmin(axis=0), judges.weights) / judges.weights.sum()
+        evenness -= float((shares**2).sum())
+    return float(np.average(scores, weights=judges.weights)), evenness

@@ -15,6 +15,7 @@ from peakcore._inputs.arguments import flag, one_of
 from peakcore._inputs.arrays import read
 from peakcore._inputs.labels import read_labels
 from peakcore._inputs.moments import moments, rescaled
+from peakcore._inputs.scales import Scale
 from peakcore._inputs.tables import as_array, as_table
 from peakcore._metrics.encoding import encode
 from peakcore._metrics.metrics import Metric
@@ -30,6 +31,7 @@ def distances(
     Y: object = None,
     *,
     metric: Metric | None = None,
+    scale: Scale | None = None,
     condensed: bool = False,
     n_threads: int | None = None,
     progress: Progress = None,
@@ -59,7 +61,7 @@ def distances(
     if flag("condensed", condensed) and Y is not None:
         raise ValueError("condensed=True is for the pairs within X, and takes no Y")
     with Team(n_threads, progress, "distances") as team:
-        encoded = encode(X, metric, team, Y)
+        encoded = encode(X, metric, team, Y, scale=scale)
         points = encoded.space.points
         space = encoded.space if encoded.others is None else encoded.space.on(encoded.others)
         size = space.n * (space.n - 1) // 2 if condensed else len(points) * space.n
@@ -80,6 +82,7 @@ def nearest(
     Y: object,
     *,
     metric: Metric | None = None,
+    scale: Scale | None = None,
     n_threads: int | None = None,
     progress: Progress = None,
 ) -> tuple[Indices, Floats]:
@@ -98,7 +101,7 @@ def nearest(
     if Y is None:
         raise TypeError("Y must be an array or a table, not None")
     with Team(n_threads, progress, "nearest") as team:
-        encoded = encode(X, metric, team, Y)
+        encoded = encode(X, metric, team, Y, scale=scale)
         assert encoded.others is not None
         team.expect(1, encoded.space.n * len(encoded.others) * encoded.space.bound_cost)
         return nearest_comparable(encoded.space.points, encoded.space.on(encoded.others), team)
@@ -110,6 +113,7 @@ def silhouette(
     labels: object,
     *,
     metric: Metric | None = None,
+    scale: Scale | None = None,
     n_threads: int | None = None,
     progress: Progress = None,
 ) -> Floats:
@@ -137,7 +141,7 @@ def silhouette(
     [0.8, 0.75, 0.0, nan]
     """
     with Team(n_threads, progress, "silhouette") as team:
-        encoded = encode(X, metric, team)
+        encoded = encode(X, metric, team, scale=scale)
         codes = read_labels(labels, encoded.space.n)[1]
         if len(encoded.empty):
             codes[encoded.empty] = -1

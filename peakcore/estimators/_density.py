@@ -7,6 +7,7 @@ from numbers import Integral
 from typing import Any, Literal, Self
 
 import numpy as np
+from sklearn.utils import Tags
 
 from peakcore._auto.cluster import cluster
 from peakcore._base.docstrings import documented
@@ -17,7 +18,12 @@ from peakcore._density.dbscan import dbscan
 from peakcore._density.grids import grid_clusters
 from peakcore._density.optics import below_level, innermost, optics, reachability_of, steep_valleys
 from peakcore._inputs.arguments import one_of, real_number, whole_number
-from peakcore.estimators._common import MetricClusterer, ResultPredictor, weights_for
+from peakcore.estimators._common import (
+    MetricClusterer,
+    ResultPredictor,
+    enough_samples,
+    weights_for,
+)
 
 SEARCH_OPTIONS = """
 Parameters
@@ -37,6 +43,8 @@ class PeakClustering(ResultPredictor, MetricClusterer):
     ----------
     labels_ : (n,) array, -1 for noise
     n_clusters_ : int
+    levels_ : (m, n) array of nested labellings, from coarse to fine
+    strengths_ : (n,) array, from 0 for noise to 1
     peak_indices_ : (n_clusters_,) array of each cluster's densest row
     result_ : Clusters
 
@@ -50,20 +58,30 @@ class PeakClustering(ResultPredictor, MetricClusterer):
     def __init__(
         self,
         *,
+        n_clusters: int | None = None,
         min_cluster_size: int | None = None,
         metric: Any = None,
+        scale: Any = "auto",
         verbose: int = 0,
         n_threads: int | None = None,
     ) -> None:
-        self.min_cluster_size, self.metric = min_cluster_size, metric
+        self.n_clusters, self.min_cluster_size = n_clusters, min_cluster_size
+        self.metric, self.scale = metric, scale
         self.verbose, self.n_threads = verbose, n_threads
 
     def fit(self, X: Any, y: object = None, sample_weight: Any = None) -> Self:
-        options = self._options("metric") | {"sample_weight": sample_weight}
-        self.result_ = fit = cluster(self._read(X, True), metric=self._metric(), **options)
+        X, options = self._read(X, True), self._options("metric") | {"sample_weight": sample_weight}
+        enough_samples(len(X), self.n_clusters)
+        self.result_ = fit = cluster(X, metric=self._metric(), **options)
+        self.levels_, self.strengths_ = fit.levels.copy(), fit.strengths.copy()
         self.labels_, self.peak_indices_ = fit.labels.copy(), fit.indices.copy()
         self.n_clusters_ = fit.n_clusters
         return self
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan |= self.metric is None
+        return tags
 
 
 @documented(dbscan, SEARCH_OPTIONS)

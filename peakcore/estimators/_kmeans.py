@@ -21,7 +21,7 @@ from peakcore._inputs.weights import read_weights
 from peakcore._kmeans.centroids import Centroids, inertia_around
 from peakcore._kmeans.constrained import constrained_kmeans
 from peakcore._kmeans.kmeans import kmeans
-from peakcore._metrics.encoding import Layout
+from peakcore._metrics.encoding import layout_of
 from peakcore._neighbors.predicting import distances_fitted, nearest_centers
 from peakcore._summary.dissimilarities import distances
 from peakcore.estimators._common import (
@@ -59,7 +59,7 @@ class CentroidClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Clust
     def transform(self, X: Any) -> Matrix:
         """The distance from each row to each centre."""
         X, (centers, shifts) = self._read(X, False), self._exact_centers()
-        layout = Layout(n_columns=centers.shape[1], names=None, shifts=shifts, codings=None)
+        layout = layout_of(centers.shape[1], shifts=shifts)
         with Team(self.n_threads) as team:
             found = distances_fitted(X, "euclidean", layout, centers, team)
         return found.astype(float_dtype(X), copy=False)

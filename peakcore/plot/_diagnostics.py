@@ -112,6 +112,8 @@ def bic(result: Mixture, *, ax: Axes | None = None) -> Axes:
     if len(values) > 2 and (span := 1.2 * (np.median(values) - result.bic)) > 0:
         top = min(result.bic + max(span, LEAST_BIC_SPAN), values.max() + 0.05 * span)
         ax.set_ylim(result.bic - 0.08 * (top - result.bic), top)
+        most = max(count for (count, _), value in result.tried.items() if value <= top)
+        ax.set_xlim(0.5, 1.2 * most + 1)
     ax.xaxis.set_major_locator(MaxNLocator(integer=True))
     ax.set(xlabel="components", ylabel="BIC (lower is better)")
     ax.legend(frameon=False)

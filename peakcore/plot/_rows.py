@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
+from peakcore._auto.cluster import Clusters
+from peakcore._auto.embedding import embed
 from peakcore._base.docstrings import WITH_METRIC, documented
 from peakcore._base.samples import thinned
 from peakcore._base.team import Team
@@ -15,6 +17,7 @@ from peakcore._inputs.arrays import read
 from peakcore._inputs.labels import read_labels
 from peakcore._inputs.tables import is_mixed
 from peakcore._metrics.axes import principal_axes
+from peakcore._metrics.cells import cells_like
 from peakcore._metrics.encoding import encode
 from peakcore._metrics.metrics import Metric
 from peakcore._metrics.pairwise import pairwise
@@ -28,7 +31,12 @@ LANDMARKS = 24
 
 @documented(WITH_METRIC, PLOT)
 def clusters(
-    X: object, labels: Any, *, metric: Metric | None = None, ax: Axes | None = None
+    X: object,
+    labels: Any,
+    *,
+    level: int | None = None,
+    metric: Metric | None = None,
+    ax: Axes | None = None,
 ) -> Axes:
     """Draw the rows in the colours of their clusters.
 
@@ -38,7 +46,10 @@ def clusters(
     Parameters
     ----------
     labels : (n,) array or a result
-        A result's centres are marked too.
+        A result's centres are marked too. If `cluster` scaled the columns, filled gaps or weighed
+        categories, the rows are drawn as it saw them.
+    level : int
+        Which of the `levels` of a result of `cluster` to draw.
 
     References
     ----------
@@ -53,7 +64,11 @@ def clusters(
     >>> ax = plot.clusters(X, pc.kmeans(X, 2))
     """
     with Team() as team:
-        if metric is None and not is_mixed(X):
+        if isinstance(labels, Clusters) and metric is None and labels._embedding is not None:
+            cells, centers = cells_like(X, labels._layout, team), None
+            rows, titles = embed(cells, labels._embedding, team)[0], ["first axis", "second axis"]
+            titles = titles[: rows.shape[1]]
+        elif metric is None and not is_mixed(X):
             data = read(X, team, shift=False)
             rows, centers = data.values, getattr(labels, "centers", getattr(labels, "means", None))
             titles = column_titles(data.names, rows.shape[1])
@@ -61,6 +76,10 @@ def clusters(
             space, centers = encode(X, metric, team).space, None
             landmarks = space.take(np.arange(LANDMARKS) * space.n // LANDMARKS, team)
             rows = np.nan_to_num(pairwise(space.points, landmarks, team), nan=1)
+        if level is not None:
+            if not isinstance(labels, Clusters):
+                raise TypeError("level is for a result of cluster")
+            labels = labels.levels[level]
         names, codes = read_labels(getattr(labels, "labels", labels), len(rows))
         if rows.shape[1] > 2:
             rows, centers = _on_principal_plane(rows, centers, team)

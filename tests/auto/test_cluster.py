@@ -1,29 +1,13 @@
 import numpy as np
 import pandas as pd
 import pytest
+from counts import COUNTS_OF_CLUSTER, assert_counts
 from numpy.testing import assert_array_equal
-from samples import KINDS, METRICS, canonical, sample, suited, three_blobs
+from samples import canonical, three_blobs
 from sklearn.datasets import make_circles, make_moons
 from sklearn.metrics import adjusted_rand_score, f1_score
 
 import peakcore as pc
-from peakcore._base.team import Team
-from peakcore._metrics.encoding import encode
-from peakcore._neighbors.graph import nearest_neighbors
-from peakcore._neighbors.index import Index
-
-
-@pytest.mark.parametrize("metric", METRICS, ids=str)
-@pytest.mark.parametrize("kind", KINDS)
-@pytest.mark.parametrize(("n", "d"), [(700, 2), (333, 9)])
-def test_neighbours_are_exact(level, metric, kind, n, d):
-    X = suited(sample(kind, n, d), metric)
-    space = encode(X, metric, Team()).space
-    index = Index(space, Team())
-    places, totals = nearest_neighbors(index, 7, Team())
-    D = pc.distances(X, metric=metric)[np.ix_(index.order, index.order)] + np.diag([np.inf] * n)
-    assert_array_equal(space.to_distances(totals), np.sort(D)[:, :7])
-    assert_array_equal(np.take_along_axis(D, places, 1), np.sort(D)[:, :7])
 
 
 def unequal(seed=0):
@@ -47,9 +31,8 @@ def overlapping_in_many_columns(seed):
     ],
 )
 def test_shapes(make):
-    """Chance sometimes cuts a thin shape, so this asks for most samples and not for each."""
     samples = [make(seed) for seed in range(10)]
-    assert sum(adjusted_rand_score(y, pc.cluster(X).labels) > 0.9 for X, y in samples) >= 7
+    assert all(adjusted_rand_score(y, pc.cluster(X).labels) > 0.9 for X, y in samples)
     result = pc.cluster(X := samples[0][0])
     assert result.labels[result.indices].tolist() == list(range(result.n_clusters))
     assert result.labels.tolist() == canonical(result.labels)
@@ -62,6 +45,15 @@ def test_shapes(make):
 @pytest.mark.parametrize("seed", range(3))
 def test_no_structure_is_one_cluster(d, draw, seed):
     assert pc.cluster(getattr(np.random.default_rng(seed), draw)((1500, d))).n_clusters == 1
+
+
+@pytest.mark.parametrize("case", COUNTS_OF_CLUSTER)
+def test_counts(case):
+    assert_counts(lambda X: pc.cluster(X).n_clusters, *COUNTS_OF_CLUSTER[case])
+
+
+def test_a_pile_and_a_stray():
+    assert pc.cluster(np.append(np.zeros(300), 1e6)[:, None]).labels.tolist() == [0] * 300 + [-1]
 
 
 def test_noise_and_far_new_rows():

@@ -1,7 +1,9 @@
 import numpy as np
 import pytest
-from numpy.testing import assert_array_equal
+from numpy.testing import assert_allclose, assert_array_equal
 from samples import three_blobs
+from sklearn.datasets import load_digits
+from sklearn.metrics import adjusted_rand_score
 
 import peakcore as pc
 
@@ -29,3 +31,10 @@ def test_the_reported_radius_repeats_the_result(method):
     peaks = method(X)
     assert_array_equal(method(X, peaks.radius).centers, peaks.centers)
     assert_array_equal(pc.potentials(X), pc.potentials(X, peaks.radius))
+
+
+def test_many_like_columns_share_one_width():
+    X, truth = load_digits(return_X_y=True)
+    fit = pc.subtractive(X)
+    assert_allclose(fit.sigma, fit.sigma[0])
+    assert adjusted_rand_score(truth, fit.labels) > 0.45

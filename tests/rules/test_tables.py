@@ -166,7 +166,8 @@ def test_text_that_is_something_else(function, cells, cause):
     with pytest.raises(ValueError, match=f"column 'c' .*{cause}"):
         by_gower(function, table)
     named = by_gower(function, table, pc.Gower({"c": "nominal"}))
-    assert_identical(outcome(by_gower(function, table.astype({"c": "category"}))), outcome(named))
+    categorical = by_gower(function, table.astype({"c": "category"}), pc.Gower())
+    assert_identical(outcome(categorical), outcome(named))
     assert pc.describe(table, TRUTH).columns == ("a", "b", "c")
 
 

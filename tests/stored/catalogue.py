@@ -113,6 +113,12 @@ def recipes():
         yield f"kmedoids {metric}", data, lambda X, m=metric: pc.kmedoids(X, 3, metric=m)
         yield f"cluster {metric}", data, lambda X, m=metric: pc.cluster(X, metric=m)
         yield f"optics {metric}", data, lambda X, m=metric: pc.optics(X, metric=m)
+    yield "placed", "mixed", pc.cluster
+    yield "communities", "flags", lambda X: pc.cluster(X, n_clusters=3)
+    for scale, data in [("zscore", "named"), ("range", "shifted")]:
+        yield f"kmeans {scale}", data, lambda X, s=scale: pc.kmeans(X, 3, scale=s)
+        yield f"kmedoids {scale}", data, lambda X, s=scale: pc.kmedoids(X, 3, scale=s)
+        yield f"cluster {scale}", data, lambda X, s=scale: pc.cluster(X, scale=s)
     for data in ("plain", "mixed", "banded", "by month"):
         yield "describe", data, lambda X: pc.describe(X, np.arange(N_FITTED) % 4 - 1)
 

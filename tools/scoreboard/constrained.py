@@ -9,9 +9,9 @@ from sklearn.metrics import adjusted_rand_score
 
 import peakcore as pc
 from asv_benchmarks.benchmarks.datasets import blobs
-from tools.scoreboard.automatic import battery
 from tools.scoreboard.distances import some_rows
 from tools.scoreboard.rows import Race, Row, agree, peer
+from tools.scoreboard.suites import suite
 
 
 def sizes(name: str, k: int, slack: float) -> Race:
@@ -42,7 +42,7 @@ def million() -> Race:
 def pairs(per_row: float) -> Race:
     """Pairs drawn from each battery set's labels: a hundred, and `per_row` more for each row."""
     problems, rng = [], np.random.default_rng(0)
-    for X, (y, *_) in battery():
+    for _, X, (y, *_) in suite("battery"):
         X, y = X[y > 0], y[y > 0]
         drawn = rng.integers(len(y), size=(100 + int(per_row * len(y)), 2))
         same = y[drawn[:, 0]] == y[drawn[:, 1]]

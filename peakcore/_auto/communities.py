@@ -1,0 +1,90 @@
+"""Clusters in many dimensions: communities of the graph, at the resolution that parts them best."""
+
+import math
+
+import numpy as np
+
+from peakcore._auto import tuning
+from peakcore._auto.landscape import means_by
+from peakcore._auto.leiden import Graph
+from peakcore._auto.neighbourhoods import Neighbourhoods
+from peakcore._auto.view import lengths
+from peakcore._base import costs
+from peakcore._base.grouping import medians_by, sums_by
+from peakcore._base.samples import thinned_places
+from peakcore._base.team import Team
+from peakcore._base.types import Floats, Indices, Mask
+from peakcore._metrics.pairwise import pairwise
+from peakcore._metrics.space import Space
+from peakcore._metrics.traits import SQUARED
+
+RESOLUTIONS = 0.08 * 1.5 ** np.arange(15)
+ROWS_JUDGED, PAIRS_JUDGED = 2000, 2_000_000
+
+
+class Communities:
+    def __init__(self, near: Neighbourhoods, team: Team) -> None:
+        self.near, self.team = near, team
+        self.graph = Graph.of_neighbours(near.graph, near.weights, team)
+        team.expect(0.95, costs.leiden(4 * near.graph.size))
+        # Small communities stand in for their rows while resolutions are compared.
+        self.atom_resolution = max(tuning.ATOM_RESOLUTION * RESOLUTIONS[-1], math.sqrt(near.n))
+        self.atoms = self.graph.communities(self.atom_resolution, team)
+
+    def best(self, points: Floats) -> tuple[Indices, float]:
+        """The partition of highest silhouette, less a price for an unusual resolution; and that
+        resolution. Partitions of embeddings differ little in silhouette, so the price decides."""
+        team, atoms = self.team, self.atoms
+        graph, judge = (
+            self.graph.aggregated(atoms),
+            Silhouettes(points, self.near.weights, atoms, team),
+        )
+        found = [graph.communities(resolution, team) for resolution in RESOLUTIONS]
+        scores = [judge.of(labels) for labels in found]
+        price = tuning.RESOLUTION_PRICE + tuning.RESOLUTION_SHARE * max(*scores, 0)
+        best = int(np.argmax(scores - price * np.log(RESOLUTIONS / tuning.USUAL_RESOLUTION) ** 2))
+        resolution = float(RESOLUTIONS[best])
+        return self.graph.communities(resolution, team, found[best][atoms]), resolution
+
+    def within(self, labels: Indices, resolution: float) -> Indices:
+        """The communities inside each cluster."""
+        start = np.unique(self.atoms * (labels.max() + 1) + labels, return_inverse=True)[1]
+        is_finer = resolution > self.atom_resolution
+        return self.graph.within(labels).communities(
+            resolution, self.team, None if is_finer else start
+        )
+
+
+class Silhouettes:
+    """Of partitions of atoms. They are on squared distances, whose mean to an atom follows from its
+    centre and variance."""
+
+    def __init__(self, points: Floats, weights: Floats, atoms: Indices, team: Team) -> None:
+        centers, self.sizes = means_by(atoms, points, weights), sums_by(atoms, weights)
+        variances = (
+            sums_by(atoms, weights * lengths(points) ** 2) / self.sizes - lengths(centers) ** 2
+        )
+        rows = thinned_places(len(points), min(ROWS_JUDGED, PAIRS_JUDGED // len(centers) + 256))
+        self.atoms, self.weights = atoms[rows], weights[rows]
+        self.sums = pairwise(centers, Space(points[rows], SQUARED), team)
+        self.sums += variances[:, None]
+        self.sums *= self.sizes[:, None]
+
+    def of(self, labels: Indices) -> float:
+        if not labels.any():
+            return -1
+        sizes, own_labels = sums_by(labels, self.sizes), labels[self.atoms]
+        means = means_by(labels, self.sums, np.ones(len(labels)))
+        means *= (np.bincount(labels) / sizes)[:, None]
+        own_places = own_labels, np.arange(len(own_labels))
+        others_share = 1 - self.weights / sizes[own_labels]
+        own, means[own_places] = means[own_places] / others_share.clip(1e-9), np.inf
+        other = means.min(axis=0)
+        scores = (other - own) / np.maximum(own, other).clip(1e-300) * (others_share > 1e-9)
+        return float(np.average(scores, weights=self.weights))
+
+
+def outlying_rows(near: Neighbourhoods, points: Floats, labels: Indices) -> Mask:
+    apart = lengths(points - points.take(near.graph[:, near.graph.shape[1] // 4], axis=0))
+    usual = np.maximum(medians_by(labels, apart), np.median(apart))
+    return apart > tuning.OUTLIER_DISTANCE * usual[labels]

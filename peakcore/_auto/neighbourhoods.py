@@ -1,0 +1,78 @@
+"""Each row's nearest neighbours, and the rows that are copies of others but for rounding."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from peakcore._base.samples import thinned, thinned_places
+from peakcore._base.team import Team
+from peakcore._base.types import Floats, Indices
+from peakcore._metrics.pairwise import pairwise
+from peakcore._metrics.space import Space
+from peakcore._neighbors.graph import nearest_neighbors
+from peakcore._neighbors.index import Index
+
+# A copy is closer than this share of the usual distance to the last neighbour, or between any rows.
+LOCAL_COPY, GLOBAL_COPY = 1e-3, 1e-7
+# Copies matter once this share of the rows has one.
+MANY_COPIES = 0.25
+
+
+@dataclass(frozen=True)
+class Neighbourhoods:
+    """Of places: the rows in a tree's order, with near copies as one."""
+
+    graph: NDArray[np.intc]
+    lengths: Floats  # of the edges; they grow as a radius does, and the usual last one is 1
+    weights: Floats
+    reaches: Floats  # in the metric: how far a new row may be from a place and still follow it
+    rows: Indices  # of each place
+    places: Indices  # of each row
+
+    @property
+    def n(self) -> int:
+        return len(self.rows)
+
+
+def neighbourhoods(space: Space, weights: Floats, k: int, team: Team) -> Neighbourhoods:
+    index = Index(space, team)
+    team.expect(0.8, index.search_cost(3 * k))
+    graph, reduced = nearest_neighbors(index, max(min(k, space.n // 3), 1), team)
+    reaches, lengths = 2 * space.to_distances(reduced[:, -1].copy()), _as_lengths(space, reduced)
+    places = np.empty_like(index.order)
+    places[index.order] = np.arange(space.n)
+    usual = float(np.median(thinned(lengths[:, -1], 4096))) or float(lengths.max()) or 1
+    if (originals := _originals(space, graph, lengths, usual, team)) is not None:
+        kept, owners = np.unique(originals, return_inverse=True)
+        merged = np.bincount(owners, weights[index.order]).astype(np.float64)
+        found = neighbourhoods(space.take(index.order[kept], team), merged, k, team)
+        rows, places = index.order[kept[found.rows]], found.places[owners[places]]
+        return Neighbourhoods(
+            found.graph, found.lengths, merged[found.rows], found.reaches, rows, places
+        )
+    lengths /= usual
+    np.clip(lengths, 1e-15, 1e15, out=lengths)
+    return Neighbourhoods(graph, lengths, weights[index.order], reaches, index.order, places)
+
+
+def _as_lengths(space: Space, reduced: Floats) -> Floats:
+    """Cosine and squared distances do not grow as a radius does."""
+    return np.sqrt(reduced, out=reduced) if space.traits.screens else space.to_distances(reduced)
+
+
+def _originals(
+    space: Space, graph: NDArray[np.intc], lengths: Floats, usual: float, team: Team
+) -> Indices | None:
+    """For each place, the first of its near copies; None if few have any, or too few would stay."""
+    few = space.take(thinned_places(space.n, 16), team)
+    across = float(np.nanmedian(_as_lengths(space, pairwise(few.points, few.reduced(), team))))
+    close = max(LOCAL_COPY * usual, GLOBAL_COPY * across)
+    if (thinned(lengths[:, 0], 4096) < close).mean() < MANY_COPIES:
+        return None
+    firsts = np.arange(space.n)
+    candidates = np.where(lengths < close, graph, firsts[:, None])
+    while (lower := np.minimum(firsts, firsts[candidates].min(axis=1)) < firsts).any():
+        firsts[lower] = firsts[candidates[lower]].min(axis=1)
+        firsts = firsts[firsts]
+    return firsts if 2 * graph.shape[1] < len(np.unique(firsts)) < space.n else None

@@ -1,0 +1,32 @@
+cdef enum:
+    MOST_AXES = 3
+    # A profile is drawn from at most about this many rows, and needs this many on each side.
+    MOST_PROFILED = 4096
+    LEAST_SIDE = 20
+
+cdef struct Point:
+    double x[MOST_AXES]
+    double radius, weight
+    double along  # its place on the line
+    bint beyond  # which side it is on
+
+# The rows for which slope · x is above the threshold lie beyond a valley of this depth.
+cdef struct Cut:
+    double slope[MOST_AXES]
+    double threshold, depth, height
+
+
+cdef class Profiles:
+    # A row has up to three coordinates, and then its radius and its weight.
+    cdef const double[:, ::1] rows
+    cdef Py_ssize_t d, n_rows
+    cdef bint is_projection
+    cdef double significance, significance_growth, bandwidth, thinning, negentropy, convex_valley
+    cdef double small_side, least_weight
+    cdef object buffer
+    cdef Point* points
+
+    cdef void load(self, Py_ssize_t place, Py_ssize_t row, bint beyond) noexcept nogil
+    cdef Cut valley(self, Py_ssize_t count) noexcept nogil
+    cdef inline bint is_convex(self, double thinning, double negentropy) noexcept nogil
+    cdef bint is_real(self, const Cut* cut, Py_ssize_t count, double size) noexcept nogil

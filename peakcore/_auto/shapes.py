@@ -1,0 +1,174 @@
+"""Clusters in few dimensions: basins of density, joined unless something real parts them."""
+
+import math
+
+import numpy as np
+
+from peakcore._auto import landscape, tuning
+from peakcore._auto.agglomeration import ShapeAgglomeration
+from peakcore._auto.leiden import packed
+from peakcore._auto.neighbourhoods import Neighbourhoods
+from peakcore._auto.profiles import Profiles
+from peakcore._base.grouping import medians_by, members_of, sums_by
+from peakcore._base.samples import thinned
+from peakcore._base.team import Team
+from peakcore._base.types import Floats, Indices, Mask
+from peakcore._kmeans.kmeans import kmeans
+from peakcore._metrics.axes import principal_axes
+from peakcore._metrics.projection import on_axes
+
+PROFILE_AXES = 3
+LEAST_SPLIT = 40  # rows
+# With more rows, basins are small beside the shapes.
+N_CELLS, ROWS_FOR_CELLS = 8, range(160, 2000)
+# The dense rows of a Gaussian have about this share of its variance.
+CORE_VARIANCE = 0.65
+STRAY_CHANCE = 0.05
+# A row with this many times the usual weight is a pile, and a cluster of its own if it lies this
+# many of its neighbours' radii away.
+PILE_WEIGHT, PILE_DISTANCE = 10, 4
+
+
+class Density:
+    """Each place's radius, within which it has some fixed weight."""
+
+    def __init__(self, near: Neighbourhoods, most_dimensions: int) -> None:
+        graph, lengths, weights = near.graph, near.lengths, near.weights
+        k = -(-graph.shape[1] // 2)
+        self.n_smoothed = -(-5 * k // 8)
+        # In m dimensions, the distance to the j-th neighbour grows as j^(1/m).
+        some = thinned(lengths, 4096)
+        growth = np.log(some[:, k - 1] / some[:, (k - 1) // 2]).mean()
+        growth /= sum(1 / j for j in range((k + 1) // 2, k)) or 1
+        self.dimension = float(np.clip(1 / max(growth, 1e-3), 1, most_dimensions))
+        self.spacings = np.einsum("ij->i", lengths[:, k // 2 : k]) / (k - k // 2)
+        self.lengths, raw = lengths, self.spacings
+        if weights.min() < weights.max():
+            crowding = landscape.smoothed(weights / weights.mean(), graph, k, 1)
+            shrinking = crowding ** (-1 / self.dimension)
+            self.lengths, raw = lengths * shrinking[:, None], raw * shrinking
+        self.raw, self.log_raw = raw, np.log(raw)
+        self.log_radii = landscape.smoothed(self.log_raw, graph, self.n_smoothed, 2)
+        self.radii = np.exp(self.log_radii)
+
+
+def find_shapes(
+    near: Neighbourhoods, density: Density, points: Floats, least: float, team: Team
+) -> Indices:
+    """`points` are the places' coordinates, on the scale of the edges' lengths."""
+    graph, few = near.graph, density.n_smoothed
+    basins = landscape.basins(-landscape.smoothed(density.log_radii, graph, few, 2), graph, few)[0]
+    labels = _joined(near, density, points, basins, least, team)
+    if not labels.any() and 1 < points.shape[1] <= PROFILE_AXES and near.n in ROWS_FOR_CELLS:
+        # Flat balls have no peaks, so basins straddle the places where they touch. Cells do not.
+        cells = kmeans(points, N_CELLS, max_iter=10, n_threads=1, progress=False).labels
+        labels = _joined(near, density, points, packed(cells), least, team)
+    labels = _split_at_valleys(near, density, points, labels, least, team)
+    labels = landscape.voted(labels, near.graph)
+    piles = _lone_piles(near, density)
+    labels[piles] = labels.max() + 1 + np.arange(len(piles))
+    return packed(labels)
+
+
+def _profiles(
+    near: Neighbourhoods,
+    density: Density,
+    coordinates: Floats,
+    rows: Indices,
+    is_projection: bool,
+    least: float,
+) -> Profiles:
+    columns = np.column_stack(
+        [coordinates, density.raw[rows], near.weights[rows] / near.weights.max()]
+    )
+    return Profiles(columns, near.n, is_projection, least / near.weights.max())
+
+
+def _joined(
+    near: Neighbourhoods, density: Density, points: Floats, atoms: Indices, least: float, team: Team
+) -> Indices:
+    graph = near.graph
+    borders = landscape.borders(atoms, graph, density.radii, density.lengths, tuning.EDGE_RADIUS)
+    sizes = np.bincount(atoms)
+    weights, heights = sums_by(atoms, near.weights), sums_by(atoms, 1 / density.radii) / sizes
+    joining = ShapeAgglomeration(*borders, sizes.astype(float), weights, heights, team)
+    order, profiles = atoms.argsort(kind="stable"), None
+    if points.shape[1] <= PROFILE_AXES:
+        profiles = _profiles(near, density, points.take(order, axis=0), order, False, least)
+    dimension = min(points.shape[1], PROFILE_AXES)
+    joining.judge_by(profiles, np.append(0, sizes.cumsum()), graph.shape[1], dimension)
+    roots = joining.run(least)[0].repeat(sizes)
+    joining.recut(roots)
+    labels = np.empty_like(atoms)
+    labels[order] = roots
+    return packed(labels)
+
+
+def _split_at_valleys(
+    near: Neighbourhoods,
+    density: Density,
+    points: Floats,
+    labels: Indices,
+    least: float,
+    team: Team,
+) -> Indices:
+    """Basins may join across a broad valley before either side is large enough to show it."""
+    waiting, pieces, count = members_of(labels), np.empty_like(labels), 0
+    while waiting:
+        rows, beyond = waiting.pop(), None
+        if len(rows) >= LEAST_SPLIT:
+            flat, axes = _flattened(points.take(rows, axis=0), team)
+            is_projection = density.dimension > PROFILE_AXES
+            beyond = _profiles(near, density, flat, rows, is_projection, least).best_cut(axes)
+        if beyond is None:
+            pieces[rows], count = count, count + 1
+        else:
+            waiting += [rows[beyond], rows[~beyond]]
+    return pieces
+
+
+def _flattened(points: Floats, team: Team) -> tuple[Floats, Floats]:
+    """Centred, in at most three coordinates, and their principal axes as rows."""
+    points -= np.einsum("ij->j", points) / len(points)
+    if points.shape[1] <= PROFILE_AXES:
+        some = thinned(points, 4096)
+        return points, np.linalg.eigh(np.einsum("ij,ik->jk", some, some))[1].T.copy()
+    axes = principal_axes(thinned(points, 4096), team).leading(PROFILE_AXES)
+    return on_axes(points, (np.zeros(len(axes)), axes), team), np.eye(axes.shape[1])
+
+
+def _lone_piles(near: Neighbourhoods, density: Density) -> Indices:
+    if near.weights.max() < PILE_WEIGHT * near.weights.min():
+        return np.empty(0, np.intp)
+    heavy = np.flatnonzero(near.weights >= PILE_WEIGHT * np.median(near.weights))
+    spacings = np.median(density.spacings[near.graph[heavy]], axis=1)
+    return heavy[near.lengths[heavy, 0] > PILE_DISTANCE * spacings]
+
+
+def sparse_rows(near: Neighbourhoods, density: Density, points: Floats, labels: Indices) -> Mask:
+    """The rows that are far sparser than their cluster. Density counts three dimensions at most
+    here, or every slight excess of distance would be noise."""
+    drops = min(density.dimension, 3) * (
+        density.log_raw - medians_by(labels, density.log_raw)[labels]
+    )
+    noise = drops > tuning.NOISE_DROP
+    members = members_of(labels)
+    for rows in (members[label] for label in np.unique(labels[noise])):
+        sparse, core = rows[noise[rows]], rows[~noise[rows]]
+        bar = math.log(len(rows) / tuning.BLOB_STRAYS)
+        if points.shape[1] > PROFILE_AXES:
+            noise[sparse] = drops[sparse] > max(bar, 2 * tuning.NOISE_DROP)
+            continue
+        body = rows[drops[rows] <= max(bar, tuning.NOISE_DROP)]
+        if _profiles(near, density, points.take(body, axis=0), body, False, 0).is_blob():
+            noise[sparse] = (drops[sparse] > bar) & _is_beyond_tail(points[sparse], points[core])
+    return noise
+
+
+def _is_beyond_tail(points: Floats, core: Floats) -> Mask:
+    """Whether they lie where a Gaussian with this core would hardly put any of its rows."""
+    offsets, inner = points - (middle := core.mean(axis=0)), thinned(core, 4096)
+    covariance = np.einsum("ij,ik->jk", inner - middle, inner - middle) / len(inner)
+    covariance += (1e-6 * covariance.trace() + 1e-300) * np.eye(len(middle))
+    squares = np.einsum("ij,jk,ik->i", offsets, np.linalg.inv(covariance), offsets)
+    return squares * CORE_VARIANCE > 2 * math.log(len(core) / STRAY_CHANCE)

@@ -1,0 +1,58 @@
+"""The `scale` argument: columns on one scale, in a form that later rows can follow."""
+
+from typing import Literal, TypeAlias, get_args
+
+import numpy as np
+
+from peakcore._base.rows import gather
+from peakcore._base.samples import distinct_rows, thinned
+from peakcore._base.team import Team
+from peakcore._base.types import Floats, Matrix
+from peakcore._inputs.arguments import one_of
+from peakcore._inputs.moments import moments, rescaled
+
+Scale: TypeAlias = Literal["zscore", "meanabs", "range"]
+# Each column's origin and unit, or None for the data's own.
+Scaling: TypeAlias = tuple[Floats, Floats] | None
+
+# Columns differ in unit if the bulk of one is this many times the whole range of several.
+UNLIKE = 8
+# Of principal components, at least this share of the pairs of columns fall in spread.
+FALLING = 0.9
+ROWS_FOR_UNITS = 4096
+
+
+def fit_scaling(X: Matrix, weights: Floats | None, scale: object, team: Team) -> Scaling:
+    """A constant column keeps its unit. The order of the rows changes no bit."""
+    if scale is None:
+        return None
+    one_of("scale", scale, get_args(Scale))
+    rows, weights = distinct_rows(X, weights, team)
+    values = gather(X, rows, team)
+    if scale == "range":
+        origin, units = values.min(axis=0), np.ptp(values, axis=0)
+    else:
+        mean, units = moments(values, weights, values[0], team, absolute=scale == "meanabs")
+        origin = values[0] + mean
+    return origin, np.where(units > 1e-300, units, 1)
+
+
+def scaled(X: Matrix, scaling: Scaling, team: Team) -> Matrix:
+    return X if scaling is None else rescaled(X, scaling[0], 0, 1 / scaling[1], team)
+
+
+def unscaled(points: Floats, scaling: Scaling) -> Floats:
+    return points if scaling is None else scaling[0] + points * scaling[1]
+
+
+def share_a_unit(rows: Matrix) -> bool:
+    """Whether the columns look like pixels, coordinates or an embedding, not grams beside metres.
+
+    A rarely lit pixel still has the full range, and a wild cell does not widen a column's bulk."""
+    ordered = np.sort(thinned(rows, ROWS_FOR_UNITS), axis=0)
+    tenth, ranges = len(ordered) // 10, ordered[-1] - ordered[0]
+    bulks, ranges = (ordered[~tenth] - ordered[tenth])[ranges > 0], np.sort(ranges[ranges > 0])
+    if not len(ranges) or bulks.max() <= UNLIKE * ranges[len(ranges) // 4]:
+        return True
+    some = thinned(bulks, 256)
+    return len(some) >= 8 and (some[:, None] > some)[np.triu_indices(len(some), 1)].mean() > FALLING

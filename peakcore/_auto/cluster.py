@@ -223,7 +223,8 @@ def cluster(
             X, metric, scale, sample_weight, team
         )
         enough_rows(count or 1, len(rows))
-        found = partition(encoded.space.take(rows, team), weights, count, least, team)
+        is_scaled = (embedding or encoded.layout)["scaling"] is not None
+        found = partition(encoded.space.take(rows, team), weights, count, least, is_scaled, team)
         point_labels = found.levels[found.chosen]
         if len(others := np.flatnonzero((places < 0) & ~is_empty)):
             points = encoded.space.points[others]

@@ -39,10 +39,16 @@ class Communities:
             self.graph.aggregated(atoms),
             Silhouettes(points, self.near.weights, atoms, team),
         )
-        found = [graph.communities(resolution, team) for resolution in RESOLUTIONS]
-        scores = [judge.of(labels) for labels in found]
+
+        def solve(i: int) -> tuple[Indices, float]:
+            return (labels := graph.communities(RESOLUTIONS[i], team)), judge.of(labels)
+
+        cost = costs.leiden(self.near.graph.size * 4)
+        found, scores = zip(*team.map(solve, len(RESOLUTIONS), cost), strict=True)
         price = tuning.RESOLUTION_PRICE + tuning.RESOLUTION_SHARE * max(*scores, 0)
-        best = int(np.argmax(scores - price * np.log(RESOLUTIONS / tuning.USUAL_RESOLUTION) ** 2))
+        best = int(
+            np.argmax(np.array(scores) - price * np.log(RESOLUTIONS / tuning.USUAL_RESOLUTION) ** 2)
+        )
         resolution = float(RESOLUTIONS[best])
         return self.graph.communities(resolution, team, found[best][atoms]), resolution
 

@@ -29,6 +29,7 @@ from peakcore._metrics.space import Space
 VOTERS = 10
 # No more distinct rows than this, each repeated this often, are a cluster each.
 FEW_ROWS, OFTEN = 12, 5
+FEW_COLUMNS = 20
 
 
 class Partition(NamedTuple):
@@ -45,13 +46,15 @@ class Partition(NamedTuple):
 
 
 def partition(
-    space: Space, weights: Floats, count: int | None, least: float, team: Team
+    space: Space, weights: Floats, count: int | None, least: float, is_scaled: bool, team: Team
 ) -> Partition:
     if space.n < 4 or (
         space.n <= FEW_ROWS and np.median(weights) >= OFTEN and not _is_scale(space)
     ):
         return _of_few_rows(space, weights, count, least, team)
-    axes = informative_axes(space.points, team) if space.traits.screens else None
+    # Standardising makes noise uneven, and a few columns cannot show where it begins.
+    denoises = space.traits.screens and not (is_scaled and space.d <= FEW_COLUMNS)
+    axes = informative_axes(space.points, team) if denoises else None
     space = space.on(on_axes(space.points, axes, team))
     points = coordinates_of(space, team)
     if has_communities(points, space.traits.coordinates, team):

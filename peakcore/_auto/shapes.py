@@ -9,6 +9,7 @@ from peakcore._auto.agglomeration import ShapeAgglomeration
 from peakcore._auto.leiden import packed
 from peakcore._auto.neighbourhoods import Neighbourhoods
 from peakcore._auto.profiles import Profiles
+from peakcore._auto.view import SHAPE_AXES
 from peakcore._base.grouping import medians_by, members_of, sums_by
 from peakcore._base.samples import thinned
 from peakcore._base.team import Team
@@ -17,7 +18,6 @@ from peakcore._kmeans.kmeans import kmeans
 from peakcore._metrics.axes import principal_axes
 from peakcore._metrics.projection import on_axes
 
-PROFILE_AXES = 3
 LEAST_SPLIT = 40  # rows
 # With more rows, basins are small beside the shapes.
 N_CELLS, ROWS_FOR_CELLS = 8, range(160, 2000)
@@ -47,7 +47,7 @@ class Density:
             crowding = landscape.smoothed(weights / weights.mean(), graph, k, 1)
             shrinking = crowding ** (-1 / self.dimension)
             self.lengths, raw = lengths * shrinking[:, None], raw * shrinking
-        self.raw, self.log_raw = raw, np.log(raw)
+        self.raw, self.log_raw, self.most_weight = raw, np.log(raw), float(weights.max())
         self.log_radii = landscape.smoothed(self.log_raw, graph, self.n_smoothed, 2)
         self.radii = np.exp(self.log_radii)
 
@@ -59,7 +59,7 @@ def find_shapes(
     graph, few = near.graph, density.n_smoothed
     basins = landscape.basins(-landscape.smoothed(density.log_radii, graph, few, 2), graph, few)[0]
     labels = _joined(near, density, points, basins, least, team)
-    if not labels.any() and 1 < points.shape[1] <= PROFILE_AXES and near.n in ROWS_FOR_CELLS:
+    if not labels.any() and 1 < points.shape[1] <= SHAPE_AXES and near.n in ROWS_FOR_CELLS:
         # Flat balls have no peaks, so basins straddle the places where they touch. Cells do not.
         cells = kmeans(points, N_CELLS, max_iter=10, n_threads=1, progress=False).labels
         labels = _joined(near, density, points, packed(cells), least, team)
@@ -79,9 +79,9 @@ def _profiles(
     least: float,
 ) -> Profiles:
     columns = np.column_stack(
-        [coordinates, density.raw[rows], near.weights[rows] / near.weights.max()]
+        [coordinates, density.raw[rows], near.weights[rows] / density.most_weight]
     )
-    return Profiles(columns, near.n, is_projection, least / near.weights.max())
+    return Profiles(columns, near.n, is_projection, least / density.most_weight)
 
 
 def _joined(
@@ -93,9 +93,9 @@ def _joined(
     weights, heights = sums_by(atoms, near.weights), sums_by(atoms, 1 / density.radii) / sizes
     joining = ShapeAgglomeration(*borders, sizes.astype(float), weights, heights, team)
     order, profiles = atoms.argsort(kind="stable"), None
-    if points.shape[1] <= PROFILE_AXES:
+    if points.shape[1] <= SHAPE_AXES:
         profiles = _profiles(near, density, points.take(order, axis=0), order, False, least)
-    dimension = min(points.shape[1], PROFILE_AXES)
+    dimension = min(points.shape[1], SHAPE_AXES)
     joining.judge_by(profiles, np.append(0, sizes.cumsum()), graph.shape[1], dimension)
     roots = joining.run(least)[0].repeat(sizes)
     joining.recut(roots)
@@ -118,7 +118,7 @@ def _split_at_valleys(
         rows, beyond = waiting.pop(), None
         if len(rows) >= LEAST_SPLIT:
             flat, axes = _flattened(points.take(rows, axis=0), team)
-            is_projection = density.dimension > PROFILE_AXES
+            is_projection = density.dimension > SHAPE_AXES
             beyond = _profiles(near, density, flat, rows, is_projection, least).best_cut(axes)
         if beyond is None:
             pieces[rows], count = count, count + 1
@@ -130,10 +130,10 @@ def _split_at_valleys(
 def _flattened(points: Floats, team: Team) -> tuple[Floats, Floats]:
     """Centred, in at most three coordinates, and their principal axes as rows."""
     points -= np.einsum("ij->j", points) / len(points)
-    if points.shape[1] <= PROFILE_AXES:
+    if points.shape[1] <= SHAPE_AXES:
         some = thinned(points, 4096)
         return points, np.linalg.eigh(np.einsum("ij,ik->jk", some, some))[1].T.copy()
-    axes = principal_axes(thinned(points, 4096), team).leading(PROFILE_AXES)
+    axes = principal_axes(thinned(points, 4096), team).leading(SHAPE_AXES)
     return on_axes(points, (np.zeros(len(axes)), axes), team), np.eye(axes.shape[1])
 
 
@@ -156,11 +156,12 @@ def sparse_rows(near: Neighbourhoods, density: Density, points: Floats, labels: 
     for rows in (members[label] for label in np.unique(labels[noise])):
         sparse, core = rows[noise[rows]], rows[~noise[rows]]
         bar = math.log(len(rows) / tuning.BLOB_STRAYS)
-        if points.shape[1] > PROFILE_AXES:
+        if points.shape[1] > SHAPE_AXES:
             noise[sparse] = drops[sparse] > max(bar, 2 * tuning.NOISE_DROP)
             continue
         body = rows[drops[rows] <= max(bar, tuning.NOISE_DROP)]
-        if _profiles(near, density, points.take(body, axis=0), body, False, 0).is_blob():
+        profiles = _profiles(near, density, points.take(body, axis=0), body, False, 0)
+        if len(rows) < LEAST_SPLIT or profiles.is_blob():
             noise[sparse] = (drops[sparse] > bar) & _is_beyond_tail(points[sparse], points[core])
     return noise
 
@@ -171,4 +172,6 @@ def _is_beyond_tail(points: Floats, core: Floats) -> Mask:
     covariance = np.einsum("ij,ik->jk", inner - middle, inner - middle) / len(inner)
     covariance += (1e-6 * covariance.trace() + 1e-300) * np.eye(len(middle))
     squares = np.einsum("ij,jk,ik->i", offsets, np.linalg.inv(covariance), offsets)
-    return squares * CORE_VARIANCE > 2 * math.log(len(core) / STRAY_CHANCE)
+    # Nearly χ²'s quantile, raised for a covariance from few rows.
+    n, d = core.shape
+    return squares * CORE_VARIANCE > 2 * (math.log(n / STRAY_CHANCE) + d - 2) * (1 + d * d / n)

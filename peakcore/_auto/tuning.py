@@ -8,6 +8,8 @@ NOISE_EDGE = 1.3
 AXES_MARGIN = 3.0
 # More axes than this change no community, and slow the search for neighbours.
 MOST_AXES = 96
+# A shape among noisy columns has at most this share of its variance beyond three axes.
+THIN_REMAINDER = 0.03
 # Rows form shapes, not communities, if three axes hold this share of their variance and they spread
 # in fewer directions than this around each point.
 SHAPE_VARIANCE, SHAPE_DIMENSION = 0.75, 2.6
@@ -52,7 +54,7 @@ BLOB_THINNING = 0.33
 # A ball is this close to a Gaussian, in nats, and an arc is not. Its valley must be this deep.
 CONVEX_NEGENTROPY, CONVEX_VALLEY = 0.45, 0.55
 # A row is noise if its log density is this far below its cluster's median.
-NOISE_DROP = 1.5
+NOISE_DROP = 1.8
 # Blobs have long tails, so there the drop is one that up to this many of a Gaussian's rows show.
 BLOB_STRAYS = 6
 
@@ -61,7 +63,7 @@ BLOB_STRAYS = 6
 # Shared neighbours need a longer list than a density does.
 COMMUNITY_NEIGHBOURS = 20
 # Atoms are found at this many times the highest resolution, so that few straddle two clusters.
-ATOM_RESOLUTION = 2.0
+ATOM_RESOLUTION = 8.0
 # The resolution that is best for most data, and what a factor of e from it costs in silhouette.
 USUAL_RESOLUTION, RESOLUTION_PRICE = 0.4, 0.0025
 # Where silhouettes are high, as on curves cut into arcs, that factor also costs this share of them.

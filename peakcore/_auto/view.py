@@ -8,7 +8,7 @@ from peakcore._auto import tuning
 from peakcore._base.samples import thinned, thinned_places, without_wild_rows
 from peakcore._base.team import Team
 from peakcore._base.types import Floats, Mask
-from peakcore._metrics.axes import principal_axes
+from peakcore._metrics.axes import PrincipalAxes, principal_axes
 from peakcore._metrics.directions import unit_rows
 from peakcore._metrics.pairwise import pairwise
 from peakcore._metrics.projection import on_axes
@@ -79,7 +79,9 @@ def informative_axes(points: Floats, team: Team) -> tuple[Floats, Floats] | None
     edges = variances[::-1].cumsum()[::-1] / left * (1 + np.sqrt(left / n)) ** 2
     is_noise = (variances <= tuning.NOISE_EDGE * edges) | (variances < 1e-14 * variances[0])
     count = min([*np.flatnonzero(is_noise & (left >= 3)), len(variances)])
-    if count > SHAPE_AXES:
+    if count > SHAPE_AXES and _is_thin(spectrum, team):
+        count = max(int((variances[:SHAPE_AXES] > 4 * variances[SHAPE_AXES]).sum()), 1)
+    elif count > SHAPE_AXES:
         rank = int((variances > 1e-14 * variances[0]).sum())
         count = min(round(count * tuning.AXES_MARGIN), round(tuning.MOST_AXES), rank)
     if count in (0, d):
@@ -87,6 +89,17 @@ def informative_axes(points: Floats, team: Team) -> tuple[Floats, Floats] | None
     axes = np.zeros((points.shape[1], count))
     axes[varies] = spectrum.leading(count)
     return origin, axes
+
+
+def _is_thin(spectrum: PrincipalAxes, team: Team) -> bool:
+    """Whether the rows spread less beyond three axes than between neighbours, so that nothing can
+    hide there."""
+    share = spectrum.squares[SHAPE_AXES:].sum() / spectrum.squares.sum()
+    if share > tuning.THIN_REMAINDER or len(spectrum.centred) < LEAST_FOR_TEST:
+        return False
+    sample = thinned(spectrum.centred, ROWS_FOR_TEST)
+    near = np.exp(2 * np.median(_log_distances(sample, team)[:, -1]))
+    return bool(share * (lengths(sample) ** 2).mean() < 0.75 * near)
 
 
 def coordinates_of(space: Space, team: Team) -> Floats:

@@ -19,7 +19,7 @@ Scaling: TypeAlias = tuple[Floats, Floats] | None
 UNLIKE = 8
 # Of principal components, at least this share of the pairs of columns fall in spread.
 FALLING = 0.9
-ROWS_FOR_UNITS = 4096
+ROWS_FOR_UNITS = 1024
 
 
 def fit_scaling(X: Matrix, weights: Floats | None, scale: object, team: Team) -> Scaling:
@@ -50,7 +50,7 @@ def share_a_unit(rows: Matrix) -> bool:
 
     A rarely lit pixel still has the full range, and a wild cell does not widen a column's bulk."""
     ordered = np.sort(thinned(rows, ROWS_FOR_UNITS), axis=0)
-    tenth, ranges = len(ordered) // 10, ordered[-1] - ordered[0]
+    tenth, ranges = len(ordered) // 10, np.ptp(thinned(rows, 16 * ROWS_FOR_UNITS), axis=0)
     bulks, ranges = (ordered[~tenth] - ordered[tenth])[ranges > 0], np.sort(ranges[ranges > 0])
     if not len(ranges) or bulks.max() <= UNLIKE * ranges[len(ranges) // 4]:
         return True

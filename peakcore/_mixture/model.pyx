@@ -86,7 +86,7 @@ cdef class Family:
         array = np.zeros((k + self.has_noise, self.first_level + self.n_levels))
         cdef double[:, ::1] values = array
         for j in range(moments.about.n_components):
-            values[j, 0] = moments.sums[j, SIZE]
+            values[j, 0] = max(moments.sums[j, SIZE], TINY)
         for j in range(k):
             self.sample_moments(&moments.sums[j, 0], moments.about, j, &values[j, 0])
             for level in range(self.n_levels):
@@ -143,7 +143,7 @@ cdef class Family:
         cdef double[::1] pooled = np.zeros(self.n_spreads)
         cdef double* spreads
         for j in range(k):
-            share, spreads = values[j, 0] / max(total, TINY), &values[j, self.first_spread]
+            share, spreads = values[j, 0] / total, &values[j, self.first_spread]
             for i in range(self.n_spreads):
                 pooled[i] += share * spreads[i]
         for j in range(k):
@@ -160,7 +160,7 @@ cdef class Family:
         cdef double[:, ::1] scales = work[3 * d + 1:]  # reciprocals of deviations
         cdef double* floor = &work[3 * d, 0]
         cdef double* own
-        cdef double share, linear, square, total = TINY
+        cdef double share, linear, square, total = 0
         for j in range(k):
             total += values[j, 0]
         for j in range(k):

@@ -16,6 +16,11 @@ def unequal(seed=0):
     return np.vstack([rng.normal(c, s, (n, 2)) for n, s, c in parts]), np.repeat([0, 1, 2], sizes)
 
 
+def among_noisy_columns(seed):
+    X, labels = make_moons(2000, noise=0.05, random_state=seed)
+    return np.hstack([X, np.random.default_rng(seed).normal(0, [0.02, 0.06], (2000, 2))]), labels
+
+
 def overlapping_in_many_columns(seed):
     labels = np.arange(2000) % 2
     return np.random.default_rng(seed).normal(size=(2000, 64)) + labels[:, None] * 0.6, labels
@@ -26,6 +31,7 @@ def overlapping_in_many_columns(seed):
     [
         lambda seed: make_moons(1000, noise=0.06, random_state=seed),
         lambda seed: make_circles(1000, noise=0.04, factor=0.5, random_state=seed),
+        among_noisy_columns,
         unequal,
         overlapping_in_many_columns,
     ],

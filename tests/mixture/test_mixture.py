@@ -153,6 +153,12 @@ def test_weights_are_copies_and_a_fit_can_be_resumed(shape):
     )
 
 
+@pytest.mark.parametrize("seed", range(10))
+def test_the_noise_may_take_every_row(seed):
+    X = np.random.default_rng(seed).integers(2, size=(20, 7))
+    assert np.isfinite(pc.mixture(X, 2, covariance="tied_correlation", noise=True).bic)
+
+
 def test_the_search_refuses_weights_that_are_shares():
     with pytest.raises(ValueError, match="BIC counts weights as rows"):
         pc.mixture(three_blobs()[0], sample_weight=np.full(150, 1 / 150))

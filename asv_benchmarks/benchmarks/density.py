@@ -22,6 +22,18 @@ class Automatic(Timed):
         pc.subtractive(self.X)
 
 
+class AutomaticOnTables(Timed):
+    def setup(self):
+        self.table = mixed_table(20_000)
+        self.fit = pc.cluster(self.table)
+
+    def time_cluster(self):
+        pc.cluster(self.table)
+
+    def time_predict(self):
+        self.fit.predict(self.table)
+
+
 class Density(Timed):
     params, param_names = ([(500_000, 2, 0.05), (20_000, 20, 4.0)],), ("rows, columns, eps",)
 

@@ -21,6 +21,9 @@ class Distances(Timed):
     def time_nearest(self, metric):
         pc.nearest(self.X, self.X[:1000], metric=metric)
 
+    def time_neighbors(self, metric):
+        pc.neighbors(self.X, 15, metric=metric)
+
     def time_silhouette(self, metric):
         pc.silhouette(self.X, np.arange(8000) % 10, metric=metric)
 

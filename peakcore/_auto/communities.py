@@ -41,7 +41,8 @@ class Communities:
         )
 
         def solve(i: int) -> tuple[Indices, float]:
-            return (labels := graph.communities(RESOLUTIONS[i], team)), judge.of(labels)
+            labels = graph.communities(RESOLUTIONS[i], team)
+            return labels, judge.of(labels) + tuning.MODULARITY_WORTH * graph.modularity(labels)
 
         cost = costs.leiden(self.near.graph.size * 4)
         found, scores = zip(*team.map(solve, len(RESOLUTIONS), cost), strict=True)

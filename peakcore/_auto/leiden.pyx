@@ -80,6 +80,14 @@ cdef class Graph:
         self.targets[at], self.weights[at], self.starts[node + 1] = other, weight, at + 1
         self.volumes[node] += weight
 
+    def modularity(self, const Py_ssize_t[::1] labels):
+        cdef Py_ssize_t i, edge
+        cdef double cut = 0
+        for i in range(self.n):
+            for edge in range(self.starts[i], self.starts[i + 1]):
+                cut += self.weights[edge] * (labels[self.targets[edge]] != labels[i])
+        return 1 - cut - (np.bincount(labels, self.volumes) ** 2).sum()
+
     def within(self, const Py_ssize_t[::1] labels):
         """Without the edges between clusters."""
         cdef Graph found = Graph()

@@ -65,8 +65,10 @@ COMMUNITY_NEIGHBOURS = 20
 # Atoms are found at this many times the highest resolution, so that few straddle two clusters.
 ATOM_RESOLUTION = 8.0
 # The resolution that is best for most data, and what a factor of e from it costs in silhouette.
-USUAL_RESOLUTION, RESOLUTION_PRICE = 0.4, 0.0025
+USUAL_RESOLUTION, RESOLUTION_PRICE = 0.3, 0.0025
 # Where silhouettes are high, as on curves cut into arcs, that factor also costs this share of them.
 RESOLUTION_SHARE = 0.005
+# Modularity counts this much beside the silhouette, or setting a few rows apart could win.
+MODULARITY_WORTH = 0.05
 # In many columns distances hardly vary, so a row this much farther out than usual is noise.
 OUTLIER_DISTANCE = 4.0

@@ -79,6 +79,8 @@ def informative_axes(points: Floats, team: Team) -> tuple[Floats, Floats] | None
     edges = variances[::-1].cumsum()[::-1] / left * (1 + np.sqrt(left / n)) ** 2
     is_noise = (variances <= tuning.NOISE_EDGE * edges) | (variances < 1e-14 * variances[0])
     count = min([*np.flatnonzero(is_noise & (left >= 3)), len(variances)])
+    if 0 < count <= SHAPE_AXES and _hides_communities(spectrum, count, team):
+        count = SHAPE_AXES + 1
     if count > SHAPE_AXES and _is_thin(spectrum, team):
         count = max(int((variances[:SHAPE_AXES] > 4 * variances[SHAPE_AXES]).sum()), 1)
     elif count > SHAPE_AXES:
@@ -89,6 +91,13 @@ def informative_axes(points: Floats, team: Team) -> tuple[Floats, Floats] | None
     axes = np.zeros((points.shape[1], count))
     axes[varies] = spectrum.leading(count)
     return origin, axes
+
+
+def _hides_communities(spectrum: PrincipalAxes, count: int, team: Team) -> bool:
+    """The last of some leading principal components have a flat spectrum too, but are no noise."""
+    sample, axes = thinned(spectrum.centred, ROWS_FOR_TEST), spectrum.leading(count)
+    rest = sample - np.einsum("ik,jk->ij", np.einsum("ij,jk->ik", sample, axes), axes)
+    return rest.shape[1] <= tuning.MOST_AXES and has_communities(rest, True, team)
 
 
 def _is_thin(spectrum: PrincipalAxes, team: Team) -> bool:

@@ -111,4 +111,6 @@ def test_no_two_communities_would_gain_by_joining(resolution):
         members = np.eye(500)[graph.communities(resolution, team)]
     gains = members.T @ (weights - resolution * np.outer(*[weights.sum(axis=1)] * 2)) @ members
     assert gains.trace() > 0.5
+    plain = members.T @ (weights - np.outer(*[weights.sum(axis=1)] * 2)) @ members
+    assert_allclose(graph.modularity(members.argmax(axis=1)), plain.trace(), rtol=1e-6)
     assert_allclose((gains - np.diag(gains.diagonal())).clip(0), 0, atol=1e-6)

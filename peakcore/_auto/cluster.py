@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -20,7 +20,6 @@ from peakcore._base.types import Floats, Indices, Mask
 from peakcore._inputs.arguments import enough_rows, one_of, whole_number
 from peakcore._inputs.scales import Scale
 from peakcore._inputs.tables import is_mixed
-from peakcore._metrics.cells import cells_like, read_cells
 from peakcore._metrics.encoding import (
     Encoded,
     Layout,
@@ -31,6 +30,7 @@ from peakcore._metrics.encoding import (
     two_dimensional,
 )
 from peakcore._metrics.metrics import Metric
+from peakcore._metrics.records import read_records, records_like
 from peakcore._metrics.space import Space
 from peakcore._metrics.traits import EUCLIDEAN
 from peakcore._neighbors.predicting import (
@@ -92,9 +92,9 @@ class Clusters(Result):
                 rows, is_empty = encode_like(X, metric, layout, team), np.False_
                 space = space_of(points, metric, layout)
             else:
-                cells = cells_like(two_dimensional(X, "X"), layout, team)
+                records = records_like(two_dimensional(X, "X"), layout, team)
                 (rows, is_empty), space = (
-                    embed(cells, self._embedding, team),
+                    embed(records, self._embedding, team),
                     Space(points, EUCLIDEAN),
                 )
             rows = rows.astype(np.float64, copy=False)
@@ -146,19 +146,18 @@ def _read(
         encoded = encode(X, metric, team, None, sample_weight, None if scale == "auto" else scale)
         encoded.require_comparable(team)
         return Points(encoded, None, np.False_, *encoded.distinct(team, encoded.informative()))
-    cells, weights = read_cells(X, sample_weight, team)
-    values = cells.values.astype(np.float64, copy=False)
-    is_empty: Any
-    if cells.are_complete_numbers:
-        refuse_distance_matrix(cells.values, team)
-    elif (is_empty := np.isnan(values).all(axis=1)).any():
-        weights = np.where(is_empty, 0.0, 1.0 if weights is None else weights)
-    encoded = Encoded(Space(values, EUCLIDEAN), "euclidean", cells.layout, weights)
+    records, weights = read_records(X, sample_weight, team)
+    values = records.values.astype(np.float64, copy=False)
+    if records.are_complete_numbers:
+        refuse_distance_matrix(records.values, team)
+    encoded = Encoded(Space(values, EUCLIDEAN), "euclidean", records.layout, weights)
     rows, merged, places = encoded.distinct(team)
-    embedding = fit_embedding(replace(cells, values=values.take(rows, axis=0)), merged, scale, team)
+    embedding = fit_embedding(
+        replace(records, values=values.take(rows, axis=0)), merged, scale, team
+    )
     if embedding is None:
         return Points(encoded, None, np.False_, rows, merged, places)
-    points, is_empty = embed(cells, embedding, team)
+    points, is_empty = embed(records, embedding, team)
     encoded = replace(encoded, space=Space(points.astype(np.float64, copy=False), EUCLIDEAN))
     return Points(encoded, embedding, is_empty, *encoded.distinct(team, ~is_empty))
 

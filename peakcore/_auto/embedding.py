@@ -11,8 +11,8 @@ from peakcore._base.team import Team
 from peakcore._base.types import Floats, Indices, Mask, Matrix
 from peakcore._inputs.scales import Scaling, fit_scaling, scaled, share_a_unit
 from peakcore._metrics.axes import principal_axes
-from peakcore._metrics.cells import Cells
 from peakcore._metrics.projection import gram, on_axes
+from peakcore._metrics.records import Records
 from peakcore._metrics.space import Space
 from peakcore._metrics.traits import GOWER_WITH_GAPS
 from peakcore._neighbors.search import nearest_in
@@ -30,7 +30,7 @@ ROWS_FOR_UNITS = 2048
 class Embedding(TypedDict):
     """What it takes to place more rows. Results store it."""
 
-    columns: Indices  # of the cells, that take part: first the numbers, and then the categories
+    columns: Indices  # that take part: first the numbers, and then the categories
     # Rows to fill gaps from, and each column's origin and span for finding the nearest of them.
     donors: tuple[Floats, Floats, Floats] | None
     scaling: Scaling  # of the numbers
@@ -38,33 +38,35 @@ class Embedding(TypedDict):
     axes: tuple[Floats, Floats] | None  # from the numbers and the indicators to the points
 
 
-def fit_embedding(cells: Cells, weights: Floats, scale: object, team: Team) -> Embedding | None:
+def fit_embedding(records: Records, weights: Floats, scale: object, team: Team) -> Embedding | None:
     """From distinct rows in sorted order. None if they are points as they stand."""
-    is_category = cells.is_categorical
+    is_category = records.is_categorical
     is_number = ~is_category
-    if not cells.are_complete_numbers:
-        is_number &= ~np.isnan(cells.values).all(axis=0)
+    if not records.are_complete_numbers:
+        is_number &= ~np.isnan(records.values).all(axis=0)
+    is_unlike = False
     if scale == "auto":
-        is_number &= ~_numbers_the_rows(cells.values)
-        if is_category.any() or not share_a_unit(_complete(cells.values, is_number)):
-            is_category = is_category | (is_number & _has_few_values(cells.values))
-            is_number &= ~is_category
-            scale = "robust"
+        is_number &= ~_numbers_the_rows(records.values)
+        is_unlike = bool(is_category.any()) or not share_a_unit(
+            _complete(records.values, is_number)
+        )
+        scale = None
+    if is_unlike:
+        is_category = is_category | (is_number & _has_few_values(records.values))
+        is_number &= ~is_category
+    elif scale is None and records.are_complete_numbers and is_number.all():
+        return None
     columns = np.append(np.flatnonzero(is_number), np.flatnonzero(is_category))
-    values, n_numbers, donors = _columns(cells.values, columns), int(is_number.sum()), None
-    if not cells.are_complete_numbers:
+    values, n_numbers, donors = _columns(records.values, columns), int(is_number.sum()), None
+    if not records.are_complete_numbers:
         donors = _donors(values, n_numbers)
         values = _filled(values, donors, team)
     numbers = np.ascontiguousarray(values[:, :n_numbers])
     scaling = None
-    if n_numbers and scale != "auto":
+    if n_numbers:
         scaling = (
-            _robust_scaling(numbers)
-            if scale == "robust"
-            else fit_scaling(numbers, weights, scale, team)
+            _robust_scaling(numbers) if is_unlike else fit_scaling(numbers, weights, scale, team)
         )
-    elif cells.are_complete_numbers and is_number.all():
-        return None
     found = Embedding(columns=columns, donors=donors, scaling=scaling, levels=[], axes=None)
     if is_category.any():
         some = thinned(values, MOST_SAMPLED)
@@ -75,11 +77,11 @@ def fit_embedding(cells: Cells, weights: Floats, scale: object, team: Team) -> E
     return found
 
 
-def embed(cells: Cells, embedding: Embedding | None, team: Team) -> tuple[Matrix, Mask]:
+def embed(records: Records, embedding: Embedding | None, team: Team) -> tuple[Matrix, Mask]:
     """The points, and which rows have no value to place them by."""
     if embedding is None:
-        return cells.values, np.zeros(len(cells.values), bool)
-    values = _columns(cells.values, embedding["columns"])
+        return records.values, np.zeros(len(records.values), bool)
+    values = _columns(records.values, embedding["columns"])
     is_empty = np.asarray(np.isnan(values).all(axis=1))
     if embedding["donors"] is not None:
         values = _filled(values, embedding["donors"], team)

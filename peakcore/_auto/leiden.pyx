@@ -106,7 +106,7 @@ cdef class Graph:
         cdef const Py_ssize_t[::1] owners = labels, order = labels.argsort(kind="stable")
         cdef Py_ssize_t i, edge, owner, place, count = 0, n = labels.max() + 1
         cdef Graph found = Graph()
-        cdef Tally tally = Tally(n)
+        cdef LinkWeights tally = LinkWeights(n)
         found.allocate(n, min(self.starts[self.n], n * n))
         with nogil:
             for place in range(self.n):
@@ -149,7 +149,7 @@ def packed(labels):
     return (np.bincount(labels) > 0).cumsum()[labels] - 1
 
 
-cdef class Tally:
+cdef class LinkWeights:
     """Sums of positive weights by cluster, and the clusters that have any."""
     cdef double[::1] sums
     cdef Py_ssize_t[::1] seen
@@ -173,13 +173,13 @@ cdef class Tally:
 cdef class Mover:
     """Raises the modularity at a resolution, changing `labels`."""
     cdef Graph graph
-    cdef Tally tally
+    cdef LinkWeights tally
     cdef Py_ssize_t[::1] labels
     cdef double[::1] volumes
     cdef double resolution
 
     def __init__(self, Graph graph, labels, double resolution):
-        self.graph, self.labels, self.tally = graph, labels, Tally(graph.n)
+        self.graph, self.labels, self.tally = graph, labels, LinkWeights(graph.n)
         self.volumes = np.bincount(labels, graph.volumes, graph.n)
         self.resolution = resolution
 

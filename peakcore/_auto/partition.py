@@ -7,7 +7,7 @@ import numpy as np
 from peakcore._auto import landscape, levels, tuning
 from peakcore._auto.communities import Communities, outlying_rows
 from peakcore._auto.neighbourhoods import Neighbourhoods, neighbourhoods
-from peakcore._auto.shapes import Density, find_shapes, sparse_rows
+from peakcore._auto.shapes import LocalDensity, find_shapes, sparse_rows
 from peakcore._auto.view import (
     View,
     coordinates_of,
@@ -98,7 +98,7 @@ def _of_shapes(
         searched = space.on(points := _unrounded(points))
     near = neighbourhoods(searched, weights, round(tuning.SHAPE_NEIGHBOURS), team)
     points = _on_scale_of(near, points)
-    density = Density(near, points.shape[1])
+    density = LocalDensity(near, points.shape[1])
     labels = find_shapes(near, density, points, least, team)
     noise = sparse_rows(near, density, points, labels)
     if count is not None:

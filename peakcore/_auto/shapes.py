@@ -29,7 +29,7 @@ STRAY_CHANCE = 0.05
 PILE_WEIGHT, PILE_DISTANCE = 10, 4
 
 
-class Density:
+class LocalDensity:
     """Each place's radius, within which it has some fixed weight."""
 
     def __init__(self, near: Neighbourhoods, most_dimensions: int) -> None:
@@ -53,7 +53,7 @@ class Density:
 
 
 def find_shapes(
-    near: Neighbourhoods, density: Density, points: Floats, least: float, team: Team
+    near: Neighbourhoods, density: LocalDensity, points: Floats, least: float, team: Team
 ) -> Indices:
     """`points` are the places' coordinates, on the scale of the edges' lengths."""
     graph, few = near.graph, density.n_smoothed
@@ -72,7 +72,7 @@ def find_shapes(
 
 def _profiles(
     near: Neighbourhoods,
-    density: Density,
+    density: LocalDensity,
     coordinates: Floats,
     rows: Indices,
     is_projection: bool,
@@ -85,7 +85,12 @@ def _profiles(
 
 
 def _joined(
-    near: Neighbourhoods, density: Density, points: Floats, atoms: Indices, least: float, team: Team
+    near: Neighbourhoods,
+    density: LocalDensity,
+    points: Floats,
+    atoms: Indices,
+    least: float,
+    team: Team,
 ) -> Indices:
     graph = near.graph
     borders = landscape.borders(atoms, graph, density.radii, density.lengths, tuning.EDGE_RADIUS)
@@ -106,7 +111,7 @@ def _joined(
 
 def _split_at_valleys(
     near: Neighbourhoods,
-    density: Density,
+    density: LocalDensity,
     points: Floats,
     labels: Indices,
     least: float,
@@ -137,7 +142,7 @@ def _flattened(points: Floats, team: Team) -> tuple[Floats, Floats]:
     return on_axes(points, (np.zeros(len(axes)), axes), team), np.eye(axes.shape[1])
 
 
-def _lone_piles(near: Neighbourhoods, density: Density) -> Indices:
+def _lone_piles(near: Neighbourhoods, density: LocalDensity) -> Indices:
     if near.weights.max() < PILE_WEIGHT * near.weights.min():
         return np.empty(0, np.intp)
     heavy = np.flatnonzero(near.weights >= PILE_WEIGHT * np.median(near.weights))
@@ -145,7 +150,9 @@ def _lone_piles(near: Neighbourhoods, density: Density) -> Indices:
     return heavy[near.lengths[heavy, 0] > PILE_DISTANCE * spacings]
 
 
-def sparse_rows(near: Neighbourhoods, density: Density, points: Floats, labels: Indices) -> Mask:
+def sparse_rows(
+    near: Neighbourhoods, density: LocalDensity, points: Floats, labels: Indices
+) -> Mask:
     """The rows that are far sparser than their cluster. Density counts three dimensions at most
     here, or every slight excess of distance would be noise."""
     drops = min(density.dimension, 3) * (

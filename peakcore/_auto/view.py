@@ -23,6 +23,8 @@ ROWS_FOR_TEST, LEAST_FOR_TEST = 500, 30
 TEST_NEIGHBOURS = 6
 STANDARD_ERRORS = 2.5
 LANDMARKS = 96
+# With this many columns, rows are drawn in to this many times the usual distance from the middle.
+MANY_COLUMNS, FARTHEST = 16, 2
 
 
 class View(TypedDict):
@@ -70,7 +72,11 @@ def informative_axes(points: Floats, team: Team) -> tuple[Floats, Floats] | None
     origin, varies = sample.mean(axis=0), np.ptp(sample, axis=0) > 0
     if (d := int(varies.sum())) < 4:
         return None
-    spectrum = principal_axes((sample - origin).compress(varies, axis=1), team)
+    centred = (sample - origin).compress(varies, axis=1)
+    if d >= MANY_COLUMNS:  # There a few far rows would make an axis each.
+        radii = lengths(centred).clip(1e-300)
+        centred *= (FARTHEST * np.median(radii) / radii).clip(max=1)[:, None]
+    spectrum = principal_axes(centred, team)
     variances = spectrum.squares
     # The Marchenko-Pastur law gives the largest variance that noise alone would show.
     # Long tails leave fewer rows that count.

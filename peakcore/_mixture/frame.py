@@ -10,7 +10,7 @@ from peakcore._base.samples import present_rows, thinned
 from peakcore._base.team import Team
 from peakcore._base.types import Floats, Indices, Matrix
 from peakcore._inputs.moments import moments, rescaled
-from peakcore._metrics.cells import Cells
+from peakcore._metrics.records import Records
 from peakcore._mixture.model import Family, Model
 from peakcore._mixture.passes import Observations, blank_numbers
 from peakcore._neighbors.extent import extent
@@ -35,12 +35,12 @@ class Frame(NamedTuple):
             rescaled(numbers, self.origin[self.columns], 0, 1 / self.units, team, out)
         return out
 
-    def observations(self, cells: Cells, weights: Floats | None, team: Team) -> Observations:
-        numbers, starts = self.standardized(cells.numbers, team), level_starts(cells)
-        codes = np.nan_to_num(cells.categories + starts[:-1], nan=starts[-1]).astype(
+    def observations(self, records: Records, weights: Floats | None, team: Team) -> Observations:
+        numbers, starts = self.standardized(records.numbers, team), level_starts(records)
+        codes = np.nan_to_num(records.categories + starts[:-1], nan=starts[-1]).astype(
             np.intc, order="C"
         )
-        has_gaps = not cells.are_complete_numbers and bool(np.isnan(numbers).any())
+        has_gaps = not records.are_complete_numbers and bool(np.isnan(numbers).any())
         return Observations(numbers, codes, starts[-1], weights, has_gaps, team)
 
     def log_volumes(self, data: Observations) -> Floats | float:
@@ -85,22 +85,22 @@ class Frame(NamedTuple):
         return family.model(weights, self.inward(means), spreads, probabilities)
 
 
-def level_starts(cells: Cells) -> Indices:
+def level_starts(records: Records) -> Indices:
     """Where each categorical column's levels begin among all, and where the last ones end."""
-    return np.cumsum([0, *map(len, cells.levels.values())], dtype=np.intp)
+    return np.cumsum([0, *map(len, records.levels.values())], dtype=np.intp)
 
 
 def frame_of(
-    cells: Cells, weights: Floats | None, team: Team, keep_constant: bool
+    records: Records, weights: Floats | None, team: Team, keep_constant: bool
 ) -> tuple[Frame, Floats]:
     """The frame, and the logs of the sides of the bounding box in it."""
-    if cells.are_complete_numbers:
-        origin, units, spans = _measure(cells.values, weights, team)
+    if records.are_complete_numbers:
+        origin, units, spans = _measure(records.values, weights, team)
     else:
-        found = [_measure_present(column, weights, team) for column in cells.numbers.T]
+        found = [_measure_present(column, weights, team) for column in records.numbers.T]
         origin, units, spans = np.reshape(found, (-1, 3)).T.copy()
     # Something must take part.
-    keep_constant |= not (spans.any() or cells.levels)
+    keep_constant |= not (spans.any() or records.levels)
     columns = np.flatnonzero((spans > 0) | (keep_constant & ~np.isnan(origin)))
     log_widths = np.log(np.where(spans > 0, spans / units, 1))
     return Frame(columns, origin, units[columns]), log_widths[columns]

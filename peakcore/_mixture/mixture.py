@@ -28,8 +28,8 @@ from peakcore._inputs.arguments import (
     whole_number,
 )
 from peakcore._inputs.arrays import read_like, unshifted
-from peakcore._metrics.cells import Cells, cells_like, read_cells
 from peakcore._metrics.encoding import Layout, sort_points
+from peakcore._metrics.records import Records, read_records, records_like
 from peakcore._mixture.density import Density
 from peakcore._mixture.em import FIRST_NOISE_SHARE, Fit, from_labels, require_room
 from peakcore._mixture.frame import Frame, frame_of, level_starts, variance_floor
@@ -86,9 +86,10 @@ class Mixture(Result):
         return f"Mixture({k} {self.covariance} components, {n} rows, BIC {self.bic:.6g})"
 
     def predict(self, X: object, *, n_threads: int | None = None) -> Indices:
-        """Label each row with its likeliest component, or -1 for the noise."""
+        """Label each row with its likeliest component, or -1 for the noise and an empty row."""
         with Team(n_threads) as team:
-            return labels_of(self._observations(X, team), Density(*self._terms))
+            records = records_like(X, self._layout, team)
+            return _labels(records, Frame(*self._frame), Density(*self._terms), team)
 
     def predict_groups(self, X: object, *, n_threads: int | None = None) -> Indices:
         """Label each row with the group of its likeliest component, or -1 for the noise."""
@@ -106,12 +107,13 @@ class Mixture(Result):
             return data.log_densities(Density(*self._terms)) - Frame(*self._frame).log_volumes(data)
 
     def _observations(self, X: object, team: Team) -> Observations:
-        return Frame(*self._frame).observations(cells_like(X, self._layout, team), None, team)
+        return Frame(*self._frame).observations(records_like(X, self._layout, team), None, team)
 
 
-def labels_of(data: Observations, density: Density) -> Indices:
-    labels = data.winners(density)
-    return labels if density.n_components == density.k else np.where(labels < density.k, labels, -1)
+def _labels(records: Records, frame: Frame, density: Density, team: Team) -> Indices:
+    labels = frame.observations(records, None, team).winners(density)
+    labels[(labels == density.k) | records.is_empty] = -1
+    return labels
 
 
 def probabilities_of(data: Observations, density: Density) -> Floats:
@@ -181,24 +183,20 @@ def mixture(
     n_init, max_iter = whole_number("n_init", n_init), whole_limit("max_iter", max_iter, 0)
     noise, tol, rng = flag("noise", noise), real_number("tol", tol), generator(random_state)
     with Team(n_threads, progress, "mixture") as team:
-        cells, given_weights = read_cells(X, sample_weight, team)
+        records, given_weights = read_records(X, sample_weight, team)
         # Sorted distinct rows give the same bits in any order, and for weights as for copies.
-        order, is_first = sort_points(cells.values, present_rows(given_weights), team)
+        order, is_first = sort_points(records.values, present_rows(given_weights), team)
         rows, weights = merge_equal(order, is_first, given_weights)
-        distinct = replace(cells, values=cells.values.take(rows, axis=0))
+        distinct = replace(records, values=records.values.take(rows, axis=0))
         frame, log_widths = frame_of(distinct, weights, team, keep_constant=False)
         data = frame.observations(distinct, weights, team)
-        means = None if init is None else _read_means(init, k, cells, team)
+        means = None if init is None else _read_means(init, k, records, team)
         k = k if means is None else len(means)
         enough_rows(k or 1, data.n, "n_components")
-        shape = (
-            init.covariance if isinstance(init, Mixture) and covariance == "auto" else covariance
-        )
-        if (
-            sample_weight is not None
-            and data.total_weight <= 1 + 1e-9
-            and (not k or shape == "auto")
-        ):
+        is_resumed = isinstance(init, Mixture) and covariance == "auto"
+        shape = getattr(init, "covariance", "") if is_resumed else covariance
+        compares = k is None or shape == "auto"
+        if compares and sample_weight is not None and data.total_weight <= 1 + 1e-9:
             raise ValueError(
                 f"sample_weight sums to {data.total_weight:g}, but BIC counts weights as rows;"
                 " scale them up, or give both n_components and covariance"
@@ -207,7 +205,7 @@ def mixture(
         require_room(shapes, k or 1, data.d)
         columns: dict[str, Any] = {
             "floor": variance_floor(data),
-            "level_starts": level_starts(cells),
+            "level_starts": level_starts(records),
             "log_widths": log_widths if noise else None,
         }
         families = [Family(shape, frame.units, team, **columns) for shape in shapes]
@@ -216,11 +214,11 @@ def mixture(
             found = fit_count(found, n_init) if k else find_count(found, n_init)
         else:
             for family in families:
-                found.fit(_given_start(init, means, cells, data, frame, family), None)
+                found.fit(_given_start(init, means, records, data, frame, family), None)
         fit = found.finish()
-        labels = labels_of(frame.observations(cells, None, team), fit.model.density)
+        labels = _labels(records, frame, fit.model.density, team)
         component_groups = join_components(found.data, fit.model)
-    return _result(fit, found, frame, cells, labels, component_groups)
+    return _result(fit, found, frame, records, labels, component_groups)
 
 
 def _possible_shapes(data: Observations, k: int) -> list[str]:
@@ -230,8 +228,8 @@ def _possible_shapes(data: Observations, k: int) -> list[str]:
     return [shape for shape in SHAPES if has_rows_for_matrices or shape not in MATRIX_SHAPES]
 
 
-def _read_means(init: object, k: int | None, cells: Cells, team: Team) -> Matrix:
-    layout, d = cells.layout, int((~cells.is_categorical).sum())
+def _read_means(init: object, k: int | None, records: Records, team: Team) -> Matrix:
+    layout, d = records.layout, int((~records.is_categorical).sum())
     means: Matrix
     if isinstance(init, Mixture) and init.means.shape[1] == d:
         means = init.means - unshifted(np.zeros(d), layout["shifts"])
@@ -249,7 +247,7 @@ def _read_means(init: object, k: int | None, cells: Cells, team: Team) -> Matrix
 
 
 def _given_start(
-    init: object, means: Matrix, cells: Cells, data: Observations, frame: Frame, family: Family
+    init: object, means: Matrix, records: Records, data: Observations, frame: Frame, family: Family
 ) -> Model:
     """An earlier fit as it is, if it has this shape and every column. Else the means' clusters."""
     if not isinstance(init, Mixture) or not (
@@ -266,7 +264,7 @@ def _given_start(
         share = 1 - init.weights.sum() if had_noise else FIRST_NOISE_SHARE
         weights = np.append(weights * (1 - share), share)
     probabilities = np.full((data.n_levels, len(means)), 1 / max(data.total_weight, 2))
-    for (name, levels), start in zip(cells.levels.items(), level_starts(cells), strict=False):
+    for (name, levels), start in zip(records.levels.items(), level_starts(records), strict=False):
         if name in init.probabilities:
             known = dict(
                 zip(init.probabilities[name][0], init.probabilities[name][1].T, strict=True)
@@ -277,20 +275,25 @@ def _given_start(
 
 
 def _result(
-    fit: Fit, found: Search, frame: Frame, cells: Cells, labels: Indices, component_groups: Indices
+    fit: Fit,
+    found: Search,
+    frame: Frame,
+    records: Records,
+    labels: Indices,
+    component_groups: Indices,
 ) -> Mixture:
     model, data = fit.model, found.data
     log_volume = float((frame.log_volumes(data) * data.weights).sum())
     means, covariances = frame.outward(model)
-    tables = (model.probabilities[:, a:b].copy() for a, b in pairwise(level_starts(cells)))
+    tables = (model.probabilities[:, a:b].copy() for a, b in pairwise(level_starts(records)))
     return Mixture(
         weights=model.weights[: model.k].copy(),
-        means=unshifted(means, cells.layout["shifts"]),
+        means=unshifted(means, records.layout["shifts"]),
         covariances=covariances,
         covariance=model.family.shape,
         probabilities={
             name: (levels, table)
-            for (name, levels), table in zip(cells.levels.items(), tables, strict=True)
+            for (name, levels), table in zip(records.levels.items(), tables, strict=True)
         },
         labels=labels,
         groups=np.append(component_groups, -1)[labels],
@@ -300,7 +303,7 @@ def _result(
         tried={key: found.bic(found.fits[key]) + 2 * log_volume for key in sorted(found.fits)},
         n_iter=fit.n_iter,
         converged=fit.converged,
-        _layout=cells.layout,
+        _layout=records.layout,
         _frame=(frame.columns, frame.origin, frame.units),
         _terms=model.density.arrays,
     )

@@ -7,7 +7,7 @@ import numpy as np
 
 from peakcore._base.team import Team
 from peakcore._base.types import Floats, Indices, Matrix
-from peakcore._metrics.cells import Cells
+from peakcore._metrics.records import Records
 from peakcore._mixture.density import Density
 from peakcore._mixture.em import from_labels, require_room, step
 from peakcore._mixture.frame import Frame, frame_of
@@ -36,9 +36,9 @@ class PlainEM:
         self, X: Matrix, weights: Floats | None, shape: str, k: int, ridge: float, team: Team
     ) -> None:
         require_room([shape], k, X.shape[1])
-        cells = Cells.of_numbers(X)
-        self.frame = frame_of(cells, weights, team, keep_constant=True)[0]
-        self.data = self.frame.observations(cells, weights, team)
+        records = Records.of_numbers(X)
+        self.frame = frame_of(records, weights, team, keep_constant=True)[0]
+        self.data = self.frame.observations(records, weights, team)
         self.family = Family(shape, self.frame.units, team, ridge=ridge / self.frame.units**2)
 
     def from_labels(self, centers: Floats, labels: Indices) -> Gaussians:
@@ -73,7 +73,7 @@ def evaluate(
         means, np.ascontiguousarray(whiteners), offsets - d / 2 * math.log(2 * math.pi)
     )
     data = Frame(np.arange(d), np.zeros(d), np.ones(d)).observations(
-        Cells.of_numbers(X), None, team
+        Records.of_numbers(X), None, team
     )
     if measure == "probabilities":
         return probabilities_of(data, density)

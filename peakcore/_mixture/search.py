@@ -26,8 +26,8 @@ PROGRESS = 0.01
 SCREENING_ITERATIONS = 100
 # Moves in a row that may fail: for the best model of a search, and for any other.
 ATTEMPTS, FEW_ATTEMPTS = 8, 2
-# At these attempts a third of the components go, and the rest start afresh.
-RETREATS = (5,)
+# At this attempt a third of the components go, and the rest are refined afresh.
+RETREAT = 5
 # Fresh starts go round the counts this often, or until one pass of each would take this many ns.
 RESTART_ROUNDS, RESTART_BUDGET = 4, 1e6
 # A model is a rival if its BIC is within this share of the best one's penalty.
@@ -225,7 +225,7 @@ class Search:
             if attempt == 0 and (idle := min(int((moves.losses < 2 * worth).sum()), k // 2)) > 1:
                 yield self.fit(moves.without(idle), fit)
             yield self.fit(moves.without(1, skipping=attempt), fit)
-        if self.count is None and attempt in RETREATS and k > 2:
+        if self.count is None and attempt == RETREAT and k > 2:
             smaller = self.fit(moves.without(max(2, k // 3), skipping=attempt), None)
             yield self._refine(smaller, 0, FEW_ATTEMPTS)
         if self.count == 1 or (self.count is None and k >= self.most(family)):

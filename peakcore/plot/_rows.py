@@ -17,11 +17,11 @@ from peakcore._inputs.arrays import read
 from peakcore._inputs.labels import read_labels
 from peakcore._inputs.tables import is_mixed
 from peakcore._metrics.axes import principal_axes
-from peakcore._metrics.cells import cells_like
 from peakcore._metrics.encoding import encode
 from peakcore._metrics.metrics import Metric
 from peakcore._metrics.pairwise import pairwise
 from peakcore._metrics.projection import project
+from peakcore._metrics.records import records_like
 from peakcore.plot._style import PLOT, axes, colours, column_titles, label_axes, legend
 
 MOST_MARKERS = 20_000
@@ -65,8 +65,8 @@ def clusters(
     """
     with Team() as team:
         if isinstance(labels, Clusters) and metric is None and labels._embedding is not None:
-            cells, centers = cells_like(X, labels._layout, team), None
-            rows, titles = embed(cells, labels._embedding, team)[0], ["first axis", "second axis"]
+            records, centers = records_like(X, labels._layout, team), None
+            rows, titles = embed(records, labels._embedding, team)[0], ["first axis", "second axis"]
             titles = titles[: rows.shape[1]]
         elif metric is None and not is_mixed(X):
             data = read(X, team, shift=False)

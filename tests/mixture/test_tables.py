@@ -51,7 +51,7 @@ def test_likelihood(level, shape, d):
     assert_allclose(fit.score_samples(rows), np.log(joint.sum(axis=1)), rtol=1e-8, atol=1e-10)
     assert_allclose(fit.predict_proba(rows), joint / joint.sum(axis=1, keepdims=True), atol=1e-9)
     assert_allclose(fit.log_likelihood, np.log(joint.sum(axis=1)).sum())
-    assert_array_equal(fit.labels, joint.argmax(axis=1))
+    assert_array_equal(fit.labels, np.where(rows.isna().all(axis=1), -1, joint.argmax(axis=1)))
 
 
 @pytest.mark.parametrize("shape", ["full", "diag"])
@@ -95,6 +95,13 @@ def test_categories_alone(noise):
     fit = pc.mixture(pd.DataFrame(answers).astype("category"), noise=noise)
     assert fit.means.shape == (3, 0)
     assert adjusted_rand_score(TRUTH, fit.groups) > 0.97
+
+
+def test_an_empty_row_is_absent():
+    rows = table(3)
+    fit, longer = pc.mixture(rows), pc.mixture(rows.reindex(range(332)))
+    assert longer.labels.tolist() == [*fit.labels, -1, -1]
+    assert longer.bic == fit.bic
 
 
 def test_an_unseen_category_is_a_gap():

@@ -29,7 +29,7 @@ NAMING_SHARE, LEAST_NAMES = 0.5, 20
 
 
 @dataclass(frozen=True)
-class Cells:
+class Records:
     """`values` has a column for each that takes part. Times are in seconds, a category is its
     level's number, and a gap or an unseen level is NaN."""
 
@@ -37,12 +37,19 @@ class Cells:
     layout: Layout
 
     @classmethod
-    def of_numbers(cls, values: Matrix, names: Names = None, shifts: Shifts = None) -> "Cells":
+    def of_numbers(cls, values: Matrix, names: Names = None, shifts: Shifts = None) -> "Records":
         return cls(values, layout_of(values.shape[1], names, shifts))
 
     @property
     def are_complete_numbers(self) -> bool:
         return self.layout["codings"] is None
+
+    @property
+    def is_empty(self) -> Mask:
+        """Of each row."""
+        if self.are_complete_numbers:
+            return np.zeros(len(self.values), bool)
+        return np.asarray(np.isnan(self.values).all(axis=1))
 
     @property
     def is_categorical(self) -> Mask:
@@ -70,14 +77,14 @@ class Cells:
         }
 
 
-def read_cells(X: object, sample_weight: object, team: Team) -> tuple[Cells, Floats | None]:
-    """The cells and the rows' weights. The layout's shifts are those of the numbers."""
+def read_records(X: object, sample_weight: object, team: Team) -> tuple[Records, Floats | None]:
+    """The rows and their weights, 0 for an empty one. The layout's shifts are the numbers'."""
     X = _as_table_if_any(X)
     if not is_mixed(X):
         with suppress(MissingValue):
             data = read(X, team)
             weights = read_summable_weights(sample_weight, data.values, team)
-            return Cells.of_numbers(data.values, data.names, data.shifts), weights
+            return Records.of_numbers(data.values, data.names, data.shifts), weights
     columns, names = read_columns(X, "X")
     weights = read_weights(sample_weight, len(columns[0].present), team)
     fitted = [
@@ -96,18 +103,21 @@ def read_cells(X: object, sample_weight: object, team: Team) -> tuple[Cells, Flo
         )
     shifts = tuple(each["origin"] for each in codings if each["codes"] is None)
     layout = layout_of(len(columns), names, shifts, codings)
-    return Cells(_encoded(columns, codings, names, "X", team), layout), weights
+    found = Records(_encoded(columns, codings, names, "X", team), layout)
+    if (is_empty := found.is_empty).any():
+        weights = np.where(is_empty, 0.0, 1.0 if weights is None else weights)
+    return found, weights
 
 
-def cells_like(X: object, layout: Layout, team: Team, name: str = "X") -> Cells:
+def records_like(X: object, layout: Layout, team: Team, name: str = "X") -> Records:
     X, width, shifts = _as_table_if_any(X), layout["n_columns"], layout["shifts"]
     if (codings := layout["codings"]) is None:
         with suppress(MissingValue):
-            return Cells(read_like(X, width, layout["names"], shifts, team, name), layout)
+            return Records(read_like(X, width, layout["names"], shifts, team, name), layout)
         codings = [gower.numbers_coding(origin) for origin in shifts or [0] * width]
     columns, names = read_columns(X, name, layout["names"])
     require_width(name, len(columns), width)
-    return Cells(_encoded(columns, codings, names, name, team), {**layout, "codings": codings})
+    return Records(_encoded(columns, codings, names, name, team), {**layout, "codings": codings})
 
 
 def _encoded(

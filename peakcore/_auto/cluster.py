@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-from typing import Literal, NamedTuple
+from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from peakcore._auto.embedding import Embedding, embed, fit_embedding
+from peakcore._auto.embedding import Embedding, embed
+from peakcore._auto.following import follow, guides_among
 from peakcore._auto.partition import partition
-from peakcore._auto.view import View, seen_in
+from peakcore._auto.reading import read_points
+from peakcore._auto.view import View
 from peakcore._base.docstrings import WITH_METRIC, documented
 from peakcore._base.numbering import by_first_row
 from peakcore._base.progress import Progress
@@ -19,25 +20,19 @@ from peakcore._base.team import Team
 from peakcore._base.types import Floats, Indices, Mask
 from peakcore._inputs.arguments import enough_rows, one_of, whole_number
 from peakcore._inputs.scales import Scale
-from peakcore._inputs.tables import is_mixed
 from peakcore._metrics.encoding import (
-    Encoded,
     Layout,
-    encode,
     encode_like,
-    refuse_distance_matrix,
     space_of,
     two_dimensional,
 )
 from peakcore._metrics.metrics import Metric
-from peakcore._metrics.records import read_records, records_like
+from peakcore._metrics.records import records_like
 from peakcore._metrics.space import Space
 from peakcore._metrics.traits import EUCLIDEAN
 from peakcore._neighbors.predicting import (
     label_within_reach,
     nearest_fitted,
-    nearest_or_equal,
-    nearest_several,
     several_fitted,
 )
 
@@ -85,7 +80,7 @@ class Clusters(Result):
                     found = nearest_fitted(X, metric, layout, points, team)
                     return label_within_reach(*found, self._point_labels, self._reaches)
                 found = several_fitted(X, metric, layout, points, k, team)
-                guides = _guides(*found, self._point_labels, self._reaches)
+                guides = guides_among(*found, self._point_labels, self._reaches)
                 return np.append(self._point_labels, -1)[guides]
             if self._embedding is None:
                 assert metric is not None
@@ -93,73 +88,11 @@ class Clusters(Result):
                 space = space_of(points, metric, layout)
             else:
                 records = records_like(two_dimensional(X, "X"), layout, team)
-                (rows, is_empty), space = (
-                    embed(records, self._embedding, team),
-                    Space(points, EUCLIDEAN),
-                )
+                rows, is_empty = embed(records, self._embedding, team)
+                space = Space(points, EUCLIDEAN)
             rows = rows.astype(np.float64, copy=False)
-            guides = _follow(rows, self._view, space, self._point_labels, self._reaches, k, team)
+            guides = follow(rows, self._view, space, self._point_labels, self._reaches, k, team)
         return np.where(is_empty | (guides < 0), -1, self._point_labels[guides])
-
-
-def _follow(
-    rows: Floats, view: View, space: Space, labels: Indices, reaches: Floats, k: int, team: Team
-) -> Indices:
-    """For each new row, the point whose labels it takes, or -1."""
-    rows, is_beyond = seen_in(view, rows, team)
-    if k == 1:
-        nearest, apart = nearest_or_equal(rows, space, team)
-        nearest, apart = nearest[:, None], apart[:, None]
-    else:
-        nearest, apart = nearest_several(space, None, min(k, space.n), team, rows)
-    return np.where(is_beyond, -1, _guides(nearest, apart, labels, reaches))
-
-
-def _guides(nearest: Indices, apart: Floats, labels: Indices, reaches: Floats) -> Indices:
-    """The nearest of the points with the commonest label. A training row follows itself."""
-    guides = nearest[:, 0]
-    if nearest.shape[1] > 1:
-        votes = labels[nearest]
-        support = sum(votes == column[:, None] for column in votes.T)
-        winners = nearest[np.arange(len(nearest)), np.argmax(support, axis=1)]
-        guides = np.where(apart[:, 0] <= 1e-9 * apart[:, -1], guides, winners)
-    return np.where(apart[:, 0] <= reaches[nearest[:, 0]], guides, -1)
-
-
-class Points(NamedTuple):
-    """X in a space, and its distinct rows that take part."""
-
-    encoded: Encoded
-    embedding: Embedding | None
-    is_empty: Mask | np.bool_
-    rows: Indices
-    weights: Floats
-    places: Indices  # of each row of X among those, or -1
-
-
-def _read(
-    X: object, metric: Metric | None, scale: object, sample_weight: object, team: Team
-) -> Points:
-    if metric is None:
-        X = two_dimensional(X, "X")
-    if metric is not None or (scale is None and is_mixed(X)):
-        encoded = encode(X, metric, team, None, sample_weight, None if scale == "auto" else scale)
-        encoded.require_comparable(team)
-        return Points(encoded, None, np.False_, *encoded.distinct(team, encoded.informative()))
-    records, weights = read_records(X, sample_weight, team)
-    values = records.values.astype(np.float64, copy=False)
-    if records.are_complete_numbers:
-        refuse_distance_matrix(records.values, team)
-    encoded = Encoded(Space(values, EUCLIDEAN), "euclidean", records.layout, weights)
-    rows, merged, places = encoded.distinct(team)
-    embedding = fit_embedding(
-        replace(records, values=values.take(rows, axis=0)), merged, scale, team
-    )
-    if embedding is None:
-        return Points(encoded, None, np.False_, rows, merged, places)
-    points, is_empty = embed(records, embedding, team)
-    encoded = replace(encoded, space=Space(points.astype(np.float64, copy=False), EUCLIDEAN))
-    return Points(encoded, embedding, is_empty, *encoded.distinct(team, ~is_empty))
 
 
 @documented(WITH_METRIC)
@@ -218,7 +151,7 @@ def cluster(
     if scale is not None:
         one_of("scale", scale, ("auto", "zscore", "meanabs", "range"))
     with Team(n_threads, progress, "cluster") as team:
-        encoded, embedding, is_empty, rows, weights, places = _read(
+        encoded, embedding, is_empty, rows, weights, places = read_points(
             X, metric, scale, sample_weight, team
         )
         enough_rows(count or 1, len(rows))
@@ -227,7 +160,7 @@ def cluster(
         point_labels = found.levels[found.chosen]
         if len(others := np.flatnonzero((places < 0) & ~is_empty)):
             points = encoded.space.points[others]
-            places[others] = _follow(
+            places[others] = follow(
                 points, found.view, found.space, point_labels, found.reaches, found.n_voters, team
             )
     levels = np.pad(found.levels, [(0, 0), (0, 1)], constant_values=-1).take(places, axis=1)

@@ -32,7 +32,7 @@ class Embedding(TypedDict):
 
     columns: Indices  # that take part: first the numbers, and then the categories
     # Rows to fill gaps from, and each column's origin and span for finding the nearest of them.
-    donors: tuple[Floats, Floats, Floats] | None
+    donors: tuple[Floats, Floats, Floats]
     scaling: Scaling  # of the numbers
     levels: list[Floats]  # for each category's column, the levels that have an indicator
     axes: tuple[Floats, Floats] | None  # from the numbers and the indicators to the points
@@ -57,10 +57,9 @@ def fit_embedding(records: Records, weights: Floats, scale: object, team: Team) 
     elif scale is None and records.are_complete_numbers and is_number.all():
         return None
     columns = np.append(np.flatnonzero(is_number), np.flatnonzero(is_category))
-    values, n_numbers, donors = _columns(records.values, columns), int(is_number.sum()), None
-    if not records.are_complete_numbers:
-        donors = _donors(values, n_numbers)
-        values = _filled(values, donors, team)
+    values, n_numbers = _columns(records.values, columns), int(is_number.sum())
+    donors = _donors(values, n_numbers)
+    values = _filled(values, donors, team)
     numbers = np.ascontiguousarray(values[:, :n_numbers])
     scaling = None
     if n_numbers:
@@ -83,8 +82,7 @@ def embed(records: Records, embedding: Embedding | None, team: Team) -> tuple[Ma
         return records.values, np.zeros(len(records.values), bool)
     values = _columns(records.values, embedding["columns"])
     is_empty = np.asarray(np.isnan(values).all(axis=1))
-    if embedding["donors"] is not None:
-        values = _filled(values, embedding["donors"], team)
+    values = _filled(values, embedding["donors"], team)
     return on_axes(_with_indicators(values, embedding, team), embedding["axes"], team), is_empty
 
 
@@ -136,6 +134,8 @@ def _robust_scaling(numbers: Matrix) -> tuple[Floats, Floats]:
 
 def _donors(values: Matrix, n_numbers: int) -> tuple[Floats, Floats, Floats]:
     """The rows with the fewest gaps, which get their column's middle value."""
+    if not np.isnan(thinned(values, MOST_SAMPLED)).all(axis=0).any():
+        values = thinned(values, MOST_SAMPLED)
     gaps = np.isnan(values).sum(axis=1)
     most_gaps = np.sort(gaps)[min(len(gaps) // 4, MOST_DONORS)]
     middles = np.nanquantile(values, 0.5, axis=0, method="lower").astype(np.float64)

@@ -22,6 +22,13 @@ def test_columns_in_unlike_units(load, least):
     assert_array_equal(fit.predict(rows[::7]), fit.labels[::7])
 
 
+def test_later_rows_of_a_standardised_table_may_have_gaps():
+    rows = datasets.load_wine().data
+    fit, later = pc.cluster(rows), rows.copy()
+    later[:, 2] = np.nan
+    assert (fit.predict(later) == fit.labels).mean() > 0.9
+
+
 def test_like_columns_keep_their_units():
     for rows in (datasets.load_digits().data, datasets.load_iris().data):
         assert_array_equal(pc.cluster(rows).labels, pc.cluster(rows, scale=None).labels)

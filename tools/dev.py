@@ -92,7 +92,7 @@ def lint(arguments: list[str]) -> None:
 def test(arguments: list[str]) -> None:
     """Run the linters, the type checker and the tests; other arguments go to pytest."""
     lint([])
-    run("pytest", *arguments)
+    run("pytest", "--numprocesses=auto", *arguments)
 
 
 def sanitize(arguments: list[str]) -> None:

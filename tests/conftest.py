@@ -1,4 +1,5 @@
 import os
+import signal
 from pathlib import Path
 
 import numpy as np
@@ -47,3 +48,8 @@ def flower(data_file):
     kinds = ["asymmetric", "symmetric", "asymmetric", "nominal", "ordinal", "ordinal", None, None]
     table = pd.read_csv(data_file("mixed/flower.csv"))
     return table, pc.Gower(kinds), np.loadtxt(data_file("mixed/flower_daisy.txt"))
+
+
+def pytest_configure():
+    """A shell's background job ignores Ctrl-C, and the tests that press it would wait for ever."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)

@@ -22,6 +22,7 @@ cdef enum:
     CHUNK = 128
     MOST_PARTS = 32
     FEW_COLUMNS = 5
+    FEW_COMPONENTS = 16
 
 # A smaller responsibility cannot change a moment in float64.
 cdef double NEGLIGIBLE = 1e-18
@@ -355,6 +356,10 @@ cdef class MomentPass(Pass):
                                  self.data.code_view.shape[1], chunk.shares,
                                  self.density.n_components, chunk.padded,
                                  &self.level_counts[chunk.part, 0, 0])
+
+    cdef double log_negligible(self) noexcept nogil:
+        # Among few components, too few terms are negligible to pay for an unpredictable branch.
+        return log(NEGLIGIBLE) if self.density.k > FEW_COMPONENTS else -INFINITY
 
     cdef void add_component(self, Chunk* chunk, Py_ssize_t j, double* shares,
                             double* sums) noexcept nogil:

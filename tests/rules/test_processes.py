@@ -78,7 +78,8 @@ def test_nothing_leaks(function, n_calls):
         for _ in range(n_calls):
             function(rows)
         gc.collect()
-        sys._clear_type_cache()  # It holds on to the names that were looked up.
+        # The cache of types holds on to the names that were looked up.
+        (getattr(sys, "_clear_internal_caches", None) or sys._clear_type_cache)()
         return tracemalloc.get_traced_memory()[0]
 
     tracemalloc.start()

@@ -30,5 +30,13 @@ def hide_result_constructors(app, kind, name, thing, options, signature, returns
     return ("", None) if is_result else None
 
 
+def escape_fitted_names(app, what, name, thing, options, lines) -> None:
+    """reStructuredText takes a name such as `labels_` for a link."""
+    for i, line in enumerate(lines):
+        if not line.lstrip().startswith((">>>", "...", ".. ")):
+            lines[i] = re.sub(r"(?<=[a-z])_(?![\w`])", r"\\_", line)
+
+
 def setup(app):
+    app.connect("autodoc-process-docstring", escape_fitted_names, priority=900)
     app.connect("autodoc-process-signature", hide_result_constructors)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from peakcore._base.grouping import sums_by
 from peakcore._base.samples import thinned, thinned_places
 from peakcore._base.team import Team
 from peakcore._base.types import Floats, Indices
@@ -45,7 +46,7 @@ def neighbourhoods(space: Space, weights: Floats, k: int, team: Team) -> Neighbo
     usual = float(np.median(thinned(lengths[:, -1], 4096))) or float(lengths.max()) or 1
     if (originals := _originals(space, graph, lengths, usual, team)) is not None:
         kept, owners = np.unique(originals, return_inverse=True)
-        merged = np.bincount(owners, weights[index.order]).astype(np.float64)
+        merged = sums_by(owners, weights[index.order])
         found = neighbourhoods(space.take(index.order[kept], team), merged, k, team)
         rows, places = index.order[kept[found.rows]], found.places[owners[places]]
         return Neighbourhoods(

@@ -104,7 +104,7 @@ def _of_shapes(
     if count is not None:
         labels = levels.with_count(near, points, labels, count, team)
     found = [*levels.coarser_levels(near, points, labels, team), labels]
-    noise |= _in_small_clusters(near, labels, noise, least, count)
+    noise = _final_noise(near, labels, noise, least, count)
     view = View(axes=axes, sphere=None)
     return _by_row(view, space, near, density.radii, found, len(found) - 1, noise, 1)
 
@@ -133,7 +133,7 @@ def _of_communities(
     finer = levels.finer_levels(
         communities, labels, resolution, levels.MOST_LEVELS - 1 - len(coarser)
     )
-    noise |= _in_small_clusters(near, labels, noise, least, count)
+    noise = _final_noise(near, labels, noise, least, count)
     view = View(axes=axes, sphere=None)
     if sphere is not None:
         view["sphere"] = *sphere, 2 * float(lengths(flat - sphere[0])[~noise].max(initial=0))
@@ -160,14 +160,13 @@ def _on_scale_of(near: Neighbourhoods, points: Floats) -> Floats:
     return np.clip(points / (np.median(apart / near.lengths[some, -1]) or 1), -1e100, 1e100)
 
 
-def _in_small_clusters(
+def _final_noise(
     near: Neighbourhoods, labels: Indices, noise: Mask, least: float, count: int | None
 ) -> Mask:
     sizes = sums_by(labels, near.weights * ~noise)
     if count is None:
-        return (sizes < least)[labels]
-    noise &= (sizes > 0)[labels]  # Each of the clusters asked for must keep a row.
-    return noise
+        return noise | (sizes < least)[labels]
+    return noise & (sizes > 0)[labels]  # Each of the clusters asked for must keep a row.
 
 
 def _by_row(

@@ -16,6 +16,12 @@ cdef class Density:
     # For gaps: the precision matrices, or the log of each variance.
     cdef const double[:, :, ::1] gap_terms
 
+    # If all components share a matrix, the rows are whitened once, about the tallest one's mean.
+    cdef bint is_tied
+    cdef Py_ssize_t tallest
+    cdef double[:, ::1] whitened_means
+
+    cdef whiten_means(self)
     cdef prepare_for_gaps(self)
     cdef double impute(self, Py_ssize_t component, double* row, const int* gaps, Py_ssize_t n_gaps,
                        double* covariance, double* scratch) noexcept nogil

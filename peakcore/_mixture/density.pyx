@@ -3,10 +3,13 @@
 import numpy as np
 
 from libc.math cimport M_PI, log
+from libc.string cimport memcmp
 
 from peakcore._simd.dispatch cimport kernels
 
 cdef double LOG_TWO_PI = log(2 * M_PI)
+# In fewer columns, whitening costs no more than a difference does.
+cdef Py_ssize_t LEAST_TIED_COLUMNS = 6
 
 
 cdef class Density:
@@ -17,6 +20,26 @@ cdef class Density:
         self.k, self.d = self.means.shape[0], self.means.shape[1]
         self.n_components, self.has_matrices = self.offsets.shape[0], self.whiteners.shape[1] > 1
         self.gap_terms = None
+        self.is_tied = self.has_matrices and self.k > 1 and self.d >= LEAST_TIED_COLUMNS
+        for j in range(1, self.k):
+            self.is_tied = self.is_tied and not memcmp(
+                &self.whiteners[j, 0, 0], &self.whiteners[0, 0, 0], 8 * self.d * self.d)
+        if self.is_tied:
+            self.whiten_means()
+
+    cdef whiten_means(self):
+        cdef Py_ssize_t j, a, b
+        cdef double total
+        self.whitened_means = np.empty((self.k, self.d))
+        for j in range(self.k):
+            self.tallest = j if self.offsets[j] > self.offsets[self.tallest] else self.tallest
+        for j in range(self.k):
+            for a in range(self.d):
+                total = 0
+                for b in range(a + 1):
+                    total += self.whiteners[0, a, b] * (self.means[j, b]
+                                                        - self.means[self.tallest, b])
+                self.whitened_means[j, a] = total
 
     cdef prepare_for_gaps(self):
         if self.gap_terms is not None:

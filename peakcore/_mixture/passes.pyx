@@ -67,6 +67,9 @@ cdef class Observations:
             self.gap_starts = np.append(0, gaps.sum(axis=1).cumsum())
             self.most_gaps = np.diff(self.gap_starts).max()
 
+    cdef inline double weight(self, Py_ssize_t row) noexcept nogil:
+        return 1 if self.weight_view is None else self.weight_view[row]
+
     def take(self, rows, weights):
         numbers = self.numbers.take(rows, axis=0, out=blank_numbers(len(rows), self.d))
         return Observations(numbers, self.codes[rows], self.n_levels, weights, self.has_gaps,
@@ -201,26 +204,16 @@ cdef class Pass(Job):
         pass
 
     cdef void expect(self, Chunk* chunk) noexcept nogil:
-        cdef Py_ssize_t i, j, d = self.data.d, k = self.density.k
-        cdef double[CHUNK] gains
-        cdef double* squares
+        cdef Py_ssize_t i, k = self.density.k
         cdef double total = 0
-        for j in range(k):
-            squares = chunk.shares + j * chunk.padded
-            if chunk.has_gaps:
-                for i in range(chunk.count):
-                    gains[i] = self.impute(chunk, i, j)
-            if self.density.has_matrices:
-                kernels.whitened(chunk.panels, chunk.padded, d, &self.density.means[j, 0],
-                                 &self.density.whiteners[j, 0, 0], squares, chunk.spare)
-            elif d:
-                squared_distances(&self.density.means[j, 0], 1, chunk.panels, chunk.padded, d,
-                                  &self.density.whiteners[j, 0, 0], squares, 0)
-            else:
-                memset(squares, 0, chunk.padded * sizeof(double))
-            if chunk.has_gaps:
-                for i in range(chunk.count):
-                    squares[i] -= gains[i]
+        if not self.data.d:
+            memset(chunk.shares, 0, k * chunk.padded * sizeof(double))
+        elif chunk.has_gaps:
+            self.measure_with_gaps(chunk)
+        elif self.density.is_tied:
+            self.measure_tied(chunk)
+        else:
+            self.measure(chunk, 0, k)
         if self.density.n_components > k:
             self.expect_noise(chunk, chunk.shares + k * chunk.padded)
         if self.data.n_levels:
@@ -236,6 +229,37 @@ cdef class Pass(Job):
             for i in range(chunk.count):
                 total += chunk.log_densities[i] * self.data.weight_view[chunk.start + i]
         self.likelihoods[chunk.part] += total
+
+    cdef void measure(self, Chunk* chunk, Py_ssize_t first, Py_ssize_t count) noexcept nogil:
+        """The squared Mahalanobis distances to `count` components."""
+        cdef Py_ssize_t j, d = self.data.d
+        if not self.density.has_matrices:
+            kernels.standardised(chunk.panels, chunk.padded, d, &self.density.means[first, 0],
+                                 &self.density.whiteners[first, 0, 0], count,
+                                 chunk.shares + first * chunk.padded)
+            return
+        for j in range(first, first + count):
+            kernels.whitened(chunk.panels, chunk.padded, d, &self.density.means[j, 0],
+                             &self.density.whiteners[j, 0, 0], chunk.shares + j * chunk.padded,
+                             chunk.spare)
+
+    cdef void measure_tied(self, Chunk* chunk) noexcept nogil:
+        cdef Py_ssize_t d = self.data.d
+        kernels.whitened_panels(
+            chunk.panels, chunk.padded, d, &self.density.means[self.density.tallest, 0],
+            &self.density.whiteners[0, 0, 0], chunk.spare, chunk.spare + CHUNK * d)
+        squared_distances(&self.density.whitened_means[0, 0], self.density.k, chunk.spare,
+                          chunk.padded, d, NULL, chunk.shares, chunk.padded)
+
+    cdef void measure_with_gaps(self, Chunk* chunk) noexcept nogil:
+        cdef double[CHUNK] gains
+        cdef Py_ssize_t i, j
+        for j in range(self.density.k):
+            for i in range(chunk.count):
+                gains[i] = self.impute(chunk, i, j)
+            self.measure(chunk, j, 1)
+            for i in range(chunk.count):
+                chunk.shares[j * chunk.padded + i] -= gains[i]
 
     cdef double log_negligible(self) noexcept nogil:
         return log(NEGLIGIBLE)
@@ -347,10 +371,17 @@ cdef class MomentPass(Pass):
         return found
 
     cdef void visit(self, Chunk* chunk) noexcept nogil:
-        cdef Py_ssize_t j
+        cdef Py_ssize_t j, first = 0
+        cdef bint takes_part
         for j in range(self.density.n_components):
-            self.add_component(chunk, j, chunk.shares + j * chunk.padded,
-                               &self.sums[chunk.part, j, 0])
+            takes_part = self.weigh(chunk, j) and j < self.density.k and self.data.d
+            if takes_part and (self.with_matrices or chunk.has_gaps):
+                self.add_component(chunk, j)
+            elif takes_part:
+                continue  # A run of such components reads each column once.
+            self.add_columns(chunk, first, j)
+            first = j + 1
+        self.add_columns(chunk, first, self.density.k)
         if self.data.n_levels:
             kernels.count_levels(&self.data.code_view[chunk.start, 0], chunk.count,
                                  self.data.code_view.shape[1], chunk.shares,
@@ -361,22 +392,17 @@ cdef class MomentPass(Pass):
         # Among few components, too few terms are negligible to pay for an unpredictable branch.
         return log(NEGLIGIBLE) if self.density.k > FEW_COMPONENTS else -INFINITY
 
-    cdef void add_component(self, Chunk* chunk, Py_ssize_t j, double* shares,
-                            double* sums) noexcept nogil:
-        """It leaves the shares multiplied by the rows' weights."""
-        cdef int[CHUNK] listed
-        cdef Py_ssize_t i, n_listed = 0, d = self.data.d
-        cdef bint by_product = self.with_matrices and d > FEW_COLUMNS
+    cdef bint weigh(self, Chunk* chunk, Py_ssize_t j) noexcept nogil:
+        """Multiply component j's shares by the rows' weights, and say whether any is left."""
+        cdef double* shares = chunk.shares + j * chunk.padded
+        cdef double* sums = &self.sums[chunk.part, j, 0]
+        cdef Py_ssize_t i, d = self.data.d
         memset(shares + chunk.count, 0, (chunk.padded - chunk.count) * sizeof(double))
         cdef double size = kernels.total(shares, chunk.padded)
         if size < NEGLIGIBLE:
             memset(shares, 0, chunk.count * sizeof(double))
-            return
+            return False
         sums[SUPPORT] += size
-        if by_product or chunk.has_gaps:
-            for i in range(chunk.count):
-                listed[n_listed] = i
-                n_listed += shares[i] > NEGLIGIBLE
         if self.data.weight_view is not None:
             for i in range(self.data.piles.shape[0]):
                 if 0 <= self.data.piles[i] - chunk.start < chunk.count:
@@ -385,18 +411,37 @@ cdef class MomentPass(Pass):
                 shares[i] *= self.data.weight_view[chunk.start + i]
             size = kernels.total(shares, chunk.padded)
         sums[SIZE] += size
-        if j == self.density.k or not d:
-            return
-        cdef double* seconds = sums + FIRSTS + self.width
+        return True
+
+    cdef inline void add_columns(self, Chunk* chunk, Py_ssize_t first,
+                                 Py_ssize_t stop) noexcept nogil:
+        if first < stop:
+            kernels.column_moments(
+                chunk.panels, chunk.padded, self.data.d, &self.density.means[first, 0],
+                chunk.shares + first * chunk.padded, stop - first,
+                &self.sums[chunk.part, first, FIRSTS],
+                &self.sums[chunk.part, first, FIRSTS + self.width], self.sums.shape[2])
+
+    cdef void add_component(self, Chunk* chunk, Py_ssize_t j) noexcept nogil:
+        cdef int[CHUNK] listed
+        cdef const double* shares = chunk.shares + j * chunk.padded
+        cdef double* firsts = &self.sums[chunk.part, j, FIRSTS]
+        cdef Py_ssize_t i, n_listed = 0, d = self.data.d
+        if d > FEW_COLUMNS or chunk.has_gaps:
+            for i in range(chunk.count):
+                listed[n_listed] = i
+                n_listed += shares[i] > NEGLIGIBLE * self.data.weight(chunk.start + i)
         if chunk.has_gaps:
             for i in range(n_listed):
-                self.add_gaps(chunk, listed[i], j, shares[listed[i]], seconds)
-        if by_product:
+                self.add_gaps(chunk, listed[i], j, shares[listed[i]], firsts + self.width)
+        if not self.with_matrices:
+            self.add_columns(chunk, j, j + 1)
+        elif d > FEW_COLUMNS:
             kernels.outer_moments(chunk.rows, listed, n_listed, d, &self.density.means[j, 0],
-                                  shares, sums + FIRSTS, seconds, chunk.spare)
+                                  shares, firsts, firsts + self.width, chunk.spare)
         else:
             kernels.moments(chunk.panels, chunk.padded, d, &self.density.means[j, 0], shares,
-                            sums + FIRSTS, seconds, self.with_matrices)
+                            firsts, firsts + self.width)
 
     cdef void add_gaps(self, Chunk* chunk, Py_ssize_t i, Py_ssize_t j, double share,
                        double* seconds) noexcept nogil:

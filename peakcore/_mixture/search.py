@@ -147,7 +147,7 @@ class Search:
         cost = costs.em_pass(data.n, k, data.d, has_matrices, data.codes.shape[1])
         cost += 4 * costs.factorizations(k, data.d, has_matrices)
         counts = sorted(range(max(k - 2, 2), k + 6), key=lambda count: abs(count - k - 0.4))
-        counts = [k] if self.count else counts
+        counts = [k, k] if self.count else counts
         rivals = sorted(filter(self._is_rival, self.leaders.values()), key=self.bic)[:2]
         for count in (counts * RESTART_ROUNDS)[: int(RESTART_BUDGET / cost)]:
             if families := [f.model.family for f in rivals if self._allows(f.model.family, count)]:

@@ -159,17 +159,27 @@ cdef struct Kernels:
     # out[j] = |whitener @ (packed[j] - mean)|², for a lower triangle. GRAIN divides the count.
     void (*whitened)(const double* panels, Py_ssize_t count, Py_ssize_t d, const double* mean,
                      const double* whitener, double* out, double* scratch) noexcept nogil
+    # The same vectors themselves, as panels.
+    void (*whitened_panels)(const double* panels, Py_ssize_t count, Py_ssize_t d,
+                            const double* mean, const double* whitener, double* out,
+                            double* scratch) noexcept nogil
+    # out[i * count + j] = |whiteners[i] * (packed[j] - means[i])|², for k diagonals.
+    void (*standardised)(const double* panels, Py_ssize_t count, Py_ssize_t d, const double* means,
+                         const double* whiteners, Py_ssize_t k, double* out) noexcept nogil
     # Turn k lines of squares into the softmax of offsets[i] - squares / 2, and give the log of Σ
     # exp. A term that is negligible beside the highest may become 0.
     void (*softmax)(double* squares, Py_ssize_t k, Py_ssize_t count, const double* offsets,
                     double log_negligible, double* log_densities) noexcept nogil
     double (*total)(const double* values, Py_ssize_t count) noexcept nogil
-    # Add the weighted moments about `mean`. If `full_covariance`, the second ones fill the lower
-    # triangle of a matrix whose rows are padded to whole lines.
+    # Add each column's weighted moments about k means, whose sums lie `stride` apart.
+    void (*column_moments)(const double* panels, Py_ssize_t count, Py_ssize_t d,
+                           const double* means, const double* responsibilities, Py_ssize_t k,
+                           double* firsts, double* seconds, Py_ssize_t stride) noexcept nogil
+    # Add the weighted moments about one mean. The second ones fill the lower triangle of a matrix
+    # whose rows are padded to whole lines.
     void (*moments)(const double* panels, Py_ssize_t count, Py_ssize_t d, const double* mean,
-                    const double* responsibilities, double* firsts, double* seconds,
-                    bint full_covariance) noexcept nogil
-    # The same for the listed rows in many columns, with all second moments, as a matrix product.
+                    const double* responsibilities, double* firsts, double* seconds) noexcept nogil
+    # The same for the listed rows in many columns, as a matrix product.
     void (*outer_moments)(const double* rows, const int* listed, int count, Py_ssize_t d,
                           const double* mean, const double* responsibilities, double* firsts,
                           double* seconds, double* scratch) noexcept nogil

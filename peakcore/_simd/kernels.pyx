@@ -34,7 +34,8 @@ cdef Kernels table = Kernels(
     gaussian=gaussian, subtract_peak=subtract_peak, mean_shift=mean_shift, kernel_sums=kernel_sums,
     deposit=deposit, interpolate=interpolate,
     tally=tally, gain=gain, swap_costs=swap_costs,
-    whitened=whitened, softmax=softmax, total=sum_of, moments=moments, outer_moments=outer_moments,
+    whitened=whitened, whitened_panels=whitened_panels, standardised=standardised, softmax=softmax,
+    total=sum_of, moments=moments, column_moments=column_moments, outer_moments=outer_moments,
     whiten=whiten, add_levels=add_levels, count_levels=count_levels,
 )
 ADDRESS = <size_t>&table

@@ -1,12 +1,14 @@
 # The steps of EM for Gaussian mixtures.
 
-cdef void whitened(const double* panels, Py_ssize_t count, Py_ssize_t d, const double* mean,
-                   const double* whitener, double* out, double* scratch) noexcept nogil:
+cdef inline void whiten_rows(const double* panels, Py_ssize_t count, Py_ssize_t d,
+                             const double* mean, const double* whitener, double* lengths,
+                             double* coordinates, double* scratch) noexcept nogil:
     cdef vf64 total[TALL * WIDE]
     cdef vf64[WIDE] squares
     cdef const vf64* rows[TALL]
     cdef const vf64* columns[WIDE]
     cdef vf64* centred = <vf64*>scratch
+    cdef vf64* target
     cdef Py_ssize_t first, i, j
     cdef int r, v
     for first from 0 <= first < count // F64_LANES by WIDE:
@@ -25,8 +27,55 @@ cdef void whitened(const double* panels, Py_ssize_t count, Py_ssize_t d, const d
                 if i + r < d:
                     for v in range(WIDE):
                         squares[v] = fma(total[r * WIDE + v], total[r * WIDE + v], squares[v])
+                        if coordinates != NULL:
+                            target = <vf64*>panel_vector(<const vf64*>coordinates, first + v, d)
+                            target[(i + r) * PER_LINE] = total[r * WIDE + v]
+        if lengths != NULL:
+            for v in range(WIDE):
+                store(lengths + (first + v) * F64_LANES, squares[v])
+
+
+cdef void whitened(const double* panels, Py_ssize_t count, Py_ssize_t d, const double* mean,
+                   const double* whitener, double* out, double* scratch) noexcept nogil:
+    whiten_rows(panels, count, d, mean, whitener, out, NULL, scratch)
+
+
+cdef void whitened_panels(const double* panels, Py_ssize_t count, Py_ssize_t d, const double* mean,
+                          const double* whitener, double* out, double* scratch) noexcept nogil:
+    whiten_rows(panels, count, d, mean, whitener, NULL, out, scratch)
+
+
+cdef inline void diagonal_tile(const vf64* panels, Py_ssize_t first, Py_ssize_t count,
+                               Py_ssize_t d, const double* means, const double* whiteners,
+                               double* out, int tall) noexcept nogil:
+    cdef vf64 total[4][WIDE]
+    cdef vf64 step
+    cdef Py_ssize_t j
+    cdef int r, v
+    for r in range(tall):
         for v in range(WIDE):
-            store(out + (first + v) * F64_LANES, squares[v])
+            total[r][v] = filled(0)
+    for j in range(d):
+        for r in range(tall):
+            for v in range(WIDE):
+                step = panel_vector(panels, first + v, d)[j * PER_LINE] - means[r * d + j]
+                step = step * whiteners[r * d + j]
+                total[r][v] = fma(step, step, total[r][v])
+    for r in range(tall):
+        for v in range(WIDE):
+            store(out + r * count + (first + v) * F64_LANES, total[r][v])
+
+
+cdef void standardised(const double* panels, Py_ssize_t count, Py_ssize_t d, const double* means,
+                       const double* whiteners, Py_ssize_t k, double* out) noexcept nogil:
+    cdef Py_ssize_t first, i, whole = k - k % 3
+    for first from 0 <= first < count // F64_LANES by WIDE:
+        for i from 0 <= i < whole by 3:
+            diagonal_tile(<const vf64*>panels, first, count, d, means + i * d, whiteners + i * d,
+                          out + i * count, 3)
+        for i in range(whole, k):
+            diagonal_tile(<const vf64*>panels, first, count, d, means + i * d, whiteners + i * d,
+                          out + i * count, 1)
 
 
 cdef void softmax(double* squares, Py_ssize_t k, Py_ssize_t count, const double* offsets,
@@ -62,22 +111,59 @@ cdef double sum_of(const double* values, Py_ssize_t count) noexcept nogil:
 
 
 cdef void moments(const double* panels, Py_ssize_t count, Py_ssize_t d, const double* mean,
-                  const double* responsibilities, double* firsts, double* seconds,
-                  bint full_covariance) noexcept nogil:
+                  const double* responsibilities, double* firsts, double* seconds) noexcept nogil:
     cdef const vf64* packed = <const vf64*>panels
     cdef const vf64* weights = <const vf64*>responsibilities
-    cdef Py_ssize_t i, j, v, first_column, n_vectors = count // F64_LANES
+    cdef Py_ssize_t i, j, v, n_vectors = count // F64_LANES
     cdef vf64 step, first, second
     for j in range(d):
-        first_column = 0 if full_covariance else j
-        for i in range(first_column, j + 1):
+        for i in range(j + 1):
             first, second = filled(0), filled(0)
             for v in range(n_vectors):
                 step = (panel_vector(packed, v, d)[j * PER_LINE] - mean[j]) * weights[v]
                 first = first + step
                 second = fma(step, panel_vector(packed, v, d)[i * PER_LINE] - mean[i], second)
-            seconds[j * full_covariance * round_up(d, F64_LINE) + i] += lane_sum(second)
+            seconds[j * round_up(d, F64_LINE) + i] += lane_sum(second)
         firsts[j] += lane_sum(first)
+
+
+cdef inline void column_tile(const vf64* column, Py_ssize_t count, Py_ssize_t d,
+                             const double* means, const double* responsibilities, double* firsts,
+                             double* seconds, Py_ssize_t stride, int tall) noexcept nogil:
+    cdef vf64[4] first, second
+    cdef vf64 step, weighted
+    cdef Py_ssize_t v
+    cdef int r
+    for r in range(tall):
+        first[r], second[r] = filled(0), filled(0)
+    for v in range(count // F64_LANES):
+        for r in range(tall):
+            step = panel_vector(column, v, d)[0] - means[r * d]
+            weighted = step * load(responsibilities + r * count + v * F64_LANES)
+            first[r], second[r] = first[r] + weighted, fma(weighted, step, second[r])
+    for r in range(tall):
+        # One reduction serves both sums, in even and odd lanes.
+        step = interleave(first[r], second[r], 1, False) + interleave(first[r], second[r], 1, True)
+        for v in range(1, 3):
+            if 1 << v < F64_LANES:
+                step = step + swap(step, 1 << v)
+        firsts[r * stride] += lane(&step, 0)
+        seconds[r * stride] += lane(&step, 1)
+
+
+cdef void column_moments(const double* panels, Py_ssize_t count, Py_ssize_t d, const double* means,
+                         const double* responsibilities, Py_ssize_t k, double* firsts,
+                         double* seconds, Py_ssize_t stride) noexcept nogil:
+    cdef Py_ssize_t i, j, whole = k - k % 4
+    cdef const vf64* column
+    for j in range(d):
+        column = <const vf64*>panels + j * PER_LINE
+        for i from 0 <= i < whole by 4:
+            column_tile(column, count, d, means + i * d + j, responsibilities + i * count,
+                        firsts + i * stride + j, seconds + i * stride + j, stride, 4)
+        for i in range(whole, k):
+            column_tile(column, count, d, means + i * d + j, responsibilities + i * count,
+                        firsts + i * stride + j, seconds + i * stride + j, stride, 1)
 
 
 cdef void outer_moments(const double* rows, const int* listed, int count, Py_ssize_t d,

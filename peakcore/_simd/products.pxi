@@ -46,8 +46,13 @@ cdef void multiply(Strided a, Strided b, Py_ssize_t m, Py_ssize_t depth, Py_ssiz
     cdef Py_ssize_t j, whole = n - n % (WIDE * F64_LANES)
     for j in range(whole // (WIDE * F64_LANES)):
         multiply_strip(a, b, m, depth, j * WIDE * F64_LANES, out, stride, WIDE)
-    for j from whole <= j < n by F64_LANES:
-        multiply_strip(a, b, m, depth, j, out, stride, 1)
+    # One strip for the rest, since a narrow one waits on its own sums.
+    if WIDE > 3 and n - whole == 3 * F64_LANES:
+        multiply_strip(a, b, m, depth, whole, out, stride, 3)
+    elif n - whole == 2 * F64_LANES:
+        multiply_strip(a, b, m, depth, whole, out, stride, 2)
+    elif n > whole:
+        multiply_strip(a, b, m, depth, whole, out, stride, 1)
 
 
 cdef inline unsigned dot_distances_in(const vec* z, const vec* norms, int count, Py_ssize_t d,

@@ -19,11 +19,11 @@ compiled = {
   '_hierarchy': ['dividing', 'lance_williams', 'matrices', 'medoids', 'merging', 'representatives', 'square'],
   '_inputs': ['moments'],
   '_kde': ['mesh', 'sites', 'tiles', 'weighted'],
-  '_kmeans': ['colouring', 'dense_transport', 'lloyd', 'means', 'sparse_transport', 'transport'],
+  '_kmeans': ['colouring', 'dense_transport', 'joins', 'lloyd', 'means', 'sparse_transport', 'transport'],
   '_kmedoids': ['assignment', 'gains', 'swaps'],
-  '_metrics': ['directions', 'pairwise', 'panels', 'projection', 'space', 'symmetry'],
+  '_metrics': ['codes', 'directions', 'pairwise', 'panels', 'projection', 'space', 'symmetry'],
   '_mixture': ['density', 'model', 'passes'],
-  '_neighbors': ['centers', 'extent', 'graph', 'index', 'pairs', 'search', 'seeding', 'spanning', 'traversal', 'tree'],
+  '_neighbors': ['batch_seeding', 'centers', 'coded_centers', 'extent', 'graph', 'halving', 'index', 'pairs', 'probing', 'search', 'seeding', 'shortlists', 'spanning', 'sweep', 'traversal', 'tree'],
   '_peaks': ['memberships', 'nodes', 'picker', 'revision'],
   '_simd': ['dispatch'],
   '_summary': ['ranks', 'silhouettes'],
@@ -34,6 +34,8 @@ foreach folder, names : compiled
   endforeach
 endforeach
 
+# A tile stays in registers only if the loops over it are unrolled.
+unrolling = compiler.get_id() == 'gcc' ? ['--param=max-completely-peeled-insns=1000'] : []
 levels = {'baseline': []}
 if host_machine.cpu_family() == 'x86_64'
   levels += {
@@ -46,7 +48,7 @@ foreach level, flags : levels
     'kernels_' + level,
     '_simd/kernels.pyx',
     cython_args: '--module-name=peakcore._simd.kernels_' + level,
-    c_args: flags,
+    c_args: flags + unrolling,
     subdir: 'peakcore/_simd',
     kwargs: common,
   )

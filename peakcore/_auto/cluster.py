@@ -9,13 +9,14 @@ from numpy.typing import ArrayLike
 
 from peakcore._auto.embedding import Embedding, embed
 from peakcore._auto.following import follow, guides_among
-from peakcore._auto.partition import partition
+from peakcore._auto.partition import Wanted, partition
 from peakcore._auto.reading import read_points
 from peakcore._auto.view import View
 from peakcore._base.docstrings import WITH_METRIC, documented
 from peakcore._base.numbering import by_first_row
 from peakcore._base.progress import Progress
 from peakcore._base.results import Result, result
+from peakcore._base.rows import gather
 from peakcore._base.team import Team
 from peakcore._base.types import Floats, Indices, Mask
 from peakcore._inputs.arguments import enough_rows, one_of, whole_number
@@ -156,10 +157,10 @@ def cluster(
         )
         enough_rows(count or 1, len(rows))
         is_scaled = (embedding or encoded.layout)["scaling"] is not None
-        found = partition(encoded.space.take(rows, team), weights, count, least, is_scaled, team)
+        found = partition(encoded.space, rows, weights, Wanted(count, least), is_scaled, team)
         point_labels = found.levels[found.chosen]
         if len(others := np.flatnonzero((places < 0) & ~is_empty)):
-            points = encoded.space.points[others]
+            points = gather(encoded.space.points, others, team)
             places[others] = follow(
                 points, found.view, found.space, point_labels, found.reaches, found.n_voters, team
             )

@@ -5,13 +5,14 @@ import math
 import numpy as np
 
 from peakcore._auto import tuning
-from peakcore._auto.landscape import means_by
+from peakcore._base.rows import means_by
+from peakcore._auto.coordinates import Coordinates, in_runs
 from peakcore._auto.leiden import Graph
 from peakcore._auto.neighbourhoods import Neighbourhoods
 from peakcore._auto.view import lengths
 from peakcore._base import costs
 from peakcore._base.grouping import medians_by, sums_by
-from peakcore._base.samples import thinned_places
+from peakcore._base.samples import thinned
 from peakcore._base.team import Team
 from peakcore._base.types import Floats, Indices, Mask
 from peakcore._metrics.pairwise import pairwise
@@ -31,7 +32,7 @@ class Communities:
         self.atom_resolution = max(tuning.ATOM_RESOLUTION * RESOLUTIONS[-1], math.sqrt(near.n))
         self.atoms = self.graph.communities(self.atom_resolution, team)
 
-    def best(self, points: Floats) -> tuple[Indices, float]:
+    def best(self, points: Coordinates) -> tuple[Indices, float]:
         """The partition of highest silhouette, less a price for an unusual resolution; and that
         resolution. Partitions of embeddings differ little in silhouette, so the price decides."""
         team, atoms = self.team, self.atoms
@@ -66,14 +67,14 @@ class Silhouettes:
     """Of partitions of atoms. They are on squared distances, whose mean to an atom follows from its
     centre and variance."""
 
-    def __init__(self, points: Floats, weights: Floats, atoms: Indices, team: Team) -> None:
-        centers, self.sizes = means_by(atoms, points, weights), sums_by(atoms, weights)
-        variances = (
-            sums_by(atoms, weights * lengths(points) ** 2) / self.sizes - lengths(centers) ** 2
-        )
-        rows = thinned_places(len(points), min(ROWS_JUDGED, PAIRS_JUDGED // len(centers) + 256))
-        self.atoms, self.weights = atoms[rows], weights[rows]
-        self.sums = pairwise(centers, Space(points[rows], SQUARED), team)
+    def __init__(self, points: Coordinates, weights: Floats, atoms: Indices, team: Team) -> None:
+        centers, self.sizes = points.means(atoms, weights), sums_by(atoms, weights)
+        places = np.arange(len(atoms))
+        radii = in_runs(lambda some: lengths(points.at(some, team) - centers[atoms[some]]), places)
+        variances = sums_by(atoms, weights * radii**2) / self.sizes
+        judged = thinned(places, min(ROWS_JUDGED, PAIRS_JUDGED // len(centers) + 256))
+        self.atoms, self.weights = atoms[judged], weights[judged]
+        self.sums = pairwise(centers, Space(points.at(judged, team), SQUARED), team)
         self.sums += variances[:, None]
         self.sums *= self.sizes[:, None]
 
@@ -91,7 +92,7 @@ class Silhouettes:
         return float(np.average(scores, weights=self.weights))
 
 
-def outlying_rows(near: Neighbourhoods, points: Floats, labels: Indices) -> Mask:
-    apart = lengths(points - points.take(near.graph[:, near.graph.shape[1] // 4], axis=0))
+def outlying_rows(apart: Floats, labels: Indices) -> Mask:
+    """From each row's distance to one of its neighbours."""
     usual = np.maximum(medians_by(labels, apart), np.median(apart))
     return apart > tuning.OUTLIER_DISTANCE * usual[labels]

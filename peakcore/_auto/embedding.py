@@ -6,6 +6,7 @@ import numpy as np
 
 from peakcore._auto import tuning
 from peakcore._base.rounding import LEAST_LEVELS
+from peakcore._base.rows import gather
 from peakcore._base.samples import thinned
 from peakcore._base.team import Team
 from peakcore._base.types import Floats, Indices, Mask, Matrix
@@ -38,26 +39,32 @@ class Embedding(TypedDict):
     axes: tuple[Floats, Floats] | None  # from the numbers and the indicators to the points
 
 
-def fit_embedding(records: Records, weights: Floats, scale: object, team: Team) -> Embedding | None:
-    """From distinct rows in sorted order. None if they are points as they stand."""
+def fit_embedding(
+    records: Records, rows: Indices, weights: Floats, scale: object, team: Team
+) -> Embedding | None:
+    """From these distinct rows, in sorted order. None if they are points as they stand."""
+
+    def some_rows(most: int) -> Floats:
+        return gather(records.values, thinned(rows, most).copy(), team)
+
     is_category = records.is_categorical
     is_number = ~is_category
     if not records.are_complete_numbers:
-        is_number &= ~np.isnan(records.values).all(axis=0)
+        is_number &= ~np.isnan(records.values)[rows].all(axis=0)
     is_unlike = False
     if scale == "auto":
-        is_number &= ~_numbers_the_rows(records.values)
+        is_number &= ~_numbers_the_rows(records.values, rows)
         is_unlike = bool(is_category.any()) or not share_a_unit(
-            _complete(records.values, is_number)
+            _complete(some_rows(ROWS_FOR_UNITS), is_number)
         )
         scale = None
     if is_unlike:
-        is_category = is_category | (is_number & _has_few_values(records.values))
+        is_category = is_category | (is_number & _has_few_values(some_rows(MOST_SAMPLED)))
         is_number &= ~is_category
     elif scale is None and records.are_complete_numbers and is_number.all():
         return None
     columns = np.append(np.flatnonzero(is_number), np.flatnonzero(is_category))
-    values, n_numbers = _columns(records.values, columns), int(is_number.sum())
+    values, n_numbers = _columns(gather(records.values, rows, team), columns), int(is_number.sum())
     donors = _donors(values, n_numbers)
     values = _filled(values, donors, team)
     numbers = np.ascontiguousarray(values[:, :n_numbers])
@@ -91,8 +98,8 @@ def _columns(values: Matrix, columns: Indices) -> Matrix:
 
 
 def _complete(values: Matrix, wanted: Mask) -> Matrix:
-    """A sample of those columns, with each gap at the column's middle value."""
-    some = thinned(values, ROWS_FOR_UNITS).compress(wanted, axis=1)
+    """Those columns, with each gap at the column's middle value."""
+    some = values.compress(wanted, axis=1)
     if not (gaps := np.isnan(some)).any():
         return some
     middles = np.sort(some, axis=0)[(~gaps).sum(axis=0) // 2, np.arange(some.shape[1])]
@@ -103,19 +110,19 @@ def _has_few_values(values: Matrix) -> Mask:
     """Among columns of unlike units, one with two or three values holds codes for categories."""
     if len(values) < LEAST_NUMBERED:
         return np.zeros(values.shape[1], bool)
-    steps = np.diff(np.sort(thinned(values, MOST_SAMPLED), axis=0), axis=0)
+    steps = np.diff(np.sort(values, axis=0), axis=0)
     return np.isin((steps > 0).sum(axis=0), range(1, LEAST_LEVELS - 1))
 
 
-def _numbers_the_rows(values: Matrix) -> Mask:
+def _numbers_the_rows(values: Matrix, rows: Indices) -> Mask:
     """The columns of whole numbers that all differ and leave few out, if there are others."""
-    n, d = values.shape
+    n, d = len(rows), values.shape[1]
     found = np.zeros(d, bool)
     if n >= LEAST_NUMBERED:
-        few = thinned(values, 64)
+        few = values[thinned(rows, 64)].astype(float)
         for j in np.flatnonzero((few == np.rint(few)).all(axis=0)):
             if np.ptp(few[:, j]) < 2 * n and len(np.unique(few[:, j])) == len(few):
-                steps = np.diff(np.sort(values[:, j]))
+                steps = np.diff(np.sort(values[rows, j].astype(float)))
                 found[j] = steps.min() >= 1 and (steps == 1).mean() > 0.75
     return found & (not found.all())
 

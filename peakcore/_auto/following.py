@@ -17,6 +17,7 @@ def follow(
 ) -> Indices:
     """For each new row, the point whose labels it takes, or -1."""
     rows, is_beyond = seen_in(view, rows, team)
+    rows = rows.astype(space.points.dtype, copy=False)  # So that a training row meets itself.
     if k == 1:
         nearest, apart = nearest_or_equal(rows, space, team)
         nearest, apart = nearest[:, None], apart[:, None]

@@ -44,13 +44,17 @@ def borders(const Py_ssize_t[::1] labels, const int[:, ::1] graph, const double[
             const double[:, ::1] lengths, double edge_radius):
     """The pairs of clusters that touch, some repeated, and for each the number of edges across, the
     sum of their reciprocal radii, which is a flow of density, and the shortest length."""
-    cdef Py_ssize_t[:, ::1] pairs = np.empty((graph.size, 2), np.intp)
-    cdef double[:, ::1] sums = np.empty((graph.size, 3))
+    cdef Py_ssize_t room = min(graph.size, 2 * graph.shape[0] + 4096) + graph.shape[1]
+    cdef Py_ssize_t[:, ::1] pairs = np.empty((room, 2), np.intp)
+    cdef double[:, ::1] sums = np.empty((room, 3))
     # Rows come in tree order, so a pair's edges come together and a small cache merges most.
     cdef Py_ssize_t[::1] recent = np.zeros(4096, np.intp)
     cdef Py_ssize_t i, j, a, b, other, slot, at, count = 0
     with nogil:
         for i in range(graph.shape[0]):
+            if count + graph.shape[1] > pairs.shape[0]:
+                with gil:
+                    pairs, sums = np.concatenate([pairs, pairs]), np.concatenate([sums, sums])
             for j in range(graph.shape[1]):
                 other = graph[i, j]
                 if labels[i] == labels[other]:
@@ -95,17 +99,3 @@ def agreement(const Py_ssize_t[::1] labels, const int[:, ::1] graph):
                 count += labels[graph[i, j]] == labels[i]
             out[i] = count / (graph.shape[1] + 1.0)
     return np.asarray(out)
-
-
-def means_by(const Py_ssize_t[::1] labels, const double[:, ::1] points, const double[::1] weights):
-    """No label may be missing."""
-    sizes = np.bincount(labels, weights)
-    cdef double[:, ::1] sums = np.zeros((len(sizes), points.shape[1]))
-    cdef Py_ssize_t i, j
-    cdef double* total
-    with nogil:
-        for i in range(points.shape[0]):
-            total = &sums[labels[i], 0]
-            for j in range(points.shape[1]):
-                total[j] += weights[i] * points[i, j]
-    return np.asarray(sums) / sizes[:, None]

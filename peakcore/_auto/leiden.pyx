@@ -6,6 +6,8 @@ from peakcore._base cimport costs
 from peakcore._base.matrix cimport ceil_div
 from peakcore._base.team cimport Job, Team
 
+from peakcore._base.grouping import packed
+
 cdef enum:
     STEP = 512
 
@@ -16,9 +18,11 @@ cdef class SharedNeighbours(Job):
     cdef const int[:, ::1] graph
     cdef const double[::1] row_weights
     cdef float[:, ::1] out
+    # Where the neighbour lists the row in turn, counted from 1; else 0.
+    cdef unsigned char[:, ::1] returns
 
     cdef void block(self, Py_ssize_t index, char* marks) noexcept nogil:
-        cdef Py_ssize_t i, j, m, shared, n = self.graph.shape[0], k = self.graph.shape[1]
+        cdef Py_ssize_t i, j, m, shared, place, n = self.graph.shape[0], k = self.graph.shape[1]
         cdef const int* others
         cdef double total
         for i in range(index * STEP, min(n, (index + 1) * STEP)):
@@ -32,8 +36,11 @@ cdef class SharedNeighbours(Job):
                 marks[self.graph[i, j]] = 1
             for j in range(k):
                 others, shared = &self.graph[self.graph[i, j], 0], 1
+                place = 0
                 for m in range(k):
                     shared += marks[others[m]]
+                    place = m + 1 if others[m] == i else place
+                self.returns[i, j] = place
                 self.out[i, j] = shared / (2.0 * (k + 1) - shared)
                 total += self.out[i, j]
             for j in range(k):
@@ -58,21 +65,25 @@ cdef class Graph:
         cdef SharedNeighbours job = SharedNeighbours()
         job.graph, job.row_weights = graph, row_weights / (2 * row_weights.sum())
         job.out, job.scratch_bytes = np.empty((n, k), np.float32), n
+        job.returns = returns = np.empty((n, k), np.uint8)
         team.run(job, ceil_div(n, STEP), costs.scan(4 * n * k * k))
         cdef Graph found = Graph()
-        found.allocate(n, 2 * n * k)
+        found.allocate(n, 2 * n * k - np.count_nonzero(returns))
         with nogil:
             for i in range(n):
                 found.starts[i + 2] += k
                 for j in range(k):
-                    found.starts[graph[i, j] + 2] += 1
+                    found.starts[graph[i, j] + 2] += not job.returns[i, j]
             for i in range(n):
                 found.starts[i + 2] += found.starts[i + 1]
             for i in range(n):
                 for j in range(k):
                     other = graph[i, j]
-                    found.append(i, other, job.out[i, j])
-                    found.append(other, i, job.out[i, j])
+                    if job.returns[i, j]:
+                        found.append(i, other, job.out[i, j] + job.out[other, job.returns[i, j] - 1])
+                    else:
+                        found.append(i, other, job.out[i, j])
+                        found.append(other, i, job.out[i, j])
         return found
 
     cdef inline void append(self, Py_ssize_t node, Py_ssize_t other, float weight) noexcept nogil:
@@ -142,11 +153,6 @@ cdef class Graph:
             coarser = np.empty(parts.max() + 1, np.intp)
             coarser[parts] = packed(labels)
             graph, labels, nodes = graph.aggregated(parts), coarser, parts[nodes]
-
-
-def packed(labels):
-    """The same partition, numbered without gaps."""
-    return (np.bincount(labels) > 0).cumsum()[labels] - 1
 
 
 cdef class LinkWeights:

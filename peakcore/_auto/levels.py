@@ -7,8 +7,8 @@ import numpy as np
 from peakcore._auto import landscape, tuning
 from peakcore._auto.agglomeration import Agglomeration
 from peakcore._auto.communities import Communities, Silhouettes
-from peakcore._auto.landscape import means_by
-from peakcore._auto.leiden import packed
+from peakcore._auto.coordinates import Coordinates
+from peakcore._base.grouping import packed
 from peakcore._auto.neighbourhoods import Neighbourhoods
 from peakcore._base.grouping import sums_by
 from peakcore._base.team import Team
@@ -37,7 +37,7 @@ def without_small(near: Neighbourhoods, labels: Indices, least: float, team: Tea
 
 
 def joined(
-    near: Neighbourhoods, points: Floats, labels: Indices, counts: list[int], team: Team
+    near: Neighbourhoods, points: Coordinates, labels: Indices, counts: list[int], team: Team
 ) -> list[Indices]:
     """Each cluster's group at each of some falling counts. They join first across their borders,
     and then, where there are none, by Ward's criterion."""
@@ -61,8 +61,8 @@ def joined(
     return found
 
 
-def _ward(near: Neighbourhoods, points: Floats, labels: Indices, team: Team) -> Floats:
-    return _ward_tree(means_by(labels, points, near.weights), sums_by(labels, near.weights), team)
+def _ward(near: Neighbourhoods, points: Coordinates, labels: Indices, team: Team) -> Floats:
+    return _ward_tree(points.means(labels, near.weights), sums_by(labels, near.weights), team)
 
 
 def _ward_tree(points: Floats, weights: Floats, team: Team) -> Floats:
@@ -75,7 +75,7 @@ def ward_cut(points: Floats, weights: Floats, count: int, team: Team) -> Indices
 
 
 def coarser_levels(
-    near: Neighbourhoods, points: Floats, labels: Indices, team: Team
+    near: Neighbourhoods, points: Coordinates, labels: Indices, team: Team
 ) -> list[Indices]:
     """From coarse to fine: the best-parted one from each band of counts."""
     k = int(labels.max()) + 1
@@ -106,7 +106,7 @@ def finer_levels(
 
 
 def with_count(
-    near: Neighbourhoods, points: Floats, labels: Indices, count: int, team: Team
+    near: Neighbourhoods, points: Coordinates, labels: Indices, count: int, communities: Communities | None, team: Team
 ) -> Indices:
     """Split into communities until enough are sizeable, and join those."""
     least = SIZEABLE * near.weights.sum() / count
@@ -117,7 +117,7 @@ def with_count(
     if labels.max() + 1 == count:
         return labels
     if labels.max() + 1 < count or (labels.max() + 1 > 2 * count > 2 * n_sizeable(labels)):
-        communities = Communities(near, team)
+        communities = communities or Communities(near, team)
         parents, resolution = labels, tuning.USUAL_RESOLUTION / 20
         while n_sizeable(labels) < count and resolution < 4 * near.n:
             labels, resolution = communities.within(parents, resolution), resolution * 1.4

@@ -11,6 +11,7 @@ from peakcore._base.team import Team
 from peakcore._base.types import Floats, Indices
 from peakcore._metrics.pairwise import pairwise
 from peakcore._metrics.space import Space
+from peakcore._neighbors.approximate import InvertedFile
 from peakcore._neighbors.graph import nearest_neighbors
 from peakcore._neighbors.index import Index
 
@@ -22,7 +23,7 @@ MANY_COPIES = 0.25
 
 @dataclass(frozen=True)
 class Neighbourhoods:
-    """Of places: the rows in a tree's order, with near copies as one."""
+    """Of places: the rows in an order that keeps neighbours close, with near copies as one."""
 
     graph: NDArray[np.intc]
     lengths: Floats  # of the edges; they grow as a radius does, and the usual last one is 1
@@ -36,25 +37,41 @@ class Neighbourhoods:
         return len(self.rows)
 
 
-def neighbourhoods(space: Space, weights: Floats, k: int, team: Team) -> Neighbourhoods:
-    index = Index(space, team)
-    team.expect(0.8, index.search_cost(3 * k))
-    graph, reduced = nearest_neighbors(index, max(min(k, space.n // 3), 1), team)
+def neighbourhoods(
+    space: Space, weights: Floats, k: int, team: Team, *, exact: bool = True
+) -> Neighbourhoods:
+    search = _exact_graph if exact else _approximate_graph
+    order, graph, reduced = search(space, max(min(k, space.n // 3), 1), team)
     reaches, lengths = 2 * space.to_distances(reduced[:, -1].copy()), _as_lengths(space, reduced)
-    places = np.empty_like(index.order)
-    places[index.order] = np.arange(space.n)
+    places = np.empty_like(order)
+    places[order] = np.arange(space.n)
     usual = float(np.median(thinned(lengths[:, -1], 4096))) or float(lengths.max()) or 1
     if (originals := _originals(space, graph, lengths, usual, team)) is not None:
         kept, owners = np.unique(originals, return_inverse=True)
-        merged = sums_by(owners, weights[index.order])
-        found = neighbourhoods(space.take(index.order[kept], team), merged, k, team)
-        rows, places = index.order[kept[found.rows]], found.places[owners[places]]
+        merged = sums_by(owners, weights[order])
+        found = neighbourhoods(space.take(order[kept], team), merged, k, team, exact=exact)
+        rows, places = order[kept[found.rows]], found.places[owners[places]]
         return Neighbourhoods(
             found.graph, found.lengths, merged[found.rows], found.reaches, rows, places
         )
     lengths /= usual
     np.clip(lengths, 1e-15, 1e15, out=lengths)
-    return Neighbourhoods(graph, lengths, weights[index.order], reaches, index.order, places)
+    return Neighbourhoods(graph, lengths, weights[order], reaches, order, places)
+
+
+def _exact_graph(space: Space, k: int, team: Team) -> tuple[Indices, NDArray[np.intc], Floats]:
+    """The row of each place, and the neighbours of the places with their reduced distances."""
+    index = Index(space, team)
+    team.expect(0.8, index.search_cost(3 * k))
+    return index.order, *nearest_neighbors(index, k, team)
+
+
+def _approximate_graph(
+    space: Space, k: int, team: Team
+) -> tuple[Indices, NDArray[np.intc], Floats]:
+    cells = InvertedFile(space, rows := np.arange(space.n), k, team)
+    order = cells.order(space, rows)
+    return order, *cells.search(space, order, order.argsort().astype(np.intc))
 
 
 def _as_lengths(space: Space, reduced: Floats) -> Floats:

@@ -6,30 +6,41 @@ import numpy as np
 
 from peakcore._auto import landscape, levels, tuning
 from peakcore._auto.communities import Communities, outlying_rows
+from peakcore._auto.coordinates import Coordinates, in_runs
 from peakcore._auto.neighbourhoods import Neighbourhoods, neighbourhoods
 from peakcore._auto.shapes import LocalDensity, find_shapes, sparse_rows
 from peakcore._auto.view import (
+    ROWS_FOR_AXES,
+    ROWS_FOR_TEST,
     View,
     coordinates_of,
     has_communities,
     informative_axes,
     lengths,
     lifted,
+    lowered,
     sphere_for,
 )
 from peakcore._base.grouping import medians_by, sums_by
 from peakcore._base.rounding import dithered, recording_steps
+from peakcore._base.rows import gather
 from peakcore._base.samples import thinned, thinned_places
 from peakcore._base.team import Team
-from peakcore._base.types import Floats, Indices, Mask
+from peakcore._base.types import Floats, Indices, Mask, Matrix
 from peakcore._metrics.projection import on_axes
 from peakcore._metrics.space import Space
+from peakcore._neighbors.approximate import approximation_pays
 
 # A new row follows the commonest label among this many neighbours, where communities touch.
 VOTERS = 10
 # No more distinct rows than this, each repeated this often, are a cluster each.
 FEW_ROWS, OFTEN = 12, 5
 FEW_COLUMNS = 20
+
+
+class Wanted(NamedTuple):
+    count: int | None  # of clusters
+    least: float  # weight of a cluster
 
 
 class Partition(NamedTuple):
@@ -46,20 +57,37 @@ class Partition(NamedTuple):
 
 
 def partition(
-    space: Space, weights: Floats, count: int | None, least: float, is_scaled: bool, team: Team
+    space: Space, rows: Indices, weights: Floats, wanted: Wanted, is_scaled: bool, team: Team
 ) -> Partition:
-    if space.n < 4 or (
-        space.n <= FEW_ROWS and np.median(weights) >= OFTEN and not _is_scale(space)
-    ):
-        return _of_few_rows(space, weights, count, least, team)
+    """Of these rows of the space. Many in many columns are never copied as they stand."""
+    if len(rows) <= FEW_ROWS:
+        few = space.take(rows, team)
+        if len(rows) < 4 or (np.median(weights) >= OFTEN and not _is_scale(few)):
+            return _of_few_rows(few, weights, wanted, team)
+    axes = None
+
+    def placed(some: Indices) -> Floats:
+        return on_axes(gather(space.points, some.copy(), team), axes, team)
+
     # Standardising makes noise uneven, and a few columns cannot show where it begins.
-    denoises = space.traits.screens and not (is_scaled and space.d <= FEW_COLUMNS)
-    axes = informative_axes(space.points, team) if denoises else None
-    space = space.on(on_axes(space.points, axes, team))
+    if space.traits.screens and not (is_scaled and space.d <= FEW_COLUMNS):
+        axes = informative_axes(placed(thinned(rows, ROWS_FOR_AXES)), team)
+    if space.traits.screens and has_communities(placed(thinned(rows, ROWS_FOR_TEST)), True, team):
+        middle, height = sphere_for(placed(thinned(rows, ROWS_FOR_AXES)))
+        view = View(axes=axes, sphere=(middle, height, np.inf))
+        # With so many rows that neighbours are approximate, float32 does no further harm.
+        is_large = approximation_pays(space, round(tuning.COMMUNITY_NEIGHBOURS), len(rows))
+        points = in_runs(
+            lambda some: lifted(placed(some), middle, height, team),
+            rows,
+            np.float32 if is_large else np.float64,
+        )
+        return _of_communities(view, space.on(points), points, weights, wanted, team)
+    view, space = View(axes=axes, sphere=None), space.on(placed(rows))
     points = coordinates_of(space, team)
-    if has_communities(points, space.traits.coordinates, team):
-        return _of_communities(space, points, weights, axes, count, least, team)
-    return _of_shapes(space, points, weights, axes, count, least, team)
+    if not space.traits.screens and has_communities(points, space.traits.coordinates, team):
+        return _of_communities(view, space, points, weights, wanted, team)
+    return _of_shapes(view, space, points, weights, wanted, team)
 
 
 def _is_scale(space: Space) -> bool:
@@ -69,9 +97,10 @@ def _is_scale(space: Space) -> bool:
 
 
 def _of_few_rows(
-    space: Space, weights: Floats, count: int | None, least: float, team: Team
+    space: Space, weights: Floats, wanted: Wanted, team: Team
 ) -> Partition:
     """Too few for a density: rows that recur are clusters, and else all make one together."""
+    count, least = wanted
     recurs = weights >= max(least, 2)
     labels = np.where(
         recurs, np.arange(space.n), -1 if recurs.any() or weights.sum() < least else 0
@@ -85,58 +114,50 @@ def _of_few_rows(
 
 
 def _of_shapes(
-    space: Space,
-    points: Floats,
-    weights: Floats,
-    axes: tuple[Floats, Floats] | None,
-    count: int | None,
-    least: float,
-    team: Team,
+    view: View, space: Space, points: Floats, weights: Floats, wanted: Wanted, team: Team
 ) -> Partition:
     searched = space
-    if axes is None and space.traits.coordinates:
+    if view["axes"] is None and space.traits.coordinates:
         searched = space.on(points := _unrounded(points))
     near = neighbourhoods(searched, weights, round(tuning.SHAPE_NEIGHBOURS), team)
     points = _on_scale_of(near, points)
-    density = LocalDensity(near, points.shape[1])
-    labels = find_shapes(near, density, points, least, team)
+    density, coordinates = LocalDensity(near, points.shape[1]), Coordinates(points, np.arange(near.n))
+    labels = find_shapes(near, density, points, wanted.least, team)
     noise = sparse_rows(near, density, points, labels)
-    if count is not None:
-        labels = levels.with_count(near, points, labels, count, team)
-    found = [*levels.coarser_levels(near, points, labels, team), labels]
-    noise = _final_noise(near, labels, noise, least, count)
-    view = View(axes=axes, sphere=None)
+    if wanted.count is not None:
+        labels = levels.with_count(near, coordinates, labels, wanted.count, None, team)
+    found = [*levels.coarser_levels(near, coordinates, labels, team), labels]
+    noise = _final_noise(near, labels, noise, wanted)
     return _by_row(view, space, near, density.radii, found, len(found) - 1, noise, 1)
 
 
 def _of_communities(
-    space: Space,
-    points: Floats,
-    weights: Floats,
-    axes: tuple[Floats, Floats] | None,
-    count: int | None,
-    least: float,
-    team: Team,
+    view: View, space: Space, points: Matrix, weights: Floats, wanted: Wanted, team: Team
 ) -> Partition:
-    flat, sphere = points, sphere_for(points) if space.traits.screens else None
-    if sphere is not None:
-        space = space.on(points := lifted(points, *sphere, team))
-    near = neighbourhoods(space, weights, round(tuning.COMMUNITY_NEIGHBOURS), team)
-    points, flat = points.take(near.rows, axis=0), flat.take(near.rows, axis=0)
-    communities = Communities(near, team)
-    labels, resolution = communities.best(points - points[0])
-    labels = levels.without_small(near, labels, least, team)
-    noise = outlying_rows(near, flat, labels)
-    if count is not None:
-        labels = levels.with_count(near, points, labels, count, team)
-    coarser = levels.coarser_levels(near, points, labels, team)
+    k = round(tuning.COMMUNITY_NEIGHBOURS)
+    near = neighbourhoods(space, weights, k, team, exact=not approximation_pays(space, k, space.n))
+    coordinates, communities = Coordinates(points, near.rows), Communities(near, team)
+    labels, resolution = communities.best(coordinates)
+    labels = levels.without_small(near, labels, wanted.least, team)
+
+    def flat(places: Indices) -> Floats:
+        found = coordinates.at(places, team)
+        return found if (sphere := view["sphere"]) is None else lowered(found, sphere[1])
+
+    places, fifth = np.arange(near.n), near.graph[:, near.graph.shape[1] // 4]
+    apart = in_runs(lambda some: lengths(flat(some) - flat(fifth[some])), places)
+    noise = outlying_rows(apart, labels)
+    if wanted.count is not None:
+        labels = levels.with_count(near, coordinates, labels, wanted.count, communities, team)
+    coarser = levels.coarser_levels(near, coordinates, labels, team)
     finer = levels.finer_levels(
         communities, labels, resolution, levels.MOST_LEVELS - 1 - len(coarser)
     )
-    noise = _final_noise(near, labels, noise, least, count)
-    view = View(axes=axes, sphere=None)
-    if sphere is not None:
-        view["sphere"] = *sphere, 2 * float(lengths(flat - sphere[0])[~noise].max(initial=0))
+    noise = _final_noise(near, labels, noise, wanted)
+    if (sphere := view["sphere"]) is not None:
+        # The lowest row on the sphere is the farthest from the middle.
+        lowest = np.where(noise, np.inf, points[near.rows, -1]).argmin(keepdims=True)
+        view["sphere"] = *sphere[:2], 2 * float(lengths(flat(lowest))[0] * (not noise.all()))
     radii = landscape.smoothed(near.lengths[:, -1].copy(), near.graph, near.graph.shape[1] // 4, 1)
     return _by_row(
         view, space, near, radii, [*coarser, labels, *finer], len(coarser), noise, VOTERS
@@ -160,12 +181,10 @@ def _on_scale_of(near: Neighbourhoods, points: Floats) -> Floats:
     return np.clip(points / (np.median(apart / near.lengths[some, -1]) or 1), -1e100, 1e100)
 
 
-def _final_noise(
-    near: Neighbourhoods, labels: Indices, noise: Mask, least: float, count: int | None
-) -> Mask:
+def _final_noise(near: Neighbourhoods, labels: Indices, noise: Mask, wanted: Wanted) -> Mask:
     sizes = sums_by(labels, near.weights * ~noise)
-    if count is None:
-        return noise | (sizes < least)[labels]
+    if wanted.count is None:
+        return noise | (sizes < wanted.least)[labels]
     return noise & (sizes > 0)[labels]  # Each of the clusters asked for must keep a row.
 
 

@@ -42,14 +42,11 @@ def read_points(
         encoded.require_comparable(team)
         return Points(encoded, None, np.False_, *encoded.distinct(team, encoded.informative()))
     records, weights = read_records(X, sample_weight, team)
-    values = records.values.astype(np.float64, copy=False)
     if records.are_complete_numbers:
         refuse_distance_matrix(records.values, team)
-    encoded = Encoded(Space(values, EUCLIDEAN), "euclidean", records.layout, weights)
+    encoded = Encoded(Space(records.values, EUCLIDEAN), "euclidean", records.layout, weights)
     rows, merged, places = encoded.distinct(team)
-    embedding = fit_embedding(
-        replace(records, values=values.take(rows, axis=0)), merged, scale, team
-    )
+    embedding = fit_embedding(records, rows, merged, scale, team)
     if embedding is None:
         return Points(encoded, None, np.False_, rows, merged, places)
     points, is_empty = embed(records, embedding, team)

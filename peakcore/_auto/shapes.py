@@ -6,7 +6,7 @@ import numpy as np
 
 from peakcore._auto import landscape, tuning
 from peakcore._auto.agglomeration import ShapeAgglomeration
-from peakcore._auto.leiden import packed
+from peakcore._base.grouping import packed
 from peakcore._auto.neighbourhoods import Neighbourhoods
 from peakcore._auto.profiles import Profiles
 from peakcore._auto.view import SHAPE_AXES

@@ -7,7 +7,7 @@ import numpy as np
 from peakcore._auto import tuning
 from peakcore._base.samples import thinned, thinned_places, without_wild_rows
 from peakcore._base.team import Team
-from peakcore._base.types import Floats, Mask
+from peakcore._base.types import Floats, Mask, Matrix
 from peakcore._metrics.axes import PrincipalAxes, principal_axes
 from peakcore._metrics.directions import unit_rows
 from peakcore._metrics.pairwise import pairwise
@@ -62,6 +62,11 @@ def lifted(points: Floats, middle: Floats, height: float, team: Team) -> Floats:
     return np.asarray(
         unit_rows(np.column_stack([points - middle, np.full(len(points), height)]), team)
     )
+
+
+def lowered(points: Matrix, height: float) -> Floats:
+    """The reverse of `lifted`, about the middle."""
+    return np.asarray(points[:, :-1] * (height / points[:, -1:].astype(float).clip(1e-140 * height)))
 
 
 def informative_axes(points: Floats, team: Team) -> tuple[Floats, Floats] | None:

@@ -11,6 +11,7 @@ cpdef double decomposition(double n, double d) noexcept nogil
 cpdef double column_profiles(double n, double d) noexcept nogil
 cpdef double exact_pair(double d, double per_column) noexcept nogil
 cpdef double screened_pair(double d, bint single) noexcept nogil
+cpdef double coded_pair(double d) noexcept nogil
 cpdef double stored_pairs(double n_pairs, double pair) noexcept nogil
 cpdef double summed_pairs(double n_pairs, double pair) noexcept nogil
 cpdef bint matrix_pays(double n_passes, double pair, double exact) noexcept nogil

@@ -12,7 +12,7 @@ from libc.math cimport INFINITY
 PATHS = (
     "threads", "nearest_by_tree", "nearest_by_screen", "screened_distances", "direct_sums", "mesh",
     "pca_bound", "float32_tiles", "dense_picking", "estimates", "stored_distances",
-    "square_linkage", "sparse_transport",
+    "square_linkage", "sparse_transport", "integers", "bytes", "integer_tiles",
 )
 cdef dict FORCED = {}
 
@@ -102,6 +102,10 @@ cpdef double exact_pair(double d, double per_column) noexcept nogil:
 
 cpdef double screened_pair(double d, bint single) noexcept nogil:
     return (d + 20) * (0.01 if single else 0.02)
+
+
+cpdef double coded_pair(double d) noexcept nogil:
+    return (d + 20) * 0.003
 
 
 cpdef double stored_pairs(double n_pairs, double pair) noexcept nogil:

@@ -29,3 +29,8 @@ def medians_by(labels: Indices, values: Floats) -> Floats:
             for rows in members_of(labels)
         ]
     )
+
+
+def packed(labels: Indices) -> Indices:
+    """The same partition, numbered without gaps."""
+    return (np.bincount(labels) > 0).cumsum()[labels] - 1

@@ -39,3 +39,9 @@ cdef extern from * nogil:
     int lowest_bit "__builtin_ctzll"(unsigned long long bits)
     int leading_zeros "__builtin_clzll"(unsigned long long bits)
     void prefetch "__builtin_prefetch"(const void* address)
+
+
+cdef inline void prefetch_row(const MatrixView* X, Py_ssize_t i) noexcept nogil:
+    cdef Py_ssize_t at, size = X.d * (4 if X.single else 8)
+    for at from 0 <= at < size by 64:
+        prefetch(<const char*>X.data + i * size + at)

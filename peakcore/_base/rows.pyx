@@ -6,7 +6,7 @@ from libc.stdint cimport int32_t, int64_t
 
 from peakcore._base cimport costs
 from peakcore._base.atomics cimport Flag, raise_flag
-from peakcore._base.matrix cimport MatrixView, ceil_div, copy_row, view_of
+from peakcore._base.matrix cimport MatrixView, ceil_div, copy_row, value, view_of
 from peakcore._base.team cimport Job, Team
 
 cdef enum:
@@ -33,6 +33,24 @@ def gather(X, const Py_ssize_t[::1] rows, Team team):
     job.step = ceil_div(BLOCK, job.X.d)
     team.run(job, ceil_div(rows.shape[0], job.step), costs.copy_rows(len(out), job.X.d))
     return out
+
+
+def means_by(const Py_ssize_t[::1] labels, X, const double[::1] weights,
+             const Py_ssize_t[::1] listed=None):
+    """The mean of each label among the `listed` rows, or all. No label may be missing."""
+    sizes = np.bincount(labels, weights)
+    cdef MatrixView rows = view_of(X)
+    cdef double[:, ::1] sums = np.zeros((len(sizes), rows.d))
+    cdef Py_ssize_t i, j, row
+    cdef double* total
+    cdef double weight
+    with nogil:
+        for i in range(labels.shape[0]):
+            total, weight = &sums[labels[i], 0], weights[i]
+            row = i if listed is None else listed[i]
+            for j in range(rows.d):
+                total[j] += weight * value(&rows, row, j)
+    return np.asarray(sums) / sizes[:, None]
 
 
 cdef class RangeCheck(Job):

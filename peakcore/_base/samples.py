@@ -36,7 +36,7 @@ def distinct_rows(X: Matrix, weights: Floats | None, team: Team) -> tuple[Indice
 
 def thinned(rows: NDArray[T], most: int) -> NDArray[T]:
     """At most this many of the rows, equally far apart."""
-    return rows[:: len(rows) // most + 1]
+    return rows[:: len(rows) // most + 1] if len(rows) > most else rows
 
 
 def thinned_places(n: int, most: int) -> Indices:

@@ -7,11 +7,12 @@ from typing import TypeAlias
 import numpy as np
 
 from peakcore._base import costs
+from peakcore._base.samples import thinned
 from peakcore._base.team import Team
 from peakcore._base.types import Floats
 from peakcore._kde.pca_bound import useful_pca_bound
 from peakcore._kde.planner import MOST_COLUMNS, ROUNDOFF, Planner
-from peakcore._kde.tiles import Tiles
+from peakcore._kde.tiles import IntegerTiles, Tiles
 from peakcore._kde.weighted import WeightedKDE
 
 Tightener: TypeAlias = Callable[[Floats, Team], Floats]
@@ -20,6 +21,10 @@ Bounds: TypeAlias = tuple[Floats, list[Tightener]]
 
 # Against so few points, or in so few columns for other targets, direct sums are the fastest.
 FEW_POINTS, FEW_COLUMNS = 100, 7
+# Among fewer, tightening the bounds from integers takes as long as they save.
+MANY_POINTS = 8000
+# A plateau is this share of a sample of so many rows, all within this depth of the highest.
+PLATEAU_SHARE, PLATEAU_SAMPLE, PLATEAU_DEPTH = 0.04, 384, 0.04
 # A float32 bound that is looser than this share would leave too many rows to sum exactly.
 LOOSEST = 0.2
 # Kernels below 2^-VANISHING_BITS are under the 1e-300 that `potentials` allows.
@@ -39,11 +44,25 @@ def upper_bounds(kde: WeightedKDE, team: Team) -> Bounds:
 
     if not costs.prefers("float32_tiles", tiles.suit(LOOSEST, team)):
         return _all_pairs(Tiles(kde), 1e-6 * kde.weights.min(), team), [kde.potentials]
-    if (projected := useful_pca_bound(kde, _dense_cost(tiles), team)) is None:
-        return _all_pairs(tiles, 0.02 * peak, team), [kde.potentials]
-    bounds = np.empty(kde.n)
-    bounds[projected.order] = _all_pairs(Tiles(projected, single=True), 0.3 * peak, team)
-    return bounds[kde.order], [tiles.at, kde.potentials]
+    is_rough = costs.prefers("integer_tiles", _integers_pay(kde, team))
+    if (projected := useful_pca_bound(kde, _dense_cost(tiles), is_rough, team)) is not None:
+        first = IntegerTiles(projected, team) if is_rough else Tiles(projected, single=True)
+        bounds = np.empty(kde.n)
+        bounds[projected.order] = _all_pairs(first, 0.3 * peak, team)
+        return bounds[kde.order], [tiles.at, kde.potentials]
+    if is_rough:
+        return _all_pairs(IntegerTiles(kde, team), 0.02 * peak, team), [tiles.at, kde.potentials]
+    return _all_pairs(tiles, 0.02 * peak, team), [kde.potentials]
+
+
+def _integers_pay(kde: WeightedKDE, team: Team) -> bool:
+    """Their bounds leave all rows of a plateau at the top to be summed again."""
+    if kde.n < MANY_POINTS or not IntegerTiles(kde, team).are_close:
+        return False
+    rows = thinned(kde.order, PLATEAU_SAMPLE)
+    sample = WeightedKDE(kde.points[rows], kde.weights[rows], kde.scale, team)
+    potentials = sample.potentials(sample.points, team) - sample.weights
+    return bool(np.mean(potentials > (1 - PLATEAU_DEPTH) * potentials.max()) < PLATEAU_SHARE)
 
 
 def close_sums(kde: WeightedKDE, targets: Floats | None, rtol: float, team: Team) -> Floats:

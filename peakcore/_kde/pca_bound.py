@@ -23,8 +23,9 @@ WIDTHS = (3, 7, 15, 23, 31, 63, 127)
 MOST_SHARE = 0.85
 
 
-def useful_pca_bound(kde: WeightedKDE, dense_cost: float, team: Team) -> WeightedKDE | None:
-    """The projection that saves most, by a trial on a sample, or None if none saves enough."""
+def useful_pca_bound(kde: WeightedKDE, dense_cost: float, is_rough: bool, team: Team) -> WeightedKDE | None:
+    """The projection that saves most, by a trial on a sample, or None if none saves enough.
+    If the first bounds are `is_rough` ones, from integers, they take half the time."""
     large = kde.d >= LEAST_COLUMNS and kde.n >= LEAST_ROWS
     if not costs.prefers(
         "pca_bound", large and dense_cost > 10 * costs.decomposition(kde.d, kde.d)
@@ -52,7 +53,8 @@ def useful_pca_bound(kde: WeightedKDE, dense_cost: float, team: Team) -> Weighte
         projected = pca_points(points, origin, kde.scale, axes[:, :width], team)
         bounds = potentials(projected, np.ones(width + 1))
         # A row summed alone costs twice as much as in the pass over all pairs.
-        share += 2 * np.mean(bounds > np.minimum(truth + 0.1 * truth.max(), 1.002 * truth.max()))
+        loose = bounds > np.minimum(truth + 0.1 * truth.max(), 1.002 * truth.max())
+        share += (4 if is_rough else 2) * np.mean(loose)
         if share < least:
             best, least = width, share
     if not costs.prefers("pca_bound", best > 0):
@@ -62,8 +64,8 @@ def useful_pca_bound(kde: WeightedKDE, dense_cost: float, team: Team) -> Weighte
 
 
 def pca_points(points: Floats, origin: Floats, scale: Floats, axes: Floats, team: Team) -> Floats:
-    """Rounding can move the last coordinate by 1e-7 of the point's length. The margin of the
-    float32 tiles, the only ones that sum these points, has room for that."""
+    """Rounding can move the last coordinate by 1e-7 of the point's length. The margins of the
+    float32 and integer tiles, the only ones that sum these points, have room for that."""
     leading, lengths = project(points, origin, scale, axes, team)
     rest = lengths - np.einsum("ij,ij->i", leading, leading)
     return np.column_stack([leading, np.sqrt(np.maximum(rest, 0))])

@@ -7,17 +7,18 @@ bound on the kernel, which is loose only for rows that lie far from the origin.
 import numpy as np
 
 from libc.math cimport exp2, ldexp, log2, sqrt
+from libc.string cimport memset
 
 from peakcore._base cimport costs
 from peakcore._base.matrix cimport Buffer, ceil_div, round_up
 from peakcore._base.team cimport Job, Team
 from peakcore._kde.sites cimport kernel_rate
 from peakcore._kde.weighted cimport WeightedKDE
-from peakcore._metrics.panels cimport Panels
+from peakcore._metrics.panels cimport Panels, packed_at
 from peakcore._metrics.screening cimport bounding_screen, close_screen, margin, screen_panels
 from peakcore._neighbors.traversal cimport Traversal
 from peakcore._neighbors.tree cimport Tree
-from peakcore._simd.dispatch cimport GRAIN, MAX_LEAF, KernelTile, Screen, kernels
+from peakcore._simd.dispatch cimport F32_LINE, F64_LINE, GRAIN, MAX_LEAF, KernelTile, Screen, kernels
 
 from peakcore._base.samples import thinned, typical_row
 from peakcore._neighbors.search import nearest_rows
@@ -27,8 +28,11 @@ cdef double U32 = 2.0 ** -24, U64 = 2.0 ** -53
 cdef double SUM_ERROR = 8e-6 + (MAX_LEAF + 16) * U32
 # Float32 weights are relative to the largest, and no less than this.
 cdef double LEAST_WEIGHT = 2.0 ** -60
+# In shorts: the longest row, and the share by which squares shrink to make room for rounding.
+cdef double LONGEST = 32000, SHRINKAGE = 0.002
 
 cdef enum:
+    MOST_SHIFT = 8
     ROUND = 4096
     ROWS_A_PART = 16 * MAX_LEAF
     MOST_PARTS = 256
@@ -45,31 +49,39 @@ cdef class Side(Job):
     cdef char* norms
     cdef char* weights
     cdef bint* far  # for each GRAIN rows: whether the margin could double a kernel
-    cdef Py_ssize_t n, size
+    cdef Py_ssize_t n, size, depth
 
     def __init__(self, Panels source, const double[::1] weights, Tiles tiles, Team team):
-        self.source, self.source_weights = source, weights
+        self.source, self.source_weights, self.depth = source, weights, tiles.depth
         self.screen, self.weight_unit = tiles.screen, tiles.weight_unit
         self.n, self.size = round_up(source.n, GRAIN), 4 if tiles.single else 8
-        self.buffer = Buffer(self.n * (source.d + 2) * self.size + self.n // GRAIN * sizeof(bint))
+        self.buffer = Buffer(self.n * (self.depth + 2) * self.size + self.n // GRAIN * sizeof(bint))
         self.norms = <char*>self.buffer.data
         self.weights = self.norms + self.n * self.size
         self.panels = self.weights + self.n * self.size
-        self.far = <bint*>(self.panels + self.n * source.d * self.size)
+        self.far = <bint*>(self.panels + self.n * self.depth * self.size)
         team.run(self, self.n // GRAIN, costs.copy_rows(self.n, source.d))
 
     cdef void block(self, Py_ssize_t index, char* scratch) noexcept nogil:
-        cdef Py_ssize_t i, start = index * GRAIN, d = self.source.d
-        cdef double weight, longest = screen_panels(
+        cdef Py_ssize_t start = index * GRAIN, d = self.source.d
+        cdef double longest = screen_panels(
             &self.screen, self.source.starting_at(start), GRAIN,
             self.panels + start * d * self.size, self.norms + start * self.size)
         self.far[index] = kernel_error(longest, d, self.screen.single) > 1
+        self.copy_weights(start)
+
+    cdef void copy_weights(self, Py_ssize_t start) noexcept nogil:
+        cdef Py_ssize_t i
+        cdef double weight
         for i in range(start, start + GRAIN):
             weight = 0 if self.source_weights is None else self.source_weights[i] / self.weight_unit
-            if self.screen.single:
+            if self.size == 4:
                 (<float*>self.weights)[i] = max(weight, LEAST_WEIGHT) if weight else 0
             else:
                 (<double*>self.weights)[i] = weight
+
+    cdef void add_sums(self, const KernelTile* a, const KernelTile* b) noexcept nogil:
+        kernels.kernel_sums(a, b, self.depth, self.screen.single)
 
     cdef inline KernelTile tile(self, Py_ssize_t start, Py_ssize_t stop,
                                 double* sums) noexcept nogil:
@@ -78,9 +90,51 @@ cdef class Side(Job):
         for i in range(start // GRAIN, (start + count) // GRAIN):
             far |= self.far[i]
         return KernelTile(
-            panels=self.panels + start * self.source.d * self.size,
+            panels=self.panels + start * self.depth * self.size,
             norms=self.norms + start * self.size, weights=self.weights + start * self.size,
             sums=sums, count=count, has_far_rows=far)
+
+
+cdef class IntegerSide(Side):
+    """In shorts of one step for all rows, so that their products add up to exponents.
+
+    A row z, in steps, is shrunk by √(1 - η) and drawn in to the length LONGEST, which moves no two
+    rows apart. Rounding it to q then moves it by at most √d / 2, so |q - q'|² ≤ |z - z'|² + d / η.
+    `IntegerTiles.excess` makes up for the last term."""
+    cdef int shift
+
+    def __init__(self, Panels source, const double[::1] weights, IntegerTiles tiles, Team team):
+        self.shift, self.scratch_bytes = tiles.shift, GRAIN * source.d * sizeof(double)
+        Side.__init__(self, source, weights, tiles, team)
+
+    cdef void add_sums(self, const KernelTile* a, const KernelTile* b) noexcept nogil:
+        kernels.kernel_bounds(a, b, self.depth, self.shift)
+
+    cdef void block(self, Py_ssize_t index, char* scratch) noexcept nogil:
+        cdef Py_ssize_t i, j, start = index * GRAIN, d = self.source.d
+        cdef double[GRAIN] lengths
+        cdef double* z = <double*>scratch
+        cdef short* codes = <short*>self.panels + 2 * start * self.depth
+        cdef double factor, unit = sqrt(1 - SHRINKAGE) / step_of(self.shift)
+        cdef int code, square
+        # The screen gives -2z, in float64 panels.
+        screen_panels(&self.screen, self.source.starting_at(start), GRAIN, z, lengths)
+        memset(codes, 0, 4 * GRAIN * self.depth)
+        for i in range(GRAIN):
+            factor, square = min(unit, LONGEST / sqrt(lengths[i])) / -2, 0
+            for j in range(d):
+                code = <int>(z[packed_at(i, d, F64_LINE) + j * F64_LINE] * factor + 32768.5) - 32768
+                codes[2 * (packed_at(i, self.depth, F32_LINE) + j // 2 * F32_LINE) + j % 2] = code
+                square += code * code
+            # Each side brings half of the exponent's bias.
+            (<int*>self.norms)[start + i] = (127 << 22 - self.shift) - square // 2
+        self.far[index] = False
+        self.copy_weights(start)
+
+
+cdef inline double step_of(int shift) noexcept nogil:
+    """Half a squared step is one unit of an exponent with 23 - shift bits of fraction."""
+    return exp2((shift - 25) / 2.0)
 
 
 cdef inline double kernel_error(double norm, Py_ssize_t d, bint single) noexcept nogil:
@@ -95,10 +149,11 @@ cdef class Tiles:
     cdef const double[::1] origin, scale
     cdef Screen screen
     cdef double weight_unit
+    cdef Py_ssize_t depth
     cdef Side sources
 
     def __init__(self, WeightedKDE kde, *, bint single=False, bint close=False):
-        self.kde, self.single, self.close = kde, single, close
+        self.kde, self.single, self.close, self.depth = kde, single, close, kde.d
         self.origin, self.scale = typical_row(kde.points), kde.scale * sqrt(kernel_rate() / 2)
         self.weight_unit = kde.weights.max() if single else 1
         if close:
@@ -145,7 +200,7 @@ cdef class Tiles:
         job.sources = self.sources
         for first in range(0, len(targets), ROUND):
             batch = targets[first:first + ROUND]
-            job.targets = Side(Panels(self.kde.space.on(batch), None, team), None, self, team)
+            job.targets = self.side(Panels(self.kde.space.on(batch), None, team), None, team)
             job.sums = parts = np.zeros((ceil_div(self.sources.n, ROWS_A_PART), job.targets.n))
             team.run(job, len(parts) * ceil_div(job.targets.n, MAX_LEAF),
                      job.targets.n * self.kde.n * self.pair_cost())
@@ -154,7 +209,10 @@ cdef class Tiles:
 
     cdef prepare(self, Team team):
         if self.sources is None:
-            self.sources = Side(self.kde.panels, self.kde.site_weights, self, team)
+            self.sources = self.side(self.kde.panels, self.kde.site_weights, team)
+
+    cdef Side side(self, Panels panels, const double[::1] weights, Team team):
+        return Side(panels, weights, self, team)
 
     cdef finish(self, sums):
         if not self.close:
@@ -164,6 +222,34 @@ cdef class Tiles:
             sums += ldexp(self.kde.total_weight + self.kde.n * self.weight_unit,
                           -124 if self.single else -1020)
         return sums
+
+
+cdef class IntegerTiles(Tiles):
+    """Upper bounds at twice the speed of float32, but about 5 % too high."""
+    cdef int shift
+    cdef double excess
+    cdef readonly bint are_close
+
+    def __init__(self, WeightedKDE kde, Team team):
+        Tiles.__init__(self, kde, single=True)
+        self.screen = close_screen(&self.origin[0], &self.scale[0], kde.d)
+        self.depth = ceil_div(kde.d, 2)
+        # The finest step at which hardly a row is drawn in.
+        norms = np.sort(self.norms_of(np.ascontiguousarray(thinned(kde.points, 256)), team))
+        while self.shift < MOST_SHIFT and (LONGEST * step_of(self.shift)) ** 2 < (
+                2 * norms[len(norms) * 99 // 100]):
+            self.shift += 1
+        self.excess = exp2(min(2 * kde.d * step_of(self.shift) ** 2 / SHRINKAGE, 100))
+        self.are_close = kernels.fast_bytes and self.shift < MOST_SHIFT and self.excess < 1.02
+
+    def pair_cost(self):
+        return costs.tiled_kernel(self.kde.d, True) / 2
+
+    cdef Side side(self, Panels panels, const double[::1] weights, Team team):
+        return IntegerSide(panels, weights, self, team)
+
+    cdef finish(self, sums):
+        return Tiles.finish(self, sums) * self.excess
 
 
 cdef class Crossing(Job):
@@ -179,7 +265,7 @@ cdef class Crossing(Job):
         cdef Py_ssize_t stop = min((part + 1) * ROWS_A_PART, self.sources.n)
         for start from part * ROWS_A_PART <= start < stop by MAX_LEAF:
             b = self.sources.tile(start, min(start + MAX_LEAF, self.sources.n), NULL)
-            kernels.kernel_sums(&a, &b, self.sources.screen.d, self.sources.screen.single)
+            self.sources.add_sums(&a, &b)
 
 
 cdef class AllPairs(Traversal):
@@ -235,7 +321,7 @@ cdef class AllPairs(Traversal):
         cdef KernelTile a = self.tile(leaf), b = self.tile(other)
         if leaf == other:
             b.sums = NULL
-        kernels.kernel_sums(&a, &b, self.tree.d, self.side.screen.single)
+        self.side.add_sums(&a, &b)
 
     cdef inline KernelTile tile(self, Py_ssize_t leaf) noexcept nogil:
         cdef Py_ssize_t start = self.tree.start[leaf]

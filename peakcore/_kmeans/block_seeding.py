@@ -36,19 +36,13 @@ def starters(
         return on(sample_by_position(rows, size)).starters(k, rng)[init]()
 
     def plus_plus() -> Floats:
-        """Rows are drawn by their cost and by their cluster's rarity too, so that a small, far
-        cluster is neither missed nor lost again."""
         centers, sizes = even("k-means++"), np.full(k, rows.total_weight / k)
         for _ in range(MOST_ROUNDS):
             if not (cost := problem.inertia(centers, None)):
                 return centers
-            per_weight = size / 3 * (1 / rows.total_weight + 1 / (k * sizes))
-            found = rows.blocks.map(
-                _draw, centers, per_weight, size / 3 / cost, rng.integers(2**63)
-            )
-            small = on(rows.reduce(found, joined, size * rows.d // len(found)))
+            small = on(drawn(rows, centers, sizes, cost, size, int(rng.integers(2**63))))
             fit = small.solve(small.starters(k, rng)["k-means++"]())
-            centers, sizes = fit.centers, np.where(fit.sizes > 0, fit.sizes, rows.total_weight)
+            centers, sizes = fit.centers, fit.sizes
             # If a few far rows took most of the draws, others may still be missing.
             if fit.inertia > cost / 4:
                 break
@@ -58,7 +52,19 @@ def starters(
         "k-means++": plus_plus,
         "peaks": lambda: even("peaks"),
         "random": lambda: even("random"),
+        "divide": lambda: even("divide"),
     }
+
+
+def drawn(
+    rows: BlockedRows, centers: Floats, sizes: Floats, cost: float, size: int, seed: int
+) -> Part:
+    """Rows are drawn by their cost and by their cluster's rarity too, so that a small, far cluster
+    is neither missed nor lost again."""
+    sizes = np.where(sizes > 0, sizes, rows.total_weight)
+    per_weight = size / 3 * (1 / rows.total_weight + 1 / (len(sizes) * sizes))
+    found = rows.blocks.map(_draw, centers, per_weight, size / 3 / cost, seed)
+    return rows.reduce(found, joined, size * rows.d // len(found))
 
 
 def _draw(block: Block, centers: Floats, per_weight: Floats, per_cost: float, seed: int) -> Part:

@@ -10,10 +10,10 @@ import numpy as np
 from peakcore._base.spread import added, joined, realigned
 from peakcore._base.team import Team
 from peakcore._base.types import Floats, Indices
-from peakcore._inputs.block_samples import count_distinct
+from peakcore._inputs.block_samples import count_distinct, first_distinct
 from peakcore._inputs.blocks import Block, BlockedRows
-from peakcore._kmeans.block_seeding import starters
-from peakcore._kmeans.driver import KMeansProblem, Members
+from peakcore._kmeans.block_seeding import drawn, starters
+from peakcore._kmeans.driver import KMeansProblem, LloydRun, Members
 from peakcore._kmeans.in_memory import InMemoryKMeans
 from peakcore._kmeans.lloyd import Lloyd
 from peakcore._kmeans.means import averages
@@ -63,6 +63,12 @@ class BlockedKMeans(KMeansProblem):
     def strains(self, centers: Floats, labels: Indices) -> tuple[Floats, Members]:
         found = self.rows.blocks.map(_ask, InMemoryKMeans.strains, centers)
         return self.rows.reduce(found, partial(_merge_strains, centers), centers.size)
+
+    def coreset(self, fit: LloydRun, size: int) -> KMeansProblem:
+        if self.rows.n <= size:
+            return InMemoryKMeans.like(self, *first_distinct(self.rows, size))
+        sample = drawn(self.rows, fit.centers, fit.sizes, fit.inertia, size, 0)
+        return InMemoryKMeans.like(self, *sample)
 
 
 def _ask(block: Block, question: Callable[..., Any], centers: Floats) -> Any:

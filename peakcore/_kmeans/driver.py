@@ -93,6 +93,10 @@ class KMeansProblem(ABC):
     def strains(self, centers: Floats, labels: Indices) -> tuple[Floats, Members]:
         """Each cluster's inertia, and the farthest row of those that have any."""
 
+    @abstractmethod
+    def coreset(self, fit: LloydRun, size: int) -> "KMeansProblem":
+        """The same problem on about so many weighted rows, which stand for all near this fit."""
+
     def solve(self, centers: Floats, haste: float = 1) -> LloydRun:
         """Iterate from `centers`. `haste` loosens both tests of convergence."""
         steps, converged, n_iter = self.steps(centers), False, 0

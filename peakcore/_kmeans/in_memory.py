@@ -8,8 +8,10 @@ import numpy as np
 
 from peakcore._base.order import count_distinct, sort_rows
 from peakcore._base.rows import gather
-from peakcore._base.samples import present_rows, thinned
+from peakcore._base.samples import distinct_rows, even_offsets, present_rows, thinned
 from peakcore._base.types import Floats, Indices, Matrix
+from peakcore._kmeans.top_down import divided
+from peakcore._kmeans.coreset import coreset
 from peakcore._kmeans.driver import KMeansProblem, LloydRun, LloydSteps, Members
 from peakcore._kmeans.lloyd import Lloyd
 from peakcore._kmeans.means import inertia
@@ -17,6 +19,7 @@ from peakcore._kmeans.peak_start import peak_starts
 from peakcore._kmeans.polishing import polished
 from peakcore._metrics.space import Space
 from peakcore._metrics.traits import SQUARED
+from peakcore._neighbors.batch_seeding import batches_pay, plus_plus_in_batches
 from peakcore._neighbors.extent import extent
 from peakcore._neighbors.seeding import plus_plus
 
@@ -53,13 +56,17 @@ class InMemoryKMeans(KMeansProblem):
             return gather(self.X, rng.choice(len(self.X), k, replace=False, p=shares), self.team)
 
         def plus_plus_rows() -> Floats:
-            rows = plus_plus(Space(self.X, SQUARED), self.weights, k, rng, self.team)
+            if batches_pay(*self.X.shape, k):
+                rows = plus_plus_in_batches(self.X, self.weights, k, rng, self.team)
+            else:
+                rows = plus_plus(Space(self.X, SQUARED), self.weights, k, rng, self.team)
             return gather(self.X, rows, self.team)
 
         return {
             "k-means++": plus_plus_rows,
             "peaks": lambda: self._from_peaks(k).centers,
             "random": at_random,
+            "divide": lambda: self._divided(k, rng),
         }
 
     def steps(self, centers: Floats) -> LloydSteps:
@@ -85,6 +92,18 @@ class InMemoryKMeans(KMeansProblem):
             rows, labels
         )
 
+    def coreset(self, fit: LloydRun, size: int) -> KMeansProblem:
+        rows, weights = distinct_rows(self.X, self.weights, self.team)
+        if len(rows) > size:
+            # By cluster, so that each gets its share of the sample.
+            order = fit.labels[rows].argsort(kind="stable")
+            rows, squares = rows[order], self._squares(fit.centers, fit.labels)
+            places, weights = coreset(
+                fit.labels[rows], squares[rows], weights[order], even_offsets(size)
+            )
+            rows = rows[places]
+        return InMemoryKMeans.like(self, self.X.take(rows, axis=0), weights)
+
     def _squares(self, centers: Floats, labels: Indices) -> Floats:
         """From each row to its centre; -1 for a row of weight 0."""
         squares = np.empty(len(self.X))
@@ -96,6 +115,15 @@ class InMemoryKMeans(KMeansProblem):
     def _members(self, rows: Indices, labels: Indices) -> Members:
         weights = np.ones(len(rows)) if self.weights is None else self.weights[rows]
         return Members(gather(self.X, rows, self.team), weights, labels[rows])
+
+    def _divided(self, k: int, rng: "np.random.Generator") -> Floats:
+        X, weights = self.X, self.weights
+        if weights is not None and (rows := present_rows(weights)) is not None:
+            X, weights = X.take(rows, axis=0), weights[rows]
+        centers = divided(X, weights, k, int(rng.integers(2**63)), self.team)
+        if not self.spherical:
+            return centers
+        return centers / np.sqrt(np.einsum("ij,ij->i", centers, centers)).clip(1e-300)[:, None]
 
     def _from_peaks(self, k: int) -> LloydRun:
         points, weights, starts = peak_starts(self.X, self.weights, k, self.team)

@@ -32,7 +32,7 @@ from peakcore._kmeans.in_memory import InMemoryKMeans
 from peakcore._kmeans.polishing import polished
 from peakcore._metrics.directions import unit_rows
 
-Start = Literal["k-means++", "peaks", "random"]
+Start = Literal["k-means++", "peaks", "random", "divide"]
 
 
 @documented()
@@ -56,8 +56,9 @@ def kmeans(
 
     Parameters
     ----------
-    init : "k-means++", "peaks", "random" or (n_clusters, d) array
-        "peaks" starts from peaks of density, and draws no random numbers.
+    init : "k-means++", "peaks", "random", "divide" or (n_clusters, d) array
+        "peaks" starts from peaks of density, and draws no random numbers. "divide" splits the rows
+        from the top down, which with a small `max_iter` is the fastest way to a large codebook.
     n_init : int
         Keep the best of this many random starts.
     max_iter : int

@@ -16,10 +16,15 @@ from peakcore._metrics.space cimport squared_error
 from peakcore._neighbors.centers cimport MOST_ROWS, CenterScreen, RowBounds
 from peakcore._simd.dispatch cimport F32_LINE, GRAIN, kernels
 
+from peakcore._neighbors.centers import FloatCenters
+from peakcore._neighbors.coded_centers import CodedCenters, integers_pay
+from peakcore._neighbors.halving import halving_order
 from peakcore._neighbors.tree import search_tree
 
 # Group bounds may take half the size of the input, and this much more.
 cdef Py_ssize_t SPARE_BYTES = 20_000_000
+# In so many, no one column parts the centres into compact groups.
+cdef Py_ssize_t MANY_COLUMNS = 32
 
 
 cdef class Lloyd(Job):
@@ -37,12 +42,19 @@ cdef class Lloyd(Job):
     cdef float[::1] drifts, group_drifts
 
     def __init__(self, X, weights, centers, Team team):
-        cdef Py_ssize_t n = len(X), k = len(centers), d = X.shape[1], width = group_width(X, k)
-        order = np.arange(k)
-        if k > width:
+        cdef Py_ssize_t n = len(X), k = len(centers), d = X.shape[1]
+        is_coded = integers_pay(n, k, d)
+        width, order = group_width(X, k, is_coded), np.arange(k)
+        if k > width and d >= MANY_COLUMNS:
+            order = halving_order(centers, width, team)
+        elif k > width:
             order = np.asarray(search_tree(centers, np.ones(d), 2, team).order)
         self.current = self.centers = centers.copy()
-        self.team, self.screen = team, CenterScreen(self.centers, None, order, width)
+        self.team = team
+        if is_coded:
+            self.screen = CodedCenters(X, self.centers, order, width, team).keep_rows(X, team)
+        else:
+            self.screen = FloatCenters(self.centers, None, order, width)
         self.clusters = Means(X, weights, centers, min(self.screen.block_size, round_up(n, GRAIN)))
         self.labels, self.means, self.sizes = (
             self.clusters.labels, self.clusters.means, self.clusters.sizes)
@@ -136,8 +148,10 @@ cdef class Lloyd(Job):
         return kernels.overlaps(least, upper, size, active)
 
 
-cdef Py_ssize_t group_width(X, Py_ssize_t k) except -1:
+cdef Py_ssize_t group_width(X, Py_ssize_t k, bint is_coded) except -1:
     """In few columns a bound costs as much as several centres, so groups are wider."""
     cdef Py_ssize_t most_groups = max(1, (X.nbytes // 2 + SPARE_BYTES) // (4 * len(X)))
     cdef Py_ssize_t width = max(64 if X.shape[1] < 8 else 16, ceil_div(k, most_groups))
+    if is_coded:
+        return round_up(width, 32 if width <= 32 else 64)
     return min(round_up(width, F32_LINE if width <= 32 else 64), round_up(k, F32_LINE))

@@ -5,9 +5,10 @@ import math
 import numpy as np
 
 from peakcore._base.rows import gather
-from peakcore._base.samples import distinct_rows, even_sample
+from peakcore._base.samples import distinct_rows, even_offsets
 from peakcore._base.team import Team
 from peakcore._base.types import Floats, Matrix
+from peakcore._kmeans.coreset import coreset
 from peakcore._neighbors.search import nearest_rows
 from peakcore._peaks.subtractive import subtractive
 
@@ -19,16 +20,17 @@ WIDTHS = (0.25, 0.35, 0.5, 0.7)
 def peak_starts(
     X: Matrix, weights: Floats | None, k: int, team: Team
 ) -> tuple[Floats, Floats, list[Floats]]:
-    """An even sample, its weights, and k of its peaks at each width."""
+    """A coreset, its weights, and k of its peaks at each width."""
     rows, weights = distinct_rows(X, weights, team)
     spaced = np.arange(k) * len(rows) // k
     landmarks = gather(X, rows[spaced], team)
+    labels, squares = (each[rows] for each in nearest_rows(X, landmarks, None, team))
     if len(rows) > (size := SAMPLE_ROWS + SAMPLE_ROWS_A_CLUSTER * k):
-        places, shares = even_sample(weights, size)
+        places, shares = coreset(labels, squares, weights, even_offsets(size))
         # The landmarks join it, since heavy rows could leave it fewer than k distinct ones.
-        rows, weights = rows[np.append(places, spaced)], np.append(shares, weights[spaced])
+        places, weights = np.append(places, spaced), np.append(shares, weights[spaced])
+        rows, squares = rows[places], squares[places]
     points = gather(X, rows, team)
-    squares = nearest_rows(points, landmarks, None, team)[1]
     if not squares.any():
         return points, weights, [landmarks]
     # The cap keeps a wild row from setting the scale.

@@ -1,7 +1,7 @@
 """From data and a `metric` argument to a space, and from new rows to points of that space."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypedDict, get_args
 
 import numpy as np
@@ -115,9 +115,11 @@ def encode(
     Y: object = None,
     sample_weight: object = None,
     scale: object = None,
+    *,
+    widen: bool = True,
 ) -> Encoded:
     """Gower's ranges and levels come from X and Y, and a scale from X, without the rows of X whose
-    weight is 0."""
+    weight is 0. Unless they must `widen`, float32 points stay so."""
     if not isinstance(metric, Minkowski | Gower | None):
         one_of("metric", metric, get_args(MetricName))
     if scale is not None and (isinstance(metric, Gower) or metric in UNSCALED):
@@ -133,7 +135,8 @@ def encode(
         if scale is not None:
             raise ValueError("X is a mixed table, whose columns Gower scales itself; drop scale")
         return _encode_mixed(X, Y, metric, sample_weight, team)
-    return _encode_numbers(X, Y, metric, sample_weight, scale, team)
+    encoded = _encode_numbers(X, Y, metric, sample_weight, scale, team)
+    return replace(encoded, space=encoded.space.widened()) if widen else encoded
 
 
 def _encode_matrix(X: object, sample_weight: object, team: Team) -> Encoded:
@@ -167,7 +170,7 @@ def _encode_numbers(
         weights = read_summable_weights(sample_weight, points, team)
     others = None if Y is None else encode_like(Y, metric, layout, team, "Y")
     others = None if others is None else others.astype(np.float64, copy=False)
-    return Encoded(space_of(points, metric, layout), metric, layout, weights, others)
+    return Encoded(Space(points, traits), metric, layout, weights, others)
 
 
 def refuse_distance_matrix(values: Matrix, team: Team) -> None:
@@ -217,7 +220,6 @@ def encode_like(X: object, metric: Metric, layout: Layout, team: Team, name: str
 
 
 def space_of(points: Matrix, metric: Metric, layout: Layout) -> Space:
-    points = points.astype(np.float64, copy=False)
     if (codings := layout["codings"]) is None:
         return Space(points, traits_of(metric))
     weights = gower.signed_weights(codings)

@@ -19,9 +19,9 @@ PATTERNS_AT_ONCE = 256
 
 def filled(points: M) -> M:
     """With gaps as a number that sorts last."""
-    return (
-        cast(M, np.nan_to_num(points, nan=AFTER_ALL_VALUES)) if np.isnan(points.sum()) else points
-    )
+    if points.dtype == np.float32 or not np.isnan(points.sum()):  # Only float64 holds gaps.
+        return points
+    return cast(M, np.nan_to_num(points, nan=AFTER_ALL_VALUES))
 
 
 def informative(n_values: Indices, weights: Floats | None) -> Mask:

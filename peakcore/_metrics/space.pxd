@@ -1,4 +1,4 @@
-from peakcore._base.matrix cimport MatrixView
+from peakcore._base.matrix cimport MatrixView, value
 from peakcore._simd.dispatch cimport Measure, Screen, kernels
 
 cdef enum:
@@ -66,6 +66,17 @@ cdef inline void squared_distances(const double* points, Py_ssize_t n_points, co
                                    double* out, Py_ssize_t stride) noexcept nogil:
     """`Space.distances` for the methods that know no other metric. `scale` may be NULL."""
     kernels.squares(points, n_points, panels, n_packed, d, scale, out, stride)
+
+
+cdef inline double ordered_square(const MatrixView* X, Py_ssize_t row,
+                                  const double* point) noexcept nogil:
+    """One squared distance, with the bits that `squared_distances` gives."""
+    cdef double step, total = 0
+    cdef Py_ssize_t j
+    for j in range(X.d):
+        step = value(X, row, j) - point[j]
+        total += step * step
+    return total
 
 
 cdef inline double squared_error(const MatrixView* X, Py_ssize_t row,

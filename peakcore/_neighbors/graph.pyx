@@ -8,6 +8,9 @@ from libc.math cimport INFINITY
 from peakcore._base.team cimport Team
 from peakcore._neighbors.index cimport Index
 from peakcore._neighbors.pairs cimport PairSearch
+from peakcore._neighbors.shortlists cimport insert
+
+from peakcore._neighbors.sweep import sweep, sweep_pays
 
 
 cdef class Nearest(PairSearch):
@@ -25,20 +28,11 @@ cdef class Nearest(PairSearch):
 
     cdef double pair_base_case(self, Py_ssize_t query, Py_ssize_t target,
                                double distance) noexcept nogil:
-        cdef double* distances = &self.distances[query, 0]
-        cdef int* places = &self.places[query, 0]
-        cdef Py_ssize_t last = self.distances.shape[1] - 1, j = last
-        cdef int row = self.target_names[target]
-        if row == self.query_names[query] or (distance == distances[j] and row > places[j]):
-            return distances[last]
-        while j and distances[j - 1] > distance:
-            distances[j], places[j] = distances[j - 1], places[j - 1]
-            j -= 1
-        while j and distances[j - 1] == distance and places[j - 1] > row:
-            distances[j], places[j] = distance, places[j - 1]
-            j -= 1
-        distances[j], places[j] = distance, row
-        return distances[last]
+        cdef Py_ssize_t k = self.distances.shape[1]
+        if self.target_names[target] != self.query_names[query]:
+            insert(&self.distances[query, 0], &self.places[query, 0], k, distance,
+                   self.target_names[target])
+        return self.distances[query, k - 1]
 
 
 def nearest_neighbors(Index index, Py_ssize_t k, Team team, double within=INFINITY):
@@ -53,6 +47,8 @@ def nearest_neighbors(Index index, Py_ssize_t k, Team team, double within=INFINI
 def nearest_named(Index queries, query_names, Index targets, target_names, Py_ssize_t k, Team team,
                   double within=INFINITY):
     """The same for places with names of their own: the names of each query's nearest targets."""
+    if sweep_pays(queries, targets, k):
+        return sweep(queries, query_names, targets, target_names, k, team, within)
     cdef Nearest job = Nearest()
     job.distances = distances = np.empty((queries.n, k))
     job.places = names = np.empty((queries.n, k), np.intc)

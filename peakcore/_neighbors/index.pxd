@@ -4,7 +4,8 @@ from peakcore._neighbors.tree cimport Tree
 
 cdef class Index:
     # Place i holds row order[i]. `space` has the rows in that order, and gives reduced distances.
-    cdef readonly Space space
+    # `source` has them as they were given.
+    cdef readonly Space space, source
     cdef readonly object order
     cdef readonly Tree tree
     cdef readonly Py_ssize_t n, leaf_size

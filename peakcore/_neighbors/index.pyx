@@ -27,7 +27,7 @@ cdef class Index:
         self.order, self.scratch_bytes = np.arange(self.n), 9 * space.d * sizeof(double)
         depth = (ceil_div(self.n, self.leaf_size) - 1).bit_length()
         self.tree = Tree(points, self.order, depth, scale, self.leaf_size, team)
-        self.space = space.take(self.order, team).reduced()
+        self.space, self.source = space.take(self.order, team).reduced(), space.reduced()
 
     def among(self, places, Team team):
         """An index of some of the places, and which place each of its own is."""

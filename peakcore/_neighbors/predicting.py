@@ -68,7 +68,7 @@ def several_fitted(
         found = distances_fitted(X, metric, layout, points, team)
         nearest = found.argsort(axis=1, kind="stable")[:, :k]
         return nearest, np.take_along_axis(found, nearest, axis=1)
-    rows = encode_like(X, metric, layout, team, name).astype(np.float64, copy=False)
+    rows = encode_like(X, metric, layout, team, name)
     require_memory(32 * k * len(rows), "the neighbours", "ask for fewer")
     return nearest_several(space_of(points, metric, layout), None, k, team, rows)
 

@@ -17,6 +17,8 @@ from peakcore._neighbors.tree cimport Tree
 from peakcore._simd.dispatch cimport F32_LINE, F64_LINE, MAX_LEAF, SQUARES, kernels
 
 from peakcore._metrics.traits import SQUARED
+from peakcore._neighbors.centers import FloatCenters
+from peakcore._neighbors.coded_centers import CodedCenters, integers_pay
 from peakcore._neighbors.tree import search_tree
 
 cdef enum:
@@ -147,13 +149,17 @@ cdef class Screening(Job):
     cdef run(self, Nearest nearest, double cost, Team team):
         cdef Py_ssize_t n = nearest.queries.n, k = nearest.targets.n, d = nearest.targets.d
         # A group of targets fills at most 256 kB, and a close call measures all of it.
-        width = min(round_up(k, F32_LINE if k <= 48 else 64), round_up(ceil_div(1 << 16, d), 64),
-                    256)
+        is_coded = nearest.targets.scale is None and integers_pay(n, k, d)
+        width = min(round_up(k, F32_LINE if k <= 48 and not is_coded else 64),
+                    round_up(ceil_div(1 << 16, d), 64), 64 if is_coded else 256)
         points, order = nearest.targets.points, np.arange(k)
         if k > 2 * width and n > 500:  # Close calls then fall within few groups.
             order = np.asarray(search_tree(points, nearest.column_scale(), F32_LINE, team).order)
-        self.nearest, self.screen = nearest, CenterScreen(points, nearest.targets.scale, order,
-                                                          width)
+        self.nearest = nearest
+        if is_coded:
+            self.screen = CodedCenters(nearest.queries.points, points, order, width, team)
+        else:
+            self.screen = FloatCenters(points, nearest.targets.scale, order, width)
         self.scratch_bytes = (self.screen.scratch_bytes
                               + self.screen.block_size * self.screen.n_groups * sizeof(float))
         team.run(self, ceil_div(n, self.screen.block_size), cost)

@@ -1,7 +1,7 @@
 """What this installation runs on."""
 
 from peakcore._base.resources import default_threads
-from peakcore._simd.dispatch import BUILT_WITH, SUPPORTED, level_in_use
+from peakcore._simd.dispatch import BUILT_WITH, SUPPORTED, level_in_use, uses_vnni
 
 
 def simd_level() -> str:
@@ -34,4 +34,5 @@ def show_config() -> None:
     print(f"peakcore {version('peakcore')}")
     print(f"compiler: {BUILT_WITH}")
     print(f"instruction set: {simd_level()} (this CPU runs {', '.join(SUPPORTED)})")
+    print(f"VNNI: {'yes' if uses_vnni() else 'no'}")
     print(f"threads: {default_threads()}")

@@ -21,6 +21,17 @@ cdef struct Screen:
     bint single
     double shrink, floor, limit
 
+# Screened rows, rounded to whole steps: `_metrics/codes.pxd` has the definitions. A word holds four
+# bytes or two shorts. Rows take `depth` words each, and panels hold words as they would float32.
+cdef struct Codes:
+    int* words
+    float* steps
+    float* norms
+    float* errors
+    int* offsets  # for panels: what cancels the 128 that each byte of a row is raised by
+    Py_ssize_t depth
+    bint bytes, packed
+
 # A run of at most MAX_LEAF screened rows, a multiple of GRAIN, with weights in the same precision.
 cdef struct KernelTile:
     const void* panels
@@ -71,6 +82,8 @@ cdef struct NearestMedoids:
     int medoid, runner_up
 
 cdef struct Kernels:
+    # Whether bytes are faster than shorts, and whether those of panels may exceed ±63.
+    bint fast_bytes, vnni
     # Pack `count` rows, listed or else counted from `start`; the last is repeated up to `padded`.
     void (*pack)(const MatrixView* X, const Py_ssize_t* rows, Py_ssize_t start, Py_ssize_t count,
                  Py_ssize_t padded, double* panels) noexcept nogil
@@ -124,6 +137,10 @@ cdef struct Kernels:
     # Add to each side's sums the other's weights times 2^(-2 |z - z'|²); b.sums may be NULL.
     void (*kernel_sums)(const KernelTile* a, const KernelTile* b, Py_ssize_t d,
                         bint single) noexcept nogil
+    # Upper bounds on those sums, from panels of shorts. An exponent is a product of rows plus their
+    # two integer norms, and is the bits of its power once shifted.
+    void (*kernel_bounds)(const KernelTile* a, const KernelTile* b, Py_ssize_t depth,
+                          int shift) noexcept nogil
     # out += a @ b, for a of m × depth and b of depth × n; b.across is 1 and 8 divides n.
     void (*multiply)(Strided a, Strided b, Py_ssize_t m, Py_ssize_t depth, Py_ssize_t n,
                      double* out, Py_ssize_t stride) noexcept nogil
@@ -145,6 +162,16 @@ cdef struct Kernels:
     void (*two_least)(const float* z, const int* rows, int count, Py_ssize_t d,
                       const float* panels, const float* offsets, Py_ssize_t width,
                       Least* out) noexcept nogil
+    # Round a screened row, which is overwritten, and store it at a place of the codes.
+    void (*encode)(float* z, Py_ssize_t d, const Codes* codes, Py_ssize_t place) noexcept nogil
+    # `two_least` for codes, against the packed ones from `first`; 32 divides the width.
+    void (*two_least_codes)(const Codes* a, const int* rows, int count, const Codes* b,
+                            Py_ssize_t first, Py_ssize_t width, Least* out) noexcept nogil
+    # out[i * GRAIN + j] is the square from a's rows[i] to b's first + j, for a width of 32 or 64.
+    # Bit j of hits[i] is set if that is at most a_limits[i] or b_limits[j].
+    void (*code_hits)(const Codes* a, const int* rows, int count, const Codes* b, Py_ssize_t first,
+                      int width, const float* a_limits, const float* b_limits, float* out,
+                      unsigned long long* hits) noexcept nogil
     # Lower each bound by `drift`, rounding down, and keep the minimum. GRAIN divides the count.
     void (*loosen)(float* bounds, float drift, float* least, int count) noexcept nogil
     # List the places where `lower` is not above `upper`, and return their number.

@@ -33,6 +33,20 @@ cdef void mean_shift(const double* point, const double* panels, const double* te
         out[k] += lane_sum(total)
 
 
+cdef inline void add_column_sums(const KernelTile* tile, Py_ssize_t first,
+                                 const vec* sums) noexcept nogil:
+    cdef Py_ssize_t i
+    if tile.sums != NULL:
+        for i in range(WIDE * lanes(sums)):
+            tile.sums[first * lanes(sums) + i] += lane(sums, i)
+
+
+cdef inline void add_row_sums(const KernelTile* tile, const vec* sums) noexcept nogil:
+    cdef Py_ssize_t i
+    for i in range(tile.count):
+        tile.sums[i] += lane_sum(sums[i])
+
+
 cdef inline void kernel_sums_in(const KernelTile* a, const KernelTile* b, Py_ssize_t d, bint capped,
                                 const vec* like) noexcept nogil:
     """Both sides hold -2z, so the exponent is their product less twice each norm."""
@@ -72,11 +86,8 @@ cdef inline void kernel_sums_in(const KernelTile* a, const KernelTile* b, Py_ssi
                     term = exp2(term)
                     row_sums[i + r] = fma(term, b_weights[first + v], row_sums[i + r])
                     column_sums[v] = fma(term, weight, column_sums[v])
-        if b.sums != NULL:
-            for i in range(WIDE * lanes(like)):
-                b.sums[first * lanes(like) + i] += lane(&column_sums[0], i)
-    for i in range(a.count):
-        a.sums[i] += lane_sum(row_sums[i])
+        add_column_sums(b, first, &column_sums[0])
+    add_row_sums(a, &row_sums[0])
 
 
 cdef void kernel_sums(const KernelTile* a, const KernelTile* b, Py_ssize_t d,
@@ -90,3 +101,47 @@ cdef void kernel_sums(const KernelTile* a, const KernelTile* b, Py_ssize_t d,
         kernel_sums_in(a, b, d, True, <const vf64*>NULL)
     else:
         kernel_sums_in(a, b, d, False, <const vf64*>NULL)
+
+
+cdef inline void kernel_bounds_by(const KernelTile* a, const KernelTile* b, Py_ssize_t depth,
+                                  int shift, Product product) noexcept nogil:
+    """Read as a float, a fixed-point exponent n + f is 2^n (1 + f), and 1 + f ≥ 2^f."""
+    cdef vi32 total[4 * WIDE]
+    cdef aligned_vf32 row_sums[MAX_LEAF]
+    cdef vf32 column_sums[WIDE]
+    cdef const int* rows[4]
+    cdef const vi32* columns[WIDE]
+    cdef const vf32* b_weights = <const vf32*>b.weights
+    cdef vf32 term, row_sum
+    cdef size_t i, first
+    cdef int r, v
+    memset(row_sums, 0, a.count * sizeof(vf32))
+    for first from 0 <= first < <size_t>b.count // F32_LANES by WIDE:
+        for v in range(WIDE):
+            columns[v] = <const vi32*>panel_vector(<const vf32*>b.panels, first + v, depth)
+            column_sums[v] = splat(b_weights[0], 0)
+        for i from 0 <= i < <size_t>a.count by 4:
+            for r in range(4):
+                rows[r] = <const int*>a.panels + i // F32_LINE * F32_LINE * depth + i % F32_LINE + r
+                for v in range(WIDE):
+                    total[r * WIDE + v] = wrapping_add(spread_int((<const int*>a.norms)[i + r]),
+                                                       (<const vi32*>b.norms)[first + v])
+            integer_tile(rows, F32_LINE, columns, depth, total, 4, WIDE, product)
+            for r in range(4):
+                row_sum = row_sums[i + r]
+                for v in range(WIDE):
+                    term = as_floats(not_negative(total[r * WIDE + v]) << spread_int(shift))
+                    row_sum = fma(term, b_weights[first + v], row_sum)
+                    column_sums[v] = fma(term, spread(<const vf32*>a.weights, i + r),
+                                         column_sums[v])
+                row_sums[i + r] = row_sum
+        add_column_sums(b, first, &column_sums[0])
+    add_row_sums(a, <vf32*>row_sums)
+
+
+cdef void kernel_bounds(const KernelTile* a, const KernelTile* b, Py_ssize_t depth,
+                        int shift) noexcept nogil:
+    if table.vnni:
+        kernel_bounds_by(a, b, depth, shift, VNNI_SHORTS)
+    else:
+        kernel_bounds_by(a, b, depth, shift, SHORTS)

@@ -1,14 +1,16 @@
 """The vector kernels. This one source is compiled once for each instruction set."""
 
-from libc.math cimport INFINITY, NAN, log, sqrt
+from libc.math cimport INFINITY, NAN, log, sqrt, sqrtf
 from libc.string cimport memset
 
 from peakcore._base.matrix cimport MatrixView, lowest_bit, prefetch, round_up
 from peakcore._simd.dispatch cimport (
-    ABSOLUTE, ARC, CONDENSED, F64_LINE, GOWER, GRAIN, HALF, JACCARD, MAX_LEAF, MAXIMUM, MEAN,
-    MISMATCH, POWER, SQUARE_ROOT, SQUARES, Kernels, KernelTile, Least, Measure, Mesh,
+    ABSOLUTE, ARC, CONDENSED, F32_LINE, F64_LINE, GOWER, GRAIN, HALF, JACCARD, MAX_LEAF, MAXIMUM,
+    MEAN, MISMATCH, POWER, SQUARE_ROOT, SQUARES, Codes, Kernels, KernelTile, Least, Measure, Mesh,
     NearestMedoids, Screen, Strided,
 )
+
+cdef Kernels table
 
 include "vector.pxi"
 include "functions.pxi"
@@ -21,11 +23,14 @@ include "gaussians.pxi"
 include "meshes.pxi"
 include "screens.pxi"
 include "nearest.pxi"
+include "codes.pxi"
 include "means.pxi"
 include "medoids.pxi"
 include "mixtures.pxi"
 
-cdef Kernels table = Kernels(
+table = Kernels(
+    fast_bytes=FAST_BYTES, vnni=False, encode=encode, two_least_codes=two_least_codes,
+    code_hits=code_hits, kernel_bounds=kernel_bounds,
     pack=pack, widen=widen, box=box, gap=gap,
     squares=squares, square_to=square_to, distances=distances, finish=finish, mirror=mirror,
     screen_rows=screen_rows, screen_panels=screen_panels, dot_distances=dot_distances,
@@ -38,4 +43,8 @@ cdef Kernels table = Kernels(
     total=sum_of, moments=moments, column_moments=column_moments, outer_moments=outer_moments,
     whiten=whiten, add_levels=add_levels, count_levels=count_levels,
 )
-ADDRESS = <size_t>&table
+
+
+def address(bint vnni):
+    table.vnni = vnni
+    return <size_t>&table

@@ -10,6 +10,13 @@ cdef inline Least least_of_lanes(vf32 first, vf32 second, vf32 vectors) noexcept
                  <int>lane(&vectors, winner) * F32_LANES + winner)
 
 
+cdef inline void keep_two_least(vf32 x, Py_ssize_t vector, vf32* first, vf32* second,
+                                vf32* vectors) noexcept nogil:
+    vectors[0] = if_less(x, first[0], splat(x, vector), vectors[0])
+    second[0] = vmin(second[0], vmax(first[0], x))
+    first[0] = vmin(first[0], x)
+
+
 cdef inline void two_least_tiles(const float* z, const int* listed, int count, Py_ssize_t d,
                                  const vf32* panels, const vf32* offsets, Py_ssize_t n_vectors,
                                  Least* out, int tall, int wide) noexcept nogil:
@@ -17,7 +24,6 @@ cdef inline void two_least_tiles(const float* z, const int* listed, int count, P
     cdef vf32[8] first, second, vectors
     cdef const vf32* rows[8]
     cdef const vf32* columns[WIDE]
-    cdef vf32 x
     cdef Py_ssize_t at
     cdef int i, r, v
     for i from 0 <= i < count by tall:
@@ -34,10 +40,7 @@ cdef inline void two_least_tiles(const float* z, const int* listed, int count, P
             dot_tile(rows, 1, columns, PER_LINE * F32_LANES, d, total, tall, wide)
             for r in range(tall):
                 for v in range(wide):
-                    x = total[r * wide + v]
-                    vectors[r] = if_less(x, first[r], splat(x, at + v), vectors[r])
-                    second[r] = vmin(second[r], vmax(first[r], x))
-                    first[r] = vmin(first[r], x)
+                    keep_two_least(total[r * wide + v], at + v, first + r, second + r, vectors + r)
         for r in range(tall):
             out[i + r] = least_of_lanes(first[r], second[r], vectors[r])
 

@@ -22,6 +22,7 @@ cdef inline void transpose(vf64* square) noexcept nogil:
 cdef inline void pack_from(const real* data, Py_ssize_t d, const Py_ssize_t* rows, Py_ssize_t start,
                            Py_ssize_t count, Py_ssize_t padded, double* panels) noexcept nogil:
     cdef const real* sources[F64_LANES]
+    cdef const real* coming[F64_LANES]
     cdef vf64[F64_LANES] square
     cdef vf64* out
     cdef Py_ssize_t v, j, row, column
@@ -36,10 +37,13 @@ cdef inline void pack_from(const real* data, Py_ssize_t d, const Py_ssize_t* row
                 for i in range(F64_LANES):
                     (<double*>&out[j * PER_LINE])[i] = sources[i][j]
             continue
+        for i in range(F64_LANES):
+            row = start + min((v + 2) * F64_LANES + i, count - 1)
+            coming[i] = sources[i] + 2 * F64_LANES * d if rows == NULL else data + rows[row] * d
         for j from 0 <= j < d by F64_LANES:
             column = min(j, d - F64_LANES)  # The last square overlaps the one before.
             for i in range(F64_LANES):
-                prefetch(sources[i] + column + 2 * F64_LANES * d)
+                prefetch(coming[i] + column)
                 square[i] = load_real(sources[i] + column)
             transpose(square)
             for i in range(F64_LANES):

@@ -17,6 +17,34 @@ cdef inline void dot_tile(const vec** rows, Py_ssize_t row_step, const vec** col
                 total[r * wide + v] = fma(x, loaded[v], total[r * wide + v])
 
 
+cdef enum Product:
+    SHORTS, BYTES, VNNI_SHORTS, VNNI_BYTES
+
+
+cdef inline void integer_tile(const int** rows, Py_ssize_t row_step, const vi32** columns,
+                              Py_ssize_t depth, vi32* total, int tall, int wide,
+                              Product product) noexcept nogil:
+    """The same for words of bytes or shorts, with the columns in panels."""
+    cdef vi32 loaded[WIDE]
+    cdef vi32 x
+    cdef Py_ssize_t k
+    cdef int r, v
+    for k in range(depth):
+        for v in range(wide):
+            loaded[v] = columns[v][k * PER_LINE]
+        for r in range(tall):
+            x = spread_int(rows[r][k * row_step])
+            for v in range(wide):
+                if product == VNNI_BYTES:
+                    total[r * wide + v] = vnni_bytes(total[r * wide + v], x, loaded[v])
+                elif product == VNNI_SHORTS:
+                    total[r * wide + v] = vnni_shorts(total[r * wide + v], x, loaded[v])
+                elif product == BYTES:
+                    total[r * wide + v] = add_bytes(total[r * wide + v], x, loaded[v])
+                else:
+                    total[r * wide + v] = add_shorts(total[r * wide + v], x, loaded[v])
+
+
 cdef inline void multiply_strip(Strided a, Strided b, Py_ssize_t m, Py_ssize_t depth,
                                 Py_ssize_t first, double* out, Py_ssize_t stride,
                                 int wide) noexcept nogil:

@@ -30,8 +30,11 @@
 #define VECTOR __attribute__((vector_size(VECTOR_BYTES), aligned(1)))
 typedef float vf32 VECTOR;
 typedef double vf64 VECTOR;
+typedef int32_t vi32 VECTOR;
 typedef uint32_t vu32 VECTOR;
 typedef uint64_t vu64 VECTOR;
+/* For arrays on the stack, which would otherwise straddle cache lines. */
+typedef float aligned_vf32 __attribute__((vector_size(VECTOR_BYTES)));
 
 #define LANES(v) ((int)(VECTOR_BYTES / sizeof((v)[0])))
 #define EITHER(v, f32, f64) _Generic((v)[0], float: f32, double: f64)
@@ -110,6 +113,59 @@ static const uint64_t COUNT64[] = {0, 1, 2, 3, 4, 5, 6, 7};
 #define v_swap(a, step) SHUFFLE(a, a, i_ ^ (step))
 #define v_interleave(a, b, step, odd) \
     SHUFFLE(a, b, (i_ & ~(step)) + ((odd) ? (step) : 0) + (i_ & (step)) * (LANES(a) / (step)))
+
+/* Each 32-bit lane of a and b holds two shorts, or four bytes that are unsigned in a. Their
+ * products are added to the lane of `total`, which wraps. */
+#define v_spread_int(x) ((int32_t)(x) + (vi32){0})
+#define v_wrapping_add(a, b) ((vi32)((vu32)(a) + (vu32)(b)))
+#define v_to_floats(a) __builtin_convertvector(a, vf32)
+#define v_as_floats(a) ((vf32)(a))
+#define SIGNED(a, bits, i) ((vu32)((vi32)((vu32)(a) << (32 - bits * (i + 1))) >> (32 - bits)))
+#define BYTE_PRODUCT(a, b, i) (((vu32)(a) >> 8 * i & 255) * SIGNED(b, 8, i))
+#ifdef X86
+typedef long long native_ints __attribute__((vector_size(VECTOR_BYTES)));
+#define SHORT_PRODUCTS(a, b) X86(madd_epi16)((native_ints)(a), (native_ints)(b))
+#else
+#define SHORT_PRODUCTS(a, b) (SIGNED(a, 16, 0) * SIGNED(b, 16, 0) + SIGNED(a, 16, 1) * SIGNED(b, 16, 1))
+#endif
+#define v_add_shorts(total, a, b) v_wrapping_add(total, SHORT_PRODUCTS(a, b))
+
+#if defined(X86) && VECTOR_BYTES > 16
+#define FAST_BYTES 1
+/* Pairs of products saturate at 2^15, so b must lie within ±63. */
+#define v_add_bytes(total, a, b) v_add_shorts( \
+    total, X86(maddubs_epi16)((native_ints)(a), (native_ints)(b)), v_spread_int(0x10001))
+#define v_not_negative(a) ((vi32)X86(max_epi32)((native_ints)(a), (native_ints){0}))
+/* In assembly, so that one build serves CPUs with and without VNNI. */
+#if VECTOR_BYTES == 64
+#define VNNI(name, total, a, b) \
+    ({ vi32 t_ = (total); __asm__(name " %2, %1, %0" : "+v"(t_) : "v"(a), "v"(b)); t_; })
+#else
+#define VNNI(name, total, a, b) \
+    ({ vi32 t_ = (total); __asm__("%{vex%} " name " %2, %1, %0" : "+x"(t_) : "x"(a), "x"(b)); t_; })
+#endif
+#define v_vnni_bytes(total, a, b) VNNI("vpdpbusd", total, a, b)
+#define v_vnni_shorts(total, a, b) VNNI("vpdpwssd", total, a, b)
+#else
+#define FAST_BYTES 0
+#define v_add_bytes(total, a, b) v_wrapping_add(total, BYTE_PRODUCT(a, b, 0) \
+    + BYTE_PRODUCT(a, b, 1) + BYTE_PRODUCT(a, b, 2) + BYTE_PRODUCT(a, b, 3))
+#define v_not_negative(a) ((a) & ~((a) >> 31))
+#define v_vnni_bytes v_add_bytes
+#define v_vnni_shorts v_add_shorts
+#endif
+
+/* Whether the CPU has VNNI for the vectors of a level that it runs. */
+static inline int has_vnni(int level) {
+#if defined(__x86_64__)
+    unsigned a, b, c, d;
+    if (level == 0 || !__get_cpuid_count(7, 0, &a, &b, &c, &d)) return 0;
+    if (level == 2) return c >> 11 & 1;
+    return a >= 1 && __get_cpuid_count(7, 1, &a, &b, &c, &d) && a >> 4 & 1;
+#else
+    return 0;
+#endif
+}
 
 /* 0 for the baseline, 1 for AVX2 with FMA, 2 for AVX-512 F, DQ, BW and VL. */
 static inline int best_level(void) {

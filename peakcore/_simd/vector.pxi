@@ -4,8 +4,11 @@
 cdef extern from "simd.h" nogil:
     ctypedef float vf32
     ctypedef double vf64
+    ctypedef vf32 aligned_vf32
+    ctypedef int vi32
     enum:
         VECTOR_BYTES
+        FAST_BYTES
     vf64 splat "v_splat"(vf64 like, double x)
     vf64 spread "v_spread"(const void* vectors, Py_ssize_t i)
     double lane "v_lane"(const void* vectors, Py_ssize_t i)
@@ -24,6 +27,15 @@ cdef extern from "simd.h" nogil:
     vf64 swap "v_swap"(vf64 a, int step)
     vf64 interleave "v_interleave"(vf64 a, vf64 b, int step, bint odd)
     unsigned not_above "v_not_above"(vf64 a, vf64 b)
+    vi32 spread_int "v_spread_int"(int x)
+    vi32 wrapping_add "v_wrapping_add"(vi32 a, vi32 b)
+    vi32 not_negative "v_not_negative"(vi32 a)
+    vf32 to_floats "v_to_floats"(vi32 a)
+    vf32 as_floats "v_as_floats"(vi32 bits)
+    vi32 add_bytes "v_add_bytes"(vi32 total, vi32 a, vi32 b)
+    vi32 add_shorts "v_add_shorts"(vi32 total, vi32 a, vi32 b)
+    vi32 vnni_bytes "v_vnni_bytes"(vi32 total, vi32 a, vi32 b)
+    vi32 vnni_shorts "v_vnni_shorts"(vi32 total, vi32 a, vi32 b)
 
 cdef extern from * nogil:
     enum:
@@ -33,6 +45,7 @@ cdef extern from * nogil:
         # A tile of TALL rows by WIDE vectors stays in registers.
         TALL "(VECTOR_BYTES == 64 ? 4 : 6)"
         WIDE "(VECTOR_BYTES == 64 ? 4 : 2)"
+        CODES_TALL "(VECTOR_BYTES == 64 ? 6 : 4)"
 
 cdef double[16] COUNTING = [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15]
 

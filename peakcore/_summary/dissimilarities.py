@@ -101,7 +101,7 @@ def nearest(
     if Y is None:
         raise TypeError("Y must be an array or a table, not None")
     with Team(n_threads, progress, "nearest") as team:
-        encoded = encode(X, metric, team, Y, scale=scale)
+        encoded = encode(X, metric, team, Y, scale=scale, widen=False)
         assert encoded.others is not None
         team.expect(1, encoded.space.n * len(encoded.others) * encoded.space.bound_cost)
         return nearest_comparable(encoded.space.points, encoded.space.on(encoded.others), team)

@@ -9,9 +9,10 @@ from peakcore._base.progress import Progress
 from peakcore._base.resources import require_memory
 from peakcore._base.team import Team
 from peakcore._base.types import Floats, Indices
-from peakcore._inputs.arguments import whole_number
+from peakcore._inputs.arguments import flag, whole_number
 from peakcore._inputs.scales import Scale
-from peakcore._metrics.encoding import encode, sort_points
+from peakcore._metrics.encoding import Encoded, encode, encode_like, sort_points
+from peakcore._neighbors.approximate import InvertedFile, approximation_pays
 from peakcore._metrics.metrics import Metric
 from peakcore._neighbors.predicting import nearest_several, several_fitted
 
@@ -24,10 +25,11 @@ def neighbors(
     at: object = None,
     metric: Metric | None = None,
     scale: Scale | None = None,
+    exact: bool = True,
     n_threads: int | None = None,
     progress: Progress = None,
 ) -> tuple[Indices, Floats]:
-    """Find each row's k nearest other rows exactly, nearest first and the lower index on a tie.
+    """Find each row's k nearest other rows, nearest first and the lower index on a tie.
 
     Parameters
     ----------
@@ -35,6 +37,9 @@ def neighbors(
     at : array or table, (m, d)
         Find the neighbours of these points among the rows instead. With "precomputed", their
         (m, n) distances to the rows.
+    exact : bool
+        False may miss some neighbours of many rows in many columns, by searching only the cells
+        near each. Every distance is still true, and the result repeatable.
 
     Returns
     -------
@@ -46,27 +51,49 @@ def neighbors(
     Curtin, March, Ram, Anderson, Gray and Isbell (2013). Tree-independent dual-tree algorithms.
     ICML.
 
+    Jégou, Douze and Schmid (2011). Product quantization for nearest neighbor search. IEEE TPAMI
+    33(1). For its inverted file.
+
     Examples
     --------
     >>> import peakcore as pc
     >>> pc.neighbors([[0], [1], [5]], 2)[0].tolist()
     [[1, 2], [0, 2], [1, 0]]
     """
-    k = whole_number("k", k)
+    k, exact = whole_number("k", k), flag("exact", exact)
     with Team(n_threads, progress, "neighbors") as team:
-        encoded = encode(X, metric, team, scale=scale)
+        encoded = encode(X, metric, team, scale=scale, widen=False)
         space = encoded.space
         if k > (most := space.n - (at is None)):
             raise ValueError(f"k is {k}, but X has only {most} rows to be neighbours")
         # Later copies of a row can be no one's neighbours, and would make the search quadratic.
         order, is_first = sort_points(space.points, None, team)
         places = np.arange(space.n)
-        rows = np.sort(order[places - np.maximum.accumulate(places * is_first) <= k])
+        rows = order[places - np.maximum.accumulate(places * is_first) <= k]
+        if at is None:
+            require_memory(80 * k * space.n, "the neighbours", "ask for fewer")
+        if not exact and approximation_pays(space, k, len(rows)):
+            return _approximately(encoded, order, rows, at, k, team)
+        rows.sort()
         team.expect(1, space.n * space.n * space.bound_cost)
         if at is None:
-            require_memory(32 * k * space.n, "the neighbours", "ask for fewer")
             return nearest_several(space, rows, k, team)
         found, apart = several_fitted(
             at, encoded.metric, encoded.layout, space.points[rows], k, team, "at"
         )
     return np.append(rows, -1)[found], apart
+
+
+def _approximately(
+    encoded: Encoded, sorted_rows: Indices, rows: Indices, at: object, k: int, team: Team
+) -> tuple[Indices, Floats]:
+    """Among the `rows`, which are in sorted order too."""
+    queries = space = encoded.space
+    if at is not None:
+        queries = space.on(encode_like(at, encoded.metric, encoded.layout, team, "at"))
+        require_memory(32 * k * queries.n, "the neighbours", "ask for fewer")
+    cells = InvertedFile(space, rows, k, team)
+    order = cells.order(queries, sorted_rows if at is None else np.arange(queries.n))
+    found, reduced = cells.search(queries, order, np.arange(space.n, dtype=np.intc))
+    found, reduced = found.take(back := order.argsort(), axis=0), reduced.take(back, axis=0)
+    return found.astype(np.intp), space.to_distances(reduced)

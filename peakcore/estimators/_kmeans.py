@@ -84,7 +84,7 @@ class KMeans(CentroidClusterer):
 
     Parameters
     ----------
-    init : "k-means++", "peaks", "random", (n_clusters, d) array or callable
+    init : "k-means++", "peaks", "random", "divide", (n_clusters, d) array or callable
         "peaks" starts from peaks of density. A callable gets ``(X, n_clusters, random_state)``.
     n_init : int or "auto"
         Keep the best of this many starts. "auto" is 10 for "random" or a callable, and else 1.

@@ -29,8 +29,6 @@ cdef enum:
 # Of the k² edges that could cross a line of rows, about this share does.
 cdef double LINE_BREADTH = 0.2
 cdef double BROAD = 1.5  # times a line
-# A radius holds about this many rows on each side, along a line.
-cdef double ROWS_A_RADIUS = 3.25
 
 
 cdef class Agglomeration:
@@ -162,15 +160,18 @@ cdef class ShapeAgglomeration(Agglomeration):
     """Keeps two clusters apart at a gap, at a neck, or at a valley in their profile."""
     cdef Profiles profiles
     cdef const Py_ssize_t[::1] starts
-    cdef double k, least_size, gap_rows, neck, thin_neck, breadth_power, sparseness_power
+    cdef double k, least_size, least_void, neck, thin_neck, breadth_power, sparseness_power
     cdef double sparse_border
 
-    def judge_by(self, Profiles profiles, starts, Py_ssize_t k, double dimension):
+    def judge_by(self, Profiles profiles, starts, Py_ssize_t k, double rows_in_radius,
+                 double dimension):
         """The rows of `profiles`, if any, are in order of atom, and `starts` says where each is."""
         cdef Py_ssize_t a
         cdef double across
         self.profiles, self.starts, self.k, self.least_size = profiles, starts, k, (k + 1) // 2
-        self.gap_rows = tuning.GAP_ROWS * log(self.starts[self.starts.shape[0] - 1])
+        # Along a line, a radius holds half of its rows on each side.
+        self.least_void = tuning.GAP_ROWS * log(self.starts[self.starts.shape[0] - 1]) / (
+            (rows_in_radius + 0.5) / 2)
         self.neck, self.thin_neck = tuning.NECK, tuning.THIN_NECK
         self.breadth_power, self.sparseness_power = tuning.BREADTH_POWER, tuning.SPARSENESS_POWER
         self.sparse_border, self.size_power = tuning.SPARSE_BORDER, tuning.SIZE_POWER
@@ -187,7 +188,7 @@ cdef class ShapeAgglomeration(Agglomeration):
             return False
         # A void grows with the square of its length, unless the shapes are mere lines.
         cdef double gap = border.gap * sqrt(a.height * b.height)
-        if ROWS_A_RADIUS * pow(gap, max(1.0, min(self.breadth(a, b), 2.0))) > self.gap_rows:
+        if pow(gap, max(1.0, min(self.breadth(a, b), 2.0))) > self.least_void:
             return True
         if min(a.weight, b.weight) < self.least_weight:
             return False

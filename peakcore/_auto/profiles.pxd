@@ -22,7 +22,7 @@ cdef class Profiles:
     cdef Py_ssize_t d, n_rows
     cdef bint is_projection
     cdef double significance, significance_growth, bandwidth, thinning, negentropy, convex_valley
-    cdef double small_side, least_weight
+    cdef double small_side, least_weight, rows_in_radius
     cdef object buffer
     cdef Point* points
 

@@ -21,8 +21,6 @@ cdef enum:
 cdef double SHRINKAGE = 0.1
 # In a valley that is higher than this, chance moves the lowest place far from the boundary.
 cdef double SHALLOW = 0.5
-# The radius is about the distance within which a row has this many others.
-cdef double ROWS_IN_RADIUS = 6
 cdef double[4] BALL_VOLUMES = [1, 2, M_PI, 4 * M_PI / 3]
 
 cdef struct Side:
@@ -104,7 +102,9 @@ cdef double between_gaussians(const double* masses, double boundary) noexcept no
 cdef class Profiles:
     """`is_projection` says that the radii were measured in more directions than the rows have."""
 
-    def __init__(self, rows, Py_ssize_t n_rows, bint is_projection, double least_weight):
+    def __init__(self, rows, Py_ssize_t n_rows, bint is_projection, double least_weight,
+                 double rows_in_radius):
+        self.rows_in_radius = rows_in_radius
         self.rows, self.d, self.n_rows = rows, rows.shape[1] - 2, n_rows
         self.is_projection, self.least_weight = is_projection, least_weight
         self.significance, self.bandwidth = tuning.SIGNIFICANCE, tuning.BANDWIDTH
@@ -198,8 +198,8 @@ cdef class Profiles:
         for i in range(2):
             if sides[i].count < LEAST_SIDE // 2 or weights[i] < self.least_weight:
                 return False
-            describe(self.points, count, self.d, sides + i, i, size / count, thinnings + i,
-                     negentropies + i)
+            describe(self.points, count, self.d, sides + i, i,
+                     size / count / self.rows_in_radius, thinnings + i, negentropies + i)
         if self.is_projection:  # The sides' shapes cannot be seen, so it takes more evidence.
             return cut.depth > bar + 1
         if cut.depth <= bar:
@@ -251,7 +251,8 @@ cdef class Profiles:
         for i in range(count):
             self.load(i, i * stride, False)
         measure(self.points, count, self.d, sides)
-        describe(self.points, count, self.d, sides, False, stride, &thinning, &negentropy)
+        describe(self.points, count, self.d, sides, False, stride / self.rows_in_radius, &thinning,
+                 &negentropy)
         # A few rows get the benefit of the doubt.
         return thinning + 1.5 / sqrt(n) > self.thinning and self.is_convex(thinning, negentropy)
 
@@ -263,7 +264,7 @@ cdef void divide(Point* points, Py_ssize_t count, const Cut* cut) noexcept nogil
 
 
 cdef void describe(const Point* points, Py_ssize_t count, Py_ssize_t d, const Side* side,
-                   bint beyond, double rows_a_point, double* thinning,
+                   bint beyond, double balls_a_point, double* thinning,
                    double* negentropy) noexcept nogil:
     """How much sparser one side's rim is than its middle, and how much better its neighbours
     describe it than a Gaussian does."""
@@ -284,7 +285,7 @@ cdef void describe(const Point* points, Py_ssize_t count, Py_ssize_t d, const Si
         covariance[a * d + a] += exp(2 * log_radius) / 20
     negentropy[0] = (0.5 * d * log(2 * M_PI * M_E) - kernels.whiten(covariance, NULL, d, whitener)
                      - d * log_radius
-                     - log(BALL_VOLUMES[d] * side.count * rows_a_point / ROWS_IN_RADIUS))
+                     - log(BALL_VOLUMES[d] * side.count * balls_a_point))
     counts[0] = counts[1] = heights[0] = heights[1] = 1e-300
     for i in range(count):
         if points[i].beyond != beyond:

@@ -35,6 +35,7 @@ class LocalDensity:
     def __init__(self, near: Neighbourhoods, most_dimensions: int) -> None:
         graph, lengths, weights = near.graph, near.lengths, near.weights
         k = -(-graph.shape[1] // 2)
+        self.rows_in_radius = (k // 2 + k) / 2
         self.n_smoothed = -(-5 * k // 8)
         # In m dimensions, the distance to the j-th neighbour grows as j^(1/m).
         some = thinned(lengths, 4096)
@@ -81,7 +82,7 @@ def _profiles(
     columns = np.column_stack(
         [coordinates, density.raw[rows], near.weights[rows] / density.most_weight]
     )
-    return Profiles(columns, near.n, is_projection, least / density.most_weight)
+    return Profiles(columns, near.n, is_projection, least / density.most_weight, density.rows_in_radius)
 
 
 def _joined(
@@ -101,7 +102,7 @@ def _joined(
     if points.shape[1] <= SHAPE_AXES:
         profiles = _profiles(near, density, points.take(order, axis=0), order, False, least)
     dimension = min(points.shape[1], SHAPE_AXES)
-    joining.judge_by(profiles, np.append(0, sizes.cumsum()), graph.shape[1], dimension)
+    joining.judge_by(profiles, np.append(0, sizes.cumsum()), graph.shape[1], density.rows_in_radius, dimension)
     roots = joining.run(least)[0].repeat(sizes)
     joining.recut(roots)
     labels = np.empty_like(atoms)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from libc.math cimport log, pow, sqrt
+from libc.math cimport INFINITY, log, pow, sqrt
 
 from peakcore._auto.profiles cimport LEAST_SIDE, MOST_PROFILED, Cut, Profiles
 from peakcore._base.heap cimport Heap, HeapEntry, heap_pop, heap_push
@@ -14,7 +14,7 @@ from peakcore._auto import tuning
 # One side's record of a border, in a list of them. It is current if neither side has since grown.
 cdef struct Border:
     Py_ssize_t owner, other, next, time
-    double edges, flow, gap, priority
+    double edges, flow, gap, clearance, priority
 
 cdef struct Cluster:
     Py_ssize_t first_border, last_border, next_atom, last_atom, time
@@ -59,7 +59,8 @@ cdef class Agglomeration:
         for i in range(n_borders):
             a = pairs[i // 2, i % 2]
             self.borders[i] = Border(a, pairs[i // 2, 1 - i % 2], self.clusters[a].first_border, 0,
-                                     sums[i // 2, 0], sums[i // 2, 1], sums[i // 2, 2], -1)
+                                     sums[i // 2, 0], sums[i // 2, 1], sums[i // 2, 2],
+                                     sums[i // 2, 3], -1)
             self.clusters[a].first_border = i
 
     cdef void* allocate(self, Py_ssize_t n_bytes) except NULL:
@@ -129,6 +130,7 @@ cdef class Agglomeration:
                 kept = self.borders + self.slots[border.other]
                 kept.edges, kept.flow = kept.edges + border.edges, kept.flow + border.flow
                 kept.gap = min(kept.gap, border.gap)
+                kept.clearance = min(kept.clearance, border.clearance)
             elif border.other != owner:
                 self.slots[border.other], border.next, a.first_border = i, a.first_border, i
                 a.last_border = i if a.last_border == NONE else a.last_border
@@ -157,11 +159,11 @@ cdef class Agglomeration:
 
 
 cdef class ShapeAgglomeration(Agglomeration):
-    """Keeps two clusters apart at a gap, at a neck, or at a valley in their profile."""
+    """Keeps two clusters apart at a gap, a neck or a cliff, or at a valley in their profile."""
     cdef Profiles profiles
     cdef const Py_ssize_t[::1] starts
     cdef double k, least_size, least_void, neck, thin_neck, breadth_power, sparseness_power
-    cdef double sparse_border
+    cdef double sparse_border, clearance, contrast
 
     def judge_by(self, Profiles profiles, starts, Py_ssize_t k, double rows_in_radius,
                  double dimension):
@@ -172,6 +174,9 @@ cdef class ShapeAgglomeration(Agglomeration):
         # Along a line, a radius holds half of its rows on each side.
         self.least_void = tuning.GAP_ROWS * log(self.starts[self.starts.shape[0] - 1]) / (
             (rows_in_radius + 0.5) / 2)
+        # Along a line, chance leaves such clearances in every tail.
+        self.clearance = tuning.CLIFF_CLEARANCE if dimension > 1 else INFINITY
+        self.contrast = tuning.CLIFF_CONTRAST
         self.neck, self.thin_neck = tuning.NECK, tuning.THIN_NECK
         self.breadth_power, self.sparseness_power = tuning.BREADTH_POWER, tuning.SPARSENESS_POWER
         self.sparse_border, self.size_power = tuning.SPARSE_BORDER, tuning.SIZE_POWER
@@ -192,7 +197,7 @@ cdef class ShapeAgglomeration(Agglomeration):
             return True
         if min(a.weight, b.weight) < self.least_weight:
             return False
-        return self.is_neck(border) or self.has_valley(border, &cut, 1)
+        return self.is_neck(border) or self.is_cliff(border) or self.has_valley(border, &cut, 1)
 
     cdef inline double breadth(self, const Cluster* a, const Cluster* b) noexcept nogil:
         """Of the narrower, where a line has 1."""
@@ -210,6 +215,13 @@ cdef class ShapeAgglomeration(Agglomeration):
             return True
         return (border.flow / min(a.section, b.section) * pow(sparseness, self.sparseness_power)
                 < min(self.neck, self.thin_neck * pow(breadth, self.breadth_power)))
+
+    cdef bint is_cliff(self, const Border* border) noexcept nogil:
+        """Whether a dense cluster ends short of a sparse one, whose long edges reach across."""
+        cdef const Cluster* a = self.clusters + border.owner
+        cdef const Cluster* b = self.clusters + border.other
+        return (border.clearance > self.clearance and min(a.size, b.size) >= 2 * self.k
+                and max(a.height / b.height, b.height / a.height) > self.contrast)
 
     cdef bint has_valley(self, const Border* border, Cut* cut, int rounds) noexcept nogil:
         """Each further round starts from the sides that the last one's cut gave."""

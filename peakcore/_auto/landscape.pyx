@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from libc.math cimport INFINITY
+
 from peakcore._base.union_find cimport find_root
 
 
@@ -43,10 +45,11 @@ def basins(const double[::1] heights, const int[:, ::1] graph, Py_ssize_t k):
 def borders(const Py_ssize_t[::1] labels, const int[:, ::1] graph, const double[::1] radii,
             const double[:, ::1] lengths, double edge_radius):
     """The pairs of clusters that touch, some repeated, and for each the number of edges across, the
-    sum of their reciprocal radii, which is a flow of density, and the shortest length."""
+    sum of their reciprocal radii, which is a flow of density, and the shortest length: as it is,
+    and in radii of its denser end."""
     cdef Py_ssize_t room = min(graph.size, 2 * graph.shape[0] + 4096) + graph.shape[1]
     cdef Py_ssize_t[:, ::1] pairs = np.empty((room, 2), np.intp)
-    cdef double[:, ::1] sums = np.empty((room, 3))
+    cdef double[:, ::1] sums = np.empty((room, 4))
     # Rows come in tree order, so a pair's edges come together and a small cache merges most.
     cdef Py_ssize_t[::1] recent = np.zeros(4096, np.intp)
     cdef Py_ssize_t i, j, a, b, other, slot, at, count = 0
@@ -66,9 +69,11 @@ def borders(const Py_ssize_t[::1] labels, const int[:, ::1] graph, const double[
                     at = recent[slot] = count
                     pairs[at, 0], pairs[at, 1], count = a, b, count + 1
                     sums[at, 0], sums[at, 1], sums[at, 2] = 0, 0, lengths[i, j]
+                    sums[at, 3] = INFINITY
                 sums[at, 0] += 1
                 sums[at, 1] += 1 / max(radii[i], radii[other], edge_radius * lengths[i, j])
                 sums[at, 2] = min(sums[at, 2], lengths[i, j])
+                sums[at, 3] = min(sums[at, 3], lengths[i, j] / min(radii[i], radii[other]))
     return np.asarray(pairs[:count]), np.asarray(sums[:count])
 
 

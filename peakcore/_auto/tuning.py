@@ -41,6 +41,9 @@ SPARSE_BORDER = 0.3
 EDGE_RADIUS = 0.5
 # A gap is real if it should have held this many times log(rows). Chance reaches about once that.
 GAP_ROWS = 2.2
+# At a cliff, every edge across is this many radii of its denser end, and one side's radii are this
+# many times the other's.
+CLIFF_CLEARANCE, CLIFF_CONTRAST = 2.0, 1.7
 # A valley in a profile needs this many standard errors, and more for a small share of the rows,
 # since there are many such places to look.
 SIGNIFICANCE, SIGNIFICANCE_GROWTH = 1.3, 0.7

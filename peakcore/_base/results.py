@@ -8,6 +8,7 @@ import numpy as np
 from peakcore._base.stored import PubliclyNamed, State, from_stored, to_stored
 
 T = TypeVar("T")
+HOLDERS = (np.ndarray, tuple, dict)
 
 
 class Stored(PubliclyNamed):
@@ -27,7 +28,8 @@ class Result(Stored):
     def __post_init__(self) -> None:
         state = vars(self)
         for name, value in state.items():
-            state[name] = _read_only(value)
+            if isinstance(value, HOLDERS):
+                state[name] = _read_only(value)
 
     def __setstate__(self, stored: State) -> None:
         super().__setstate__(stored)
@@ -35,13 +37,14 @@ class Result(Stored):
 
 
 def _read_only(value: Any) -> Any:
-    if type(value) is tuple and value and isinstance(value[0], np.ndarray):
+    if isinstance(value, np.ndarray):
+        if value.flags.writeable:
+            value = value.view()  # The array itself may be the caller's.
+            value.setflags(write=False)
+    elif type(value) is tuple and value and isinstance(value[0], np.ndarray):
         return tuple(map(_read_only, value)) if value[0].flags.writeable else value
-    if type(value) is dict and any(type(each) is tuple for each in value.values()):
+    elif type(value) is dict and tuple in map(type, value.values()):
         return {key: _read_only_parts(each) for key, each in value.items()}
-    if isinstance(value, np.ndarray) and value.flags.writeable:
-        value = value.view()  # The array itself may be the caller's.
-        value.setflags(write=False)
     return value
 
 

@@ -97,9 +97,9 @@ def _without_far_end(spans: Indices, plot: Floats, least: float, far: float) -> 
     lowest_ahead = np.minimum.accumulate(plot[::-1])[::-1]
     lowest_ahead[: spans[:, 0].max(initial=0) + 1] = 0  # The end begins within the last valley.
     with np.errstate(invalid="ignore"):
-        jumps = np.flatnonzero(lowest_ahead[1:] > far * plot[:-1])
+        jumps = (lowest_ahead[1:] > far * plot[:-1]).nonzero()[0]
         places = jumps.searchsorted(spans)
-        if not len(crossing := np.flatnonzero(places[:, 1] > places[:, 0])):
+        if not len(crossing := (places[:, 1] > places[:, 0]).nonzero()[0]):
             return spans
         for i in crossing:
             first, last = spans[i]
@@ -186,7 +186,7 @@ def reachability_of(
     require_positive(encoded.given_weights)
     encoded.require_comparable(team)
     distinct, weights, twins = encoded.distinct(team)
-    order = np.flatnonzero(twins >= 0)
+    order = (twins >= 0).nonzero()[0]
     if not as_given:
         order = (
             distinct if len(distinct) == len(order) else order[twins[order].argsort(kind="stable")]
@@ -203,17 +203,15 @@ def reachability_of(
         cores[~informative[rows]] = np.inf
     visited, reachability, predecessors = optics_order(index, cores, twins[rows], reach, team)
 
-    def by_row(reduced: Floats) -> Floats:
-        found = np.full(space.n, np.inf)
-        found[rows] = np.where(reduced < np.inf, space.to_distances(reduced.copy()), np.inf)
-        return found
-
+    reduced = np.full((2, space.n), np.inf)
+    reduced[0, rows], reduced[1, rows] = reachability, cores
+    distances = np.where(reduced < np.inf, space.to_distances(reduced.copy()), np.inf)
     predecessor = np.full(space.n, -1, np.intp)
     predecessor[rows] = np.append(rows, -1)[predecessors]
     return Reachability(
         ordering=np.append(rows[visited], encoded.empty),
-        reachability=by_row(reachability),
-        core_distances=by_row(cores),
+        reachability=distances[0],
+        core_distances=distances[1],
         predecessor=predecessor,
         metric=encoded.metric,
         _min_samples=min_samples,

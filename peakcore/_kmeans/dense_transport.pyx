@@ -5,6 +5,7 @@ import numpy as np
 from libc.math cimport INFINITY
 
 from peakcore._base cimport costs
+from peakcore._base.heap cimport Heap, HeapEntry, heap_pop, heap_push, heap_replace_first
 from peakcore._base.team cimport Team
 from peakcore._kmeans.transport cimport BATCH, Transport
 from peakcore._metrics.space cimport squared_error
@@ -13,6 +14,7 @@ from peakcore._base.resources import require_memory
 
 cdef enum:
     MOST_PARTS = 8
+    MOST_DEPTH = 128
     ROWS_A_POLL = 4096
 
 
@@ -24,15 +26,16 @@ cdef class DenseTransport(Transport):
     cdef double[:, :, ::1] move_costs
     cdef int[:, :, ::1] move_rows
     cdef int[:, ::1] n_moves
+    cdef double[::1] own  # from each row to its centre
 
     def __init__(self, X, weights, Py_ssize_t k, Team team):
         Transport.__init__(self, X, weights, k, team)
         cdef Py_ssize_t n = len(X), n_parts = max(1, min(MOST_PARTS, n // (16 * k)))
-        self.depth = min(max(n // (32 * k), 8), 128)
+        self.depth = min(max(n // (32 * k), 8), MOST_DEPTH)
         require_memory(k * k * (12 * self.depth + 8 * n_parts + 4), f"bounding {k:,} sizes",
                        "kmeans would fit")
         self.least, self.n_moves = np.empty((n_parts, k, self.width)), np.empty((k, k), np.intc)
-        self.move_costs = np.empty((k, k, self.depth))
+        self.move_costs, self.own = np.empty((k, k, self.depth)), np.empty(n)
         self.move_rows = np.empty((k, k, self.depth), np.intc)
 
     cdef place_rows(self):
@@ -61,6 +64,7 @@ cdef class DenseTransport(Transport):
                     if squares[j] * weight + prices[j] < lowest:
                         best, lowest = j, squares[j] * weight + prices[j]
                 self.labels[first + i], own, least = best, squares[best], &self.least[part, best, 0]
+                self.own[first + i] = own
                 for j in range(self.width):
                     least[j] = min(least[j], (squares[j] - own) * weight)
 
@@ -85,10 +89,11 @@ cdef class DenseTransport(Transport):
         cdef double cost
         self.relabel(row, b)
         self.measure(row, 1, squares)
+        self.own[row] = squares[b]
         for other in range(self.k):
             cost = (squares[other] - squares[b]) * self.weights[row]
             self.least[0, b, other] = min(self.least[0, b, other], cost)
-            self.offer(b, other, row, cost, False)
+            self.offer(b, other, row, cost)
         self.cheapest(a, b)
 
     cdef Py_ssize_t shortest_path(self, Py_ssize_t a) noexcept nogil:
@@ -126,27 +131,39 @@ cdef class DenseTransport(Transport):
 
     cdef double cheapest(self, Py_ssize_t a, Py_ssize_t b) noexcept nogil:
         """Make the bound from a to b exact, with its move last in the list."""
-        cdef Py_ssize_t row
         while self.n_moves[a, b] and self.labels[self.move_rows[a, b, self.n_moves[a, b] - 1]] != a:
             self.n_moves[a, b] -= 1
         if not self.n_moves[a, b]:
-            row = self.following[self.X.n + a]
-            while row < self.X.n:
-                self.offer(a, b, row, self.weights[row] * (
-                    squared_error(&self.X, row, &self.centers[b, 0])
-                    - squared_error(&self.X, row, &self.centers[a, 0])), True)
-                row = self.following[row]
+            self.refill(a, b)
         self.least[0, a, b] = (
             self.move_costs[a, b, self.n_moves[a, b] - 1] if self.n_moves[a, b] else INFINITY)
         return self.least[0, a, b]
 
-    cdef inline void offer(self, Py_ssize_t a, Py_ssize_t b, Py_ssize_t row, double cost,
-                           bint filling) noexcept nogil:
-        """A list holds the cheapest moves without a gap, so only `filling` may extend its top."""
+    cdef void refill(self, Py_ssize_t a, Py_ssize_t b) noexcept nogil:
+        cdef HeapEntry[MOST_DEPTH] entries
+        cdef Heap cheapest = Heap(&entries[0], 0)  # with the dearest of them first
+        cdef Py_ssize_t i, row = self.following[self.X.n + a]
+        cdef double saving
+        while row < self.X.n:
+            saving = self.weights[row] * (
+                self.own[row] - squared_error(&self.X, row, &self.centers[b, 0]))
+            if cheapest.size < self.depth:
+                heap_push(&cheapest, saving, row)
+            elif saving > entries[0].key:
+                heap_replace_first(&cheapest, saving, row)
+            row = self.following[row]
+        self.n_moves[a, b] = cheapest.size
+        for i in range(self.n_moves[a, b]):
+            self.move_costs[a, b, i], self.move_rows[a, b, i] = -entries[0].key, entries[0].item
+            heap_pop(&cheapest)
+
+    cdef inline void offer(self, Py_ssize_t a, Py_ssize_t b, Py_ssize_t row,
+                           double cost) noexcept nogil:
+        """A list holds the cheapest moves without a gap, so a dearer one cannot extend it."""
         cdef double* listed = &self.move_costs[a, b, 0]
         cdef int* rows = &self.move_rows[a, b, 0]
         cdef int i, count = self.n_moves[a, b]
-        if (count == self.depth or not filling) and not (count and cost < listed[0]):
+        if not (count and cost < listed[0]):
             return
         if count == self.depth:
             i = 0

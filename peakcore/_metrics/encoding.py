@@ -1,7 +1,7 @@
 """From data and a `metric` argument to a space, and from new rows to points of that space."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import TypedDict, get_args
 
 import numpy as np
@@ -135,8 +135,7 @@ def encode(
         if scale is not None:
             raise ValueError("X is a mixed table, whose columns Gower scales itself; drop scale")
         return _encode_mixed(X, Y, metric, sample_weight, team)
-    encoded = _encode_numbers(X, Y, metric, sample_weight, scale, team)
-    return replace(encoded, space=encoded.space.widened()) if widen else encoded
+    return _encode_numbers(X, Y, metric, sample_weight, scale, widen, team)
 
 
 def _encode_matrix(X: object, sample_weight: object, team: Team) -> Encoded:
@@ -150,7 +149,7 @@ def _encode_matrix(X: object, sample_weight: object, team: Team) -> Encoded:
 
 
 def _encode_numbers(
-    X: object, Y: object, metric: Metric | None, sample_weight: object, scale: object, team: Team
+    X: object, Y: object, metric: Metric | None, sample_weight: object, scale: object, widen: bool, team: Team
 ) -> Encoded:
     traits = traits_of(metric or "euclidean")
     data = read(X, team, shift=traits.to_points is None or scale is not None)
@@ -170,6 +169,7 @@ def _encode_numbers(
         weights = read_summable_weights(sample_weight, points, team)
     others = None if Y is None else encode_like(Y, metric, layout, team, "Y")
     others = None if others is None else others.astype(np.float64, copy=False)
+    points = points.astype(np.float64, copy=False) if widen else points
     return Encoded(Space(points, traits), metric, layout, weights, others)
 
 

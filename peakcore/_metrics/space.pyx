@@ -53,9 +53,6 @@ cdef class Space:
             other.screens &= other.d >= LEAST_SCREENED_COLUMNS
         return other
 
-    def widened(self):
-        return self.on(self.points.astype(float)) if self.X.single else self
-
     def take(self, rows, team):
         return self.on(gather(self.points, rows, team))
 

@@ -36,12 +36,14 @@ class Frame(NamedTuple):
         return out
 
     def observations(self, records: Records, weights: Floats | None, team: Team) -> Observations:
-        numbers, starts = self.standardized(records.numbers, team), level_starts(records)
+        numbers = self.standardized(records.numbers, team)
+        if records.are_complete_numbers:
+            return Observations(numbers, np.empty((len(numbers), 0), np.intc), 0, weights, False, team)
+        starts = level_starts(records)
         codes = np.nan_to_num(records.categories + starts[:-1], nan=starts[-1]).astype(
             np.intc, order="C"
         )
-        has_gaps = not records.are_complete_numbers and bool(np.isnan(numbers).any())
-        return Observations(numbers, codes, starts[-1], weights, has_gaps, team)
+        return Observations(numbers, codes, starts[-1], weights, np.isnan(numbers).any(), team)
 
     def log_volumes(self, data: Observations) -> Floats | float:
         """What standardising adds to each row's log density."""

@@ -87,6 +87,13 @@ def _fashion784() -> np.ndarray:
     return np.frombuffer(pixels, np.uint8).reshape(-1, 784)
 
 
+def _glosses(name: str) -> Path:
+    """WordNet's 117,659 definitions: through MiniLM, or as TF-IDF."""
+    if not (path := Path(os.environ.get("PEAKCORE_GLOSSES", FOLDER)) / name).exists():
+        raise Absent(f"no {name} in the folder that PEAKCORE_GLOSSES names")
+    return path
+
+
 @cache
 def load(name: str) -> np.ndarray:
     """A named set, in the dtype that it is stored in."""
@@ -96,5 +103,6 @@ def load(name: str) -> np.ndarray:
         "patches": image_patches,
         "pixels": lambda: photo().reshape(-1, 3),
         "fashion784": _fashion784,
+        "glosses": lambda: np.load(_glosses("glosses.npy")),
     }
     return makers[name]()

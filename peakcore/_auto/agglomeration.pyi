@@ -16,6 +16,11 @@ class Agglomeration:
 
 class ShapeAgglomeration(Agglomeration):
     def judge_by(
-        self, profiles: Profiles | None, starts: Indices, k: int, rows_in_radius: float, dimension: float
+        self,
+        profiles: Profiles | None,
+        starts: Indices,
+        k: int,
+        rows_in_radius: float,
+        dimension: float,
     ) -> None: ...
     def recut(self, roots: Indices) -> None: ...

@@ -5,13 +5,13 @@ import math
 import numpy as np
 
 from peakcore._auto import tuning
-from peakcore._base.rows import means_by
 from peakcore._auto.coordinates import Coordinates, in_runs
 from peakcore._auto.leiden import Graph
 from peakcore._auto.neighbourhoods import Neighbourhoods
 from peakcore._auto.view import lengths
 from peakcore._base import costs
 from peakcore._base.grouping import medians_by, sums_by
+from peakcore._base.rows import means_by
 from peakcore._base.samples import thinned
 from peakcore._base.team import Team
 from peakcore._base.types import Floats, Indices, Mask

@@ -17,7 +17,7 @@ class Coordinates(NamedTuple):
     points: Matrix
     rows: Indices  # of each place
 
-    def at(self, places: NDArray[np.integer], team: Team) -> Floats:
+    def at(self, places: Indices, team: Team) -> Floats:
         return gather(self.points, self.rows[places], team)
 
     def means(self, labels: Indices, weights: Floats) -> Floats:

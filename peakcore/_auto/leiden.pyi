@@ -14,4 +14,3 @@ class Graph:
     def communities(
         self, resolution: float, team: Team, labels: Indices | None = None
     ) -> Indices: ...
-

@@ -61,7 +61,7 @@ cdef class Graph:
 
     @staticmethod
     def of_neighbours(const int[:, ::1] graph, row_weights, Team team):
-        cdef Py_ssize_t i, j, other, n = graph.shape[0], k = graph.shape[1]
+        cdef Py_ssize_t i, j, other, back, n = graph.shape[0], k = graph.shape[1]
         cdef SharedNeighbours job = SharedNeighbours()
         job.graph, job.row_weights = graph, row_weights / (2 * row_weights.sum())
         job.out, job.scratch_bytes = np.empty((n, k), np.float32), n
@@ -80,7 +80,8 @@ cdef class Graph:
                 for j in range(k):
                     other = graph[i, j]
                     if job.returns[i, j]:
-                        found.append(i, other, job.out[i, j] + job.out[other, job.returns[i, j] - 1])
+                        back = job.returns[i, j] - 1
+                        found.append(i, other, job.out[i, j] + job.out[other, back])
                     else:
                         found.append(i, other, job.out[i, j])
                         found.append(other, i, job.out[i, j])

@@ -8,9 +8,8 @@ from peakcore._auto import landscape, tuning
 from peakcore._auto.agglomeration import Agglomeration
 from peakcore._auto.communities import Communities, Silhouettes
 from peakcore._auto.coordinates import Coordinates
-from peakcore._base.grouping import packed
 from peakcore._auto.neighbourhoods import Neighbourhoods
-from peakcore._base.grouping import sums_by
+from peakcore._base.grouping import packed, sums_by
 from peakcore._base.team import Team
 from peakcore._base.types import Floats, Indices
 from peakcore._hierarchy.cutting import cut
@@ -106,7 +105,12 @@ def finer_levels(
 
 
 def with_count(
-    near: Neighbourhoods, points: Coordinates, labels: Indices, count: int, communities: Communities | None, team: Team
+    near: Neighbourhoods,
+    points: Coordinates,
+    labels: Indices,
+    count: int,
+    communities: Communities | None,
+    team: Team,
 ) -> Indices:
     """Split into communities until enough are sizeable, and join those."""
     least = SIZEABLE * near.weights.sum() / count

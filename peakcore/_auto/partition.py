@@ -39,7 +39,7 @@ FEW_COLUMNS = 20
 
 
 class Wanted(NamedTuple):
-    count: int | None  # of clusters
+    n_clusters: int | None
     least: float  # weight of a cluster
 
 
@@ -96,9 +96,7 @@ def _is_scale(space: Space) -> bool:
     return all(len(each) >= 3 and np.ptp(each) < 1e-6 * each[0] for each in steps if len(each))
 
 
-def _of_few_rows(
-    space: Space, weights: Floats, wanted: Wanted, team: Team
-) -> Partition:
+def _of_few_rows(space: Space, weights: Floats, wanted: Wanted, team: Team) -> Partition:
     """Too few for a density: rows that recur are clusters, and else all make one together."""
     count, least = wanted
     recurs = weights >= max(least, 2)
@@ -121,11 +119,14 @@ def _of_shapes(
         searched = space.on(points := _unrounded(points))
     near = neighbourhoods(searched, weights, round(tuning.SHAPE_NEIGHBOURS), team)
     points = _on_scale_of(near, points)
-    density, coordinates = LocalDensity(near, points.shape[1]), Coordinates(points, np.arange(near.n))
+    density, coordinates = (
+        LocalDensity(near, points.shape[1]),
+        Coordinates(points, np.arange(near.n)),
+    )
     labels = find_shapes(near, density, points, wanted.least, team)
     noise = sparse_rows(near, density, points, labels)
-    if wanted.count is not None:
-        labels = levels.with_count(near, coordinates, labels, wanted.count, None, team)
+    if wanted.n_clusters is not None:
+        labels = levels.with_count(near, coordinates, labels, wanted.n_clusters, None, team)
     found = [*levels.coarser_levels(near, coordinates, labels, team), labels]
     noise = _final_noise(near, labels, noise, wanted)
     return _by_row(view, space, near, density.radii, found, len(found) - 1, noise, 1)
@@ -144,11 +145,11 @@ def _of_communities(
         found = coordinates.at(places, team)
         return found if (sphere := view["sphere"]) is None else lowered(found, sphere[1])
 
-    places, fifth = np.arange(near.n), near.graph[:, near.graph.shape[1] // 4]
-    apart = in_runs(lambda some: lengths(flat(some) - flat(fifth[some])), places)
+    places, fifth = np.arange(near.n), near.graph[:, near.graph.shape[1] // 4].astype(np.intp)
+    apart = in_runs(lambda some: lengths(np.subtract(flat(some), flat(fifth[some]))), places)
     noise = outlying_rows(apart, labels)
-    if wanted.count is not None:
-        labels = levels.with_count(near, coordinates, labels, wanted.count, communities, team)
+    if wanted.n_clusters is not None:
+        labels = levels.with_count(near, coordinates, labels, wanted.n_clusters, communities, team)
     coarser = levels.coarser_levels(near, coordinates, labels, team)
     finer = levels.finer_levels(
         communities, labels, resolution, levels.MOST_LEVELS - 1 - len(coarser)
@@ -156,7 +157,7 @@ def _of_communities(
     noise = _final_noise(near, labels, noise, wanted)
     if (sphere := view["sphere"]) is not None:
         # The lowest row on the sphere is the farthest from the middle.
-        lowest = np.where(noise, np.inf, points[near.rows, -1]).argmin(keepdims=True)
+        lowest = np.where(noise, np.inf, points[near.rows, -1]).argmin(axis=0, keepdims=True)
         view["sphere"] = *sphere[:2], 2 * float(lengths(flat(lowest))[0] * (not noise.all()))
     radii = landscape.smoothed(near.lengths[:, -1].copy(), near.graph, near.graph.shape[1] // 4, 1)
     return _by_row(
@@ -183,7 +184,7 @@ def _on_scale_of(near: Neighbourhoods, points: Floats) -> Floats:
 
 def _final_noise(near: Neighbourhoods, labels: Indices, noise: Mask, wanted: Wanted) -> Mask:
     sizes = sums_by(labels, near.weights * ~noise)
-    if wanted.count is None:
+    if wanted.n_clusters is None:
         return noise | (sizes < wanted.least)[labels]
     return noise & (sizes > 0)[labels]  # Each of the clusters asked for must keep a row.
 

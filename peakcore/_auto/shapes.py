@@ -6,11 +6,10 @@ import numpy as np
 
 from peakcore._auto import landscape, tuning
 from peakcore._auto.agglomeration import ShapeAgglomeration
-from peakcore._base.grouping import packed
 from peakcore._auto.neighbourhoods import Neighbourhoods
 from peakcore._auto.profiles import Profiles
 from peakcore._auto.view import SHAPE_AXES
-from peakcore._base.grouping import medians_by, members_of, sums_by
+from peakcore._base.grouping import medians_by, members_of, packed, sums_by
 from peakcore._base.samples import thinned
 from peakcore._base.team import Team
 from peakcore._base.types import Floats, Indices, Mask
@@ -82,7 +81,9 @@ def _profiles(
     columns = np.column_stack(
         [coordinates, density.raw[rows], near.weights[rows] / density.most_weight]
     )
-    return Profiles(columns, near.n, is_projection, least / density.most_weight, density.rows_in_radius)
+    return Profiles(
+        columns, near.n, is_projection, least / density.most_weight, density.rows_in_radius
+    )
 
 
 def _joined(
@@ -102,7 +103,9 @@ def _joined(
     if points.shape[1] <= SHAPE_AXES:
         profiles = _profiles(near, density, points.take(order, axis=0), order, False, least)
     dimension = min(points.shape[1], SHAPE_AXES)
-    joining.judge_by(profiles, np.append(0, sizes.cumsum()), graph.shape[1], density.rows_in_radius, dimension)
+    joining.judge_by(
+        profiles, np.append(0, sizes.cumsum()), graph.shape[1], density.rows_in_radius, dimension
+    )
     roots = joining.run(least)[0].repeat(sizes)
     joining.recut(roots)
     labels = np.empty_like(atoms)

@@ -66,7 +66,9 @@ def lifted(points: Floats, middle: Floats, height: float, team: Team) -> Floats:
 
 def lowered(points: Matrix, height: float) -> Floats:
     """The reverse of `lifted`, about the middle."""
-    return np.asarray(points[:, :-1] * (height / points[:, -1:].astype(float).clip(1e-140 * height)))
+    return np.asarray(
+        points[:, :-1] * (height / points[:, -1:].astype(float).clip(1e-140 * height))
+    )
 
 
 def informative_axes(points: Floats, team: Team) -> tuple[Floats, Floats] | None:

@@ -39,13 +39,15 @@ def forced(**paths):
     global always_share
     if unknown := set(paths) - set(PATHS):
         raise ValueError(f"no such paths: {unknown}")
+    before = FORCED.copy()
     FORCED.update(paths)
     always_share = FORCED.get("threads", False)
     try:
         yield
     finally:
         FORCED.clear()
-        always_share = False
+        FORCED.update(before)
+        always_share = FORCED.get("threads", False)
 
 
 # Threads
@@ -125,6 +127,11 @@ cpdef bint matrix_pays(double n_passes, double pair, double exact) noexcept nogi
 cpdef double neighbor_search(double n, double d, double n_kept, double pair) noexcept nogil:
     """For each of n rows among all. A tree stops pruning at a dozen columns or so."""
     return n * (20 * n_kept + min(n, 100 * 2.0 ** min(d, 40)) * pair)
+
+
+def shortlisting(double n_wanted):
+    """For one query."""
+    return 2000 + 300 * n_wanted
 
 
 cpdef double nearest_by_scan(double n, double k, double d) noexcept nogil:

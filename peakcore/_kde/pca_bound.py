@@ -23,7 +23,9 @@ WIDTHS = (3, 7, 15, 23, 31, 63, 127)
 MOST_SHARE = 0.85
 
 
-def useful_pca_bound(kde: WeightedKDE, dense_cost: float, is_rough: bool, team: Team) -> WeightedKDE | None:
+def useful_pca_bound(
+    kde: WeightedKDE, dense_cost: float, is_rough: bool, team: Team
+) -> WeightedKDE | None:
     """The projection that saves most, by a trial on a sample, or None if none saves enough.
     If the first bounds are `is_rough` ones, from integers, they take half the time."""
     large = kde.d >= LEAST_COLUMNS and kde.n >= LEAST_ROWS

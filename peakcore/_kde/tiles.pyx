@@ -18,7 +18,9 @@ from peakcore._metrics.panels cimport Panels, packed_at
 from peakcore._metrics.screening cimport bounding_screen, close_screen, margin, screen_panels
 from peakcore._neighbors.traversal cimport Traversal
 from peakcore._neighbors.tree cimport Tree
-from peakcore._simd.dispatch cimport F32_LINE, F64_LINE, GRAIN, MAX_LEAF, KernelTile, Screen, kernels
+from peakcore._simd.dispatch cimport (
+    F32_LINE, F64_LINE, GRAIN, MAX_LEAF, KernelTile, Screen, kernels,
+)
 
 from peakcore._base.samples import thinned, typical_row
 from peakcore._neighbors.search import nearest_rows
@@ -160,6 +162,11 @@ cdef class Tiles:
             self.screen = close_screen(&self.origin[0], &self.scale[0], kde.d)
         else:
             self.screen = bounding_screen(&self.origin[0], &self.scale[0], kde.d, single)
+
+    def take_chances(self):
+        """Allow for roundings that partly cancel, as they do, instead of for the worst case."""
+        self.screen.shrink = 1 - margin(<Py_ssize_t>sqrt(self.kde.d), self.single) / 2
+        return self
 
     cdef norms_of(self, points, Team team):
         return nearest_rows(points, np.asarray(self.origin)[None], np.asarray(self.scale), team)[1]

@@ -10,13 +10,13 @@ from peakcore._base.order import count_distinct, sort_rows
 from peakcore._base.rows import gather
 from peakcore._base.samples import distinct_rows, even_offsets, present_rows, thinned
 from peakcore._base.types import Floats, Indices, Matrix
-from peakcore._kmeans.top_down import divided
 from peakcore._kmeans.coreset import coreset
 from peakcore._kmeans.driver import KMeansProblem, LloydRun, LloydSteps, Members
 from peakcore._kmeans.lloyd import Lloyd
 from peakcore._kmeans.means import inertia
 from peakcore._kmeans.peak_start import peak_starts
 from peakcore._kmeans.polishing import polished
+from peakcore._kmeans.top_down import divided
 from peakcore._metrics.space import Space
 from peakcore._metrics.traits import SQUARED
 from peakcore._neighbors.batch_seeding import batches_pay, plus_plus_in_batches
@@ -56,7 +56,7 @@ class InMemoryKMeans(KMeansProblem):
             return gather(self.X, rng.choice(len(self.X), k, replace=False, p=shares), self.team)
 
         def plus_plus_rows() -> Floats:
-            if batches_pay(*self.X.shape, k):
+            if batches_pay(len(self.X), self.X.shape[1], k):
                 rows = plus_plus_in_batches(self.X, self.weights, k, rng, self.team)
             else:
                 rows = plus_plus(Space(self.X, SQUARED), self.weights, k, rng, self.team)

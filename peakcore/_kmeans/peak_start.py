@@ -24,7 +24,8 @@ def peak_starts(
     rows, weights = distinct_rows(X, weights, team)
     spaced = np.arange(k) * len(rows) // k
     landmarks = gather(X, rows[spaced], team)
-    labels, squares = (each[rows] for each in nearest_rows(X, landmarks, None, team))
+    labels, squares = nearest_rows(X, landmarks, None, team)
+    labels, squares = labels[rows], squares[rows]
     if len(rows) > (size := SAMPLE_ROWS + SAMPLE_ROWS_A_CLUSTER * k):
         places, shares = coreset(labels, squares, weights, even_offsets(size))
         # The landmarks join it, since heavy rows could leave it fewer than k distinct ones.

@@ -75,4 +75,4 @@ def _split(
 def _apportioned(errors: Floats, k: int) -> Indices:
     """One centre each, and the rest in proportion to the errors."""
     shares = errors.cumsum() / errors.sum() if errors.any() else np.ones(len(errors))
-    return 1 + np.diff(np.rint(shares * (k - len(errors))).astype(np.intp), prepend=0)
+    return np.diff(np.rint(shares * (k - len(errors))), prepend=0).astype(np.intp) + 1

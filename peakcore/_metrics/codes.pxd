@@ -7,7 +7,7 @@
 # The product of two codes is exact. From it, |ẑ - ẑ'|² takes a few float32 operations, which err by
 # under 8uN, where u is the unit roundoff and N = |ẑ|² + |ẑ'|². Each norm is shrunk by 16u, so the
 # computed square L is a lower bound. With N ≤ 3 |ẑ|² + 2 |ẑ - ẑ'|², the true square is at most
-# (L + 72u |ẑ|²) / (1 - 48u). The errors hold 6u |z| more, for the rounding of the bounds themselves.
+# (L + 72u |ẑ|²) / (1 - 48u). The errors hold 6u |z| more, for the bounds' own rounding.
 
 from libc.math cimport sqrt, sqrtf
 

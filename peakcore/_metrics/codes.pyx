@@ -82,19 +82,31 @@ cdef class Encoding(Job):
                            scratch)
 
 
-def bytes_pay(queries, targets, Centring centring, double n_met, double n_wanted, Team team):
-    """Whether bytes leave so few close calls as to beat shorts, by a trial on a sample. Each query
-    meets `n_met` of the targets, and wants its `n_wanted` nearest."""
-    d = queries.shape[1]
-    if not kernels.fast_bytes:
-        return costs.prefers("bytes", False)
-    queries, some = (gather(rows, thinned_places(len(rows), most), team)
-                     for rows, most in ((queries, TRIED_QUERIES), (targets, TRIED_TARGETS)))
-    with np.errstate(all="ignore"):
-        lengths = np.sqrt(pairwise(queries, Space(some, SQUARED), team))
-        lengths[lengths == 0] = np.inf
-        steps = np.abs(queries - centring.origin).max(axis=1) / (127 if kernels.vnni else 85)
-        # Rounding errors are uniform, and a close call lies within four of their lengths.
-        close = lengths <= (lengths.min(axis=1) + 4 * np.sqrt(d / 12) * steps)[:, None]
-    n_close = n_wanted * (close.sum(axis=1).mean() - 1)
-    return costs.prefers("bytes", n_close * costs.row_sums(1, d) < n_met * costs.coded_pair(d))
+class Trial:
+    """What close calls would cost in each precision, from a sample. Each query meets `n_met` of the
+    targets, and wants its `n_wanted` nearest."""
+
+    def __init__(self, queries, targets, double n_met, double n_wanted, Team team):
+        self.centring = centring = Centring(targets)
+        queries, some = (gather(rows, thinned_places(len(rows), most), team)
+                         for rows, most in ((queries, TRIED_QUERIES), (targets, TRIED_TARGETS)))
+        squares, d = pairwise(queries, Space(some, SQUARED), team), queries.shape[1]
+        squares[squares == 0] = np.inf
+        nearest = np.sqrt(squares.min(axis=1))
+        self.usual_square = float(np.median(nearest)) ** 2
+        offsets = np.abs(queries - (<Centring>centring).origin)
+        norms = np.einsum("ij,ij->i", offsets, offsets)
+
+        def burden(steps):
+            """As a share of the products' time. Rounding errors are uniform, and a close call lies
+            within four of their lengths."""
+            limits = (nearest + 4 * np.sqrt(d / 12) * steps) ** 2 + upper_slack() * norms
+            n_close = ((squares <= limits[:, None]).sum(axis=1).mean() - 1) * max(
+                n_wanted, n_met / len(some))
+            return n_close * costs.row_sums(1, d) / (n_met * costs.coded_pair(d))
+
+        with np.errstate(all="ignore"):
+            in_bytes = burden(offsets.max(axis=1) / (127 if kernels.vnni else 85))
+            in_shorts = burden(np.sqrt(norms) / 32000)
+        self.bytes_pay = costs.prefers("bytes", kernels.fast_bytes and in_bytes < 1)
+        self.shorts_pay = in_shorts < 4

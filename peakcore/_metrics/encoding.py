@@ -149,7 +149,13 @@ def _encode_matrix(X: object, sample_weight: object, team: Team) -> Encoded:
 
 
 def _encode_numbers(
-    X: object, Y: object, metric: Metric | None, sample_weight: object, scale: object, widen: bool, team: Team
+    X: object,
+    Y: object,
+    metric: Metric | None,
+    sample_weight: object,
+    scale: object,
+    widen: bool,
+    team: Team,
 ) -> Encoded:
     traits = traits_of(metric or "euclidean")
     data = read(X, team, shift=traits.to_points is None or scale is not None)

@@ -38,12 +38,15 @@ class Frame(NamedTuple):
     def observations(self, records: Records, weights: Floats | None, team: Team) -> Observations:
         numbers = self.standardized(records.numbers, team)
         if records.are_complete_numbers:
-            return Observations(numbers, np.empty((len(numbers), 0), np.intc), 0, weights, False, team)
+            return Observations(
+                numbers, np.empty((len(numbers), 0), np.intc), 0, weights, False, team
+            )
         starts = level_starts(records)
         codes = np.nan_to_num(records.categories + starts[:-1], nan=starts[-1]).astype(
             np.intc, order="C"
         )
-        return Observations(numbers, codes, starts[-1], weights, np.isnan(numbers).any(), team)
+        has_gaps = bool(np.isnan(numbers).any())
+        return Observations(numbers, codes, starts[-1], weights, has_gaps, team)
 
     def log_volumes(self, data: Observations) -> Floats | float:
         """What standardising adds to each row's log density."""

@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 from peakcore._base import costs
 from peakcore._base.grouping import packed
 from peakcore._base.rows import gather, means_by
-from peakcore._base.samples import thinned_places
+from peakcore._base.samples import thinned, thinned_places
 from peakcore._base.team import Team
 from peakcore._base.types import Floats, Indices, Matrix
-from peakcore._metrics.codes import MOST_COLUMNS
+from peakcore._metrics.codes import MOST_COLUMNS, TRIED_QUERIES, TRIED_TARGETS, Trial
 from peakcore._metrics.space import Space
 from peakcore._neighbors.halving import halving_order
 from peakcore._neighbors.probing import probe, with_reverse_edges
@@ -64,12 +64,17 @@ class InvertedFile:
         members = self.rows[cells.argsort(kind="stable")]
         members = np.insert(members, sizes.cumsum().repeat(padding), -1)
         own = names[order] if queries is self.space else np.full(len(order), -1, np.intc)
+        # From the lists, so that the screen is as free of the rows' order as they are.
+        some = queries.points[thinned(order, TRIED_QUERIES)]
+        trial = Trial(
+            some, self.space.points[thinned(self.rows, TRIED_TARGETS)], n_met, k, self.team
+        )
         lists = Shortlists(
             Side(queries.reduced(), order, own),
             Side(self.space.reduced(), members, names[members]),
             k,
             math.inf,
-            n_met,
+            trial,
             self.team,
         )
         lists.take_chances()
@@ -77,7 +82,11 @@ class InvertedFile:
         probe(lists, self.centers, np.append(0, (sizes + padding).cumsum()), n_probes, self.team)
         found, distances = lists.names, lists.distances
         del lists
-        return with_reverse_edges(own, found, distances) if queries is self.space else (found, distances)
+        return (
+            with_reverse_edges(own, found, distances)
+            if queries is self.space
+            else (found, distances)
+        )
 
 
 def _cell_centers(X: Matrix, rows: Indices, count: int, team: Team) -> Floats:

@@ -14,13 +14,13 @@ from peakcore._base.matrix cimport (
     MatrixView, ceil_div, copy_row, lowest_bit, prefetch_row, round_up, view_of,
 )
 from peakcore._base.team cimport Job, Team
-from peakcore._metrics.codes cimport Centring, CodedRows, code_hits, length_above, square_limit
+from peakcore._metrics.codes cimport CodedRows, code_hits, length_above, square_limit
 from peakcore._metrics.space cimport squared_error
 from peakcore._simd.dispatch cimport GRAIN, MAX_LEAF
 
 from peakcore._base.rows import gather
 from peakcore._base.samples import stratified_sample, thinned
-from peakcore._metrics.codes import MOST_COLUMNS, bytes_pay
+from peakcore._metrics.codes import MOST_COLUMNS, Trial
 
 cdef enum:
     TRIALS_A_BLOCK = 120
@@ -50,10 +50,9 @@ cdef class Covering(Job):
     cdef double[::1] squares
 
     def __init__(self, X, Py_ssize_t k, Team team):
-        centring = Centring(X)
-        as_bytes = bytes_pay(X, thinned(X, k).copy(), centring, k, log(k), team)
+        trial = Trial(X, thinned(X, k).copy(), k, log(k), team)
         self.points, self.X, self.team = X, view_of(X), team
-        self.rows = CodedRows(centring, len(X), as_bytes, False).fill(X, None, team)
+        self.rows = CodedRows(trial.centring, len(X), trial.bytes_pay, False).fill(X, None, team)
         self.squares = self.closest = np.full(len(X), INFINITY)
 
     def add(self, picks):

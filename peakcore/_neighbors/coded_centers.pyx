@@ -8,7 +8,7 @@ from peakcore._base cimport costs
 from peakcore._base.matrix cimport MatrixView, ceil_div, lowest_bit, prefetch_row, round_up
 from peakcore._base.team cimport Team
 from peakcore._metrics.codes cimport (
-    Centring, CodedRows, code_hits, codes_in, encode_row, least, length_above, lower_length,
+    CodedRows, code_hits, codes_in, encode_row, least, length_above, lower_length,
     square_limit, two_least_codes, upper_slack,
 )
 from peakcore._metrics.space cimport ordered_square, squared_error
@@ -17,14 +17,14 @@ from peakcore._neighbors.centers cimport (
 )
 from peakcore._simd.dispatch cimport GRAIN, kernels
 
-from peakcore._metrics.codes import MOST_COLUMNS, bytes_pay
+from peakcore._metrics.codes import MOST_COLUMNS, Trial
 
 # Sums in two orders differ by less than this share.
 cdef double CLOSE = 1e-10
 
 
 def integers_pay(Py_ssize_t n, Py_ssize_t k, Py_ssize_t d):
-    """Rounding a row costs as much as a few dozen centres do, and the trial as much as many rows."""
+    """Rounding a row costs as much as dozens of centres do, and the trial as much as many rows."""
     return d <= MOST_COLUMNS and costs.prefers(
         "integers", kernels.fast_bytes and d >= 32 and k > 48 and n >= 2000 and n * k * d > 1e8)
 
@@ -37,10 +37,10 @@ cdef class CodedCenters(CenterScreen):
     cdef float[::1] row
 
     def __init__(self, X, centers, members, Py_ssize_t width, Team team):
-        CenterScreen.__init__(self, Centring(centers), members, width)
-        as_bytes = bytes_pay(X, centers, self.centring, self.k, 1, team)
+        trial = Trial(X, centers, len(centers), 1, team)
+        CenterScreen.__init__(self, trial.centring, members, width)
         self.centers, self.slack, self.stretch = centers, upper_slack(), 1 + upper_slack()
-        self.coded = CodedRows(self.centring, self.n_groups * width, as_bytes, True)
+        self.coded = CodedRows(self.centring, self.n_groups * width, trial.bytes_pay, True)
         self.coded.fill(centers, members, team)
         self.row = np.empty(self.coded.scratch_bytes // 4, np.float32)
         self.refresh()

@@ -10,7 +10,7 @@ from peakcore._neighbors.index cimport Index
 from peakcore._neighbors.pairs cimport PairSearch
 from peakcore._neighbors.shortlists cimport insert
 
-from peakcore._neighbors.sweep import sweep, sweep_pays
+from peakcore._neighbors.sweep import sweep
 
 
 cdef class Nearest(PairSearch):
@@ -47,8 +47,9 @@ def nearest_neighbors(Index index, Py_ssize_t k, Team team, double within=INFINI
 def nearest_named(Index queries, query_names, Index targets, target_names, Py_ssize_t k, Team team,
                   double within=INFINITY):
     """The same for places with names of their own: the names of each query's nearest targets."""
-    if sweep_pays(queries, targets, k):
-        return sweep(queries, query_names, targets, target_names, k, team, within)
+    trial = targets.integer_trial(queries, k, team) if 16 * k < targets.n else None
+    if trial is not None and trial.shorts_pay:
+        return sweep(queries, query_names, targets, target_names, k, within, trial, team)
     cdef Nearest job = Nearest()
     job.distances = distances = np.empty((queries.n, k))
     job.places = names = np.empty((queries.n, k), np.intc)

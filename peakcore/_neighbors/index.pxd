@@ -1,3 +1,5 @@
+from peakcore._base.team cimport Team
+from peakcore._metrics.codes cimport CodedRows
 from peakcore._metrics.space cimport Space
 from peakcore._neighbors.tree cimport Tree
 
@@ -12,7 +14,10 @@ cdef class Index:
     cdef readonly bint boxed
     # What the bounds need.
     cdef Py_ssize_t scratch_bytes
+    cdef CodedRows coded
+    cdef bint is_tried
 
+    cdef CodedRows codes_for(self, Index queries, Team team)
     # On the reduced distances between a box and a node.
     cdef double lower_bound(self, const double* lo, const double* hi, Py_ssize_t node,
                             double* scratch) noexcept nogil

@@ -7,9 +7,18 @@ from libc.math cimport INFINITY
 from peakcore._base cimport costs
 from peakcore._base.matrix cimport ceil_div
 from peakcore._base.team cimport Team
+from peakcore._metrics.codes cimport CodedRows
 from peakcore._metrics.space cimport BOUND, Space
 from peakcore._neighbors.tree cimport Tree
-from peakcore._simd.dispatch cimport GRAIN, SQUARES
+from peakcore._simd.dispatch cimport GRAIN, SQUARES, kernels
+
+from peakcore._base.costs import shortlisting
+from peakcore._base.samples import thinned_places
+from peakcore._metrics.codes import MOST_COLUMNS, Trial
+
+cdef enum:
+    LEAST_CODED_COLUMNS = 12
+    LEAST_CODED_QUERIES = 1000
 
 # Bounds are rounded differently from distances, and must not hide a tie.
 cdef double SLACK = 1e-12
@@ -33,6 +42,43 @@ cdef class Index:
         """An index of some of the places, and which place each of its own is."""
         cdef Index part = Index(self.space.take(places, team), team)
         return part, places[part.order]
+
+    def integer_trial(self, Index queries, double n_wanted, Team team):
+        """None where integers cannot pay."""
+        d = self.space.d
+        if not self.space.screens or d > MOST_COLUMNS or self.leaf_size not in (32, GRAIN):
+            return None
+        # Shortlists spend time on each query, which only many pairs in tiles make up for.
+        least_met = shortlisting(n_wanted) / self.space.pair_cost(BOUND)
+        is_large = d >= LEAST_CODED_COLUMNS and queries.n >= LEAST_CODED_QUERIES
+        if not costs.prefers("integers", kernels.fast_bytes and is_large and self.n > least_met):
+            return None
+        trial = Trial(queries.space.points, self.space.points, self.n, n_wanted, team)
+        n_met = self.n * self.share_within(queries, trial.usual_square)
+        return trial if costs.prefers("integers", n_met > least_met) else None
+
+    def share_within(self, Index queries, double reach):
+        """Of the leaves, that a leaf of queries cannot rule out."""
+        cdef Py_ssize_t a, b, count = 0
+        cdef const Py_ssize_t[::1] own = queries.some_leaves(16), others = self.some_leaves(128)
+        for a in own:
+            for b in others:
+                count += self.tree.gap_to_box(b, &queries.tree.lo[a, 0],
+                                              &queries.tree.hi[a, 0]) <= reach
+        return count / (<double>own.shape[0] * others.shape[0])
+
+    def some_leaves(self, Py_ssize_t most):
+        stops = np.asarray(self.tree.stop)[self.tree.first_leaf:]
+        return self.tree.first_leaf + stops.searchsorted(thinned_places(self.n, most), "right")
+
+    cdef CodedRows codes_for(self, Index queries, Team team):
+        """The rows in bytes, or None if those do not pay. The first queries decide."""
+        if not self.is_tried and costs.prefers("integers", self.space.d >= 4 * LEAST_CODED_COLUMNS):
+            self.is_tried, trial = True, self.integer_trial(queries, 1, team)
+            if trial is not None and trial.bytes_pay:
+                self.coded = CodedRows(trial.centring, self.n, True, False)
+                self.coded.fill(self.space.points, None, team)
+        return self.coded
 
     def search_cost(self, double n_kept):
         """For every row to be a query that keeps this many others."""

@@ -1,9 +1,10 @@
 from peakcore._base.team cimport Team
+from peakcore._metrics.codes cimport CodedRows
 from peakcore._metrics.space cimport Probe
 from peakcore._neighbors.index cimport Index
 from peakcore._neighbors.traversal cimport MOST_LEVELS, Traversal
 from peakcore._neighbors.tree cimport Tree
-from peakcore._simd.dispatch cimport GRAIN
+from peakcore._simd.dispatch cimport GRAIN, Codes
 
 # One leaf of queries, on its way through the targets' tree. All distances are reduced ones.
 cdef struct QueryLeaf:
@@ -16,12 +17,14 @@ cdef struct QueryLeaf:
     double bounds[MOST_LEVELS][2]  # to the left and the right child, at each level of the path
     double* scratch
     Probe probe
+    Codes codes
 
 
 cdef class PairSearch(Traversal):
     cdef Index queries, targets
     cdef Tree tree  # the targets'
     cdef Team team
+    cdef CodedRows coded  # the targets, or None
 
     cdef int run(self, Index queries, Index targets, double n_kept, Team team) except -1
 
@@ -36,5 +39,8 @@ cdef class PairSearch(Traversal):
     cdef void strip_base_case(self, QueryLeaf* queries, Py_ssize_t start, int count,
                               const unsigned long long* hits) noexcept nogil
 
+    cdef void aim(self, QueryLeaf* queries) noexcept nogil
+    cdef void screen_codes(self, QueryLeaf* queries, Py_ssize_t start, int count,
+                           unsigned long long* hits) noexcept nogil
     cdef void confirm(self, QueryLeaf* queries, Py_ssize_t start, int count,
                       unsigned long long* hits) noexcept nogil

@@ -2,9 +2,10 @@
 
 from libc.math cimport INFINITY
 
-from peakcore._base.matrix cimport lowest_bit
+from peakcore._base.matrix cimport lowest_bit, round_up
 from peakcore._base.team cimport Team
-from peakcore._metrics.space cimport BOUND, EXACT, STRIP
+from peakcore._metrics.codes cimport code_hits, codes_in, encode_row, length_above, square_limit
+from peakcore._metrics.space cimport BOUND, EXACT, STRIP, squared_error
 from peakcore._neighbors.index cimport Index
 from peakcore._neighbors.traversal cimport Traversal, level_of
 from peakcore._simd.dispatch cimport GRAIN, kernels
@@ -22,6 +23,10 @@ cdef class PairSearch(Traversal):
         self.queries, self.targets, self.tree, self.team = queries, targets, targets.tree, team
         self.first_leaf = self.tree.first_leaf
         self.scratch_bytes = targets.space.probe_bytes(GRAIN) + targets.scratch_bytes
+        self.coded = targets.codes_for(queries, team)
+        if self.coded is not None:
+            self.scratch_bytes += self.coded.scratch_bytes + 64 + 4 * GRAIN * (
+                self.coded.codes.depth + 4)
         return team.run(self, queries.tree.first_leaf + 1,
                         targets.search_cost(n_kept) * queries.n / targets.n)
 
@@ -71,19 +76,61 @@ cdef class PairSearch(Traversal):
         cdef Py_ssize_t start, stop = self.tree.stop[leaf]
         cdef int i, count
         if not queries.probe.count:
-            queries.probe = self.queries.space.probe(
-                NULL, queries.first, queries.count,
-                BOUND if self.targets.n >= LEAST_SCREENED else EXACT, <char*>queries.probe.out)
+            self.aim(queries)
         for start from self.tree.start[leaf] <= start < stop by STRIP:
             count = min(STRIP, stop - start)
-            self.targets.space.strip(&queries.probe, NULL, start, count)
-            kernels.within(queries.probe.out, count, queries.probe.width, queries.limits, hits)
-            if queries.probe.precision != EXACT:
+            if self.coded is not None:
+                self.screen_codes(queries, start, count, hits)
+            else:
+                self.targets.space.strip(&queries.probe, NULL, start, count)
+                kernels.within(queries.probe.out, count, queries.probe.width, queries.limits, hits)
+            if self.coded is not None or queries.probe.precision != EXACT:
                 self.confirm(queries, start, count, hits)
             self.strip_base_case(queries, start, count, hits)
         queries.reach = -1
         for i in range(queries.count):
             queries.reach = max(queries.reach, queries.limits[i])
+
+    cdef void aim(self, QueryLeaf* queries) noexcept nogil:
+        cdef bint bounds = self.targets.n >= LEAST_SCREENED and self.coded is None
+        queries.probe = self.queries.space.probe(
+            NULL, queries.first, queries.count, BOUND if bounds else EXACT,
+            <char*>queries.probe.out)
+        if self.coded is None:
+            return
+        cdef Py_ssize_t i, d = self.targets.space.d
+        queries.codes = codes_in(<char*>queries.scratch + round_up(self.targets.scratch_bytes, 64),
+                                 GRAIN, d, True, True)
+        for i in range(GRAIN):
+            encode_row(&self.coded.centring.screen, &self.queries.space.X,
+                       queries.first + min(i, queries.count - 1), &queries.codes, i,
+                       queries.codes.words + GRAIN * queries.codes.depth)
+
+    cdef void screen_codes(self, QueryLeaf* queries, Py_ssize_t start, int count,
+                           unsigned long long* hits) noexcept nogil:
+        """Leave hits only for the rows that are within some query's limit, but for rounding."""
+        cdef int[STRIP] rows
+        cdef float[STRIP] no_limits
+        cdef float[GRAIN] limits
+        cdef float[STRIP * GRAIN] squares
+        cdef float error = self.coded.largest_error(start, count)
+        cdef int i, j
+        for i in range(count):
+            rows[i], no_limits[i] = start + i, -INFINITY
+        for j in range(GRAIN):
+            limits[j] = -INFINITY if queries.limits[j] < 0 else square_limit(
+                length_above(queries.limits[j], self.coded.centring.unit),
+                error + queries.codes.errors[j])
+        code_hits(&self.coded.codes, rows, count, &queries.codes, 0, GRAIN, no_limits, limits,
+                  squares, hits)
+        for i in range(count):
+            while hits[i]:
+                j = lowest_bit(hits[i])
+                if (1 - 1e-10) * squared_error(&self.queries.space.X, queries.first + j,
+                                               self.targets.space.row(start + i)
+                                               ) <= queries.limits[j]:
+                    break
+                hits[i] &= hits[i] - 1
 
     cdef void confirm(self, QueryLeaf* queries, Py_ssize_t start, int count,
                       unsigned long long* hits) noexcept nogil:

@@ -74,7 +74,7 @@ def several_fitted(
 
 
 def nearest_several(
-    space: Space, among: Indices | None, k: int, team: Team, points: Floats | None = None
+    space: Space, among: Indices | None, k: int, team: Team, points: Matrix | None = None
 ) -> tuple[Indices, Floats]:
     """The k nearest of the rows `among`, for each of the points or else for each other row."""
     if points is not None and space.scale is not None and np.isnan(points).any():

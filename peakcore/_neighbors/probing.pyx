@@ -33,7 +33,8 @@ cdef class Probing(Job):
         desk.first, desk.n_pending = index * BLOCK, 0
         cdef Visit* visits = <Visit*>(desk.lists + BLOCK * self.lists.room)
         for i from 0 <= i < count by GRAIN:
-            self.rank_cells(&desk, desk.first + i, min(GRAIN, count - i), visits + i * self.n_probes)
+            self.rank_cells(&desk, desk.first + i, min(GRAIN, count - i),
+                            visits + i * self.n_probes)
         # The nearest cells come first, so that the limits fall early.
         while first < self.n_probes:
             stop = min(4 * first + 1, self.n_probes)
@@ -55,8 +56,8 @@ cdef class Probing(Job):
         for i in range(count * self.n_probes):
             visits[i] = Visit(3e38, -1)
         for first from 0 <= first < self.centers.n by GRAIN:
-            code_hits(&self.lists.rows.codes, rows, count, &self.centers.codes, first, GRAIN, limits,
-                      NULL, desk.squares, desk.hits)
+            code_hits(&self.lists.rows.codes, rows, count, &self.centers.codes, first, GRAIN,
+                      limits, NULL, desk.squares, desk.hits)
             for i in range(count):
                 ranked = visits + i * self.n_probes
                 while desk.hits[i]:

@@ -11,12 +11,9 @@ from libc.math cimport sqrt
 from peakcore._base.matrix cimport copy_row, lowest_bit, prefetch, prefetch_row, round_up
 from peakcore._base.team cimport Team
 from peakcore._metrics.codes cimport (
-    Centring, CodedRows, code_hits, length_above, lower_length, square_limit, upper_length,
+    CodedRows, code_hits, length_above, lower_length, square_limit, upper_length,
 )
 from peakcore._simd.dispatch cimport F64_LINE, GRAIN
-
-from peakcore._base.samples import thinned
-from peakcore._metrics.codes import TRIED_QUERIES, TRIED_TARGETS, bytes_pay
 
 cdef enum:
     MEASURED = 2 * F64_LINE  # candidates at a time
@@ -27,20 +24,15 @@ Side = NamedTuple("Side", [("space", object), ("rows", object), ("names", object
 
 
 cdef class Shortlists:
-    """A query never pairs with its own name, and meets about `n_met` targets.
+    """A query never pairs with its own name.
 
     A list starts with its k least upper bounds, in order, and the last of them is the limit."""
 
-    def __init__(self, queries, targets, Py_ssize_t k, double within, double n_met, Team team):
+    def __init__(self, queries, targets, Py_ssize_t k, double within, trial, Team team):
         self.queries, self.query_rows, self.query_names = queries
         self.targets, self.target_rows, self.target_names = targets
         cdef Py_ssize_t n = len(queries.rows)
-        # The screen is set up from places, so that it need not depend on the order of the rows.
-        some, others = (
-            side.space.points[thinned(side.rows[side.rows >= 0], most)]
-            for side, most in ((queries, TRIED_QUERIES), (targets, TRIED_TARGETS)))
-        centring = Centring(others)
-        self.rows = CodedRows(centring, n, bytes_pay(some, others, centring, n_met, k, team), False)
+        self.rows = CodedRows(trial.centring, n, trial.bytes_pay, False)
         self.rows.fill(queries.space.points, queries.rows, team)
         self.panels = self.rows.counterpart(len(targets.rows))
         self.panels.fill(targets.space.points, targets.rows, team)

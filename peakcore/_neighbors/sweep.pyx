@@ -7,26 +7,16 @@ from peakcore._base.team cimport Job, Team
 from peakcore._metrics.codes cimport largest
 from peakcore._neighbors.index cimport Index
 from peakcore._neighbors.shortlists cimport Candidate, Desk, Shortlists
-from peakcore._simd.dispatch cimport GRAIN, kernels
+from peakcore._simd.dispatch cimport GRAIN
 
-from peakcore._metrics.codes import MOST_COLUMNS
 from peakcore._neighbors.shortlists import Side
 
 cdef enum:
     # The leaves of two parts stay in the second cache.
     LEAVES_A_PART = 16
     LEAST_PARTS = 8
-    LEAST_COLUMNS = 12
     # In more, the box of a leaf is hardly smaller than that of its part.
     FEW_COLUMNS = 64
-
-
-def sweep_pays(Index queries, Index targets, Py_ssize_t k):
-    cdef Py_ssize_t d = targets.space.d
-    if not targets.space.screens or d > MOST_COLUMNS or targets.leaf_size not in (32, GRAIN):
-        return False
-    return costs.prefers("integers", kernels.fast_bytes and d >= LEAST_COLUMNS
-                         and min(queries.n, targets.n) >= 1000 and 16 * k < targets.n)
 
 
 cdef class Sweep(Job):
@@ -129,11 +119,11 @@ cdef class MutualSweep(Sweep):
             self.resolve(&desk, other)
 
 
-def sweep(Index queries, query_names, Index targets, target_names, Py_ssize_t k, Team team,
-          double within):
+def sweep(Index queries, query_names, Index targets, target_names, Py_ssize_t k, double within,
+          trial, Team team):
     """As `nearest_named`."""
     lists = Shortlists(Side(queries.source, queries.order, query_names),
-                       Side(targets.source, targets.order, target_names), k, within, targets.n, team)
+                       Side(targets.source, targets.order, target_names), k, within, trial, team)
     cdef Sweep job = (MutualSweep if queries is targets else Sweep)(lists, queries, targets, team)
     job.run()
     return lists.names, lists.distances

@@ -127,6 +127,7 @@ cdef class Tree(Job):
             self.split(node, self.paper_column(node, level) if self.by_paper
                        else self.widest_column(node))
         else:
+            self.split_dims[node], self.split_values[node] = 0, INFINITY
             self.start[2 * node + 1] = self.start[node]
             self.stop[2 * node + 1] = self.start[2 * node + 2] = self.stop[node]
             self.stop[2 * node + 2] = self.stop[node]

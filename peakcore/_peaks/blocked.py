@@ -30,12 +30,14 @@ from peakcore._peaks.driver import PeakProblem, Selection
 from peakcore._peaks.picking import Picks, Rules
 from peakcore._peaks.ptree import checked_depth
 from peakcore._peaks.radius import MOST_SAMPLE, ROWS_A_SAMPLE, sample_size
-from peakcore._peaks.refined import exact_is_as_cheap, hopeful, leaf_sample, resolving_depth
+from peakcore._peaks.refined import exact_is_as_cheap, leaf_sample, resolving_depth
 from peakcore._peaks.scaling import kernel_widths
 
 FIRST_SAMPLE = 4096
 # The sample that the leaves of `quick_mountain` are cut from.
 SAMPLE_ROWS, SAMPLE_VALUES = 1 << 17, 1 << 22
+# Each estimate takes a pass, so there is one, of a depth between these.
+DEPTHS = 11, 15
 # Among this many rows, its last rounds would move the centres by less than this many radii.
 CROWDED, SLACK = 1 << 22, 0.01
 
@@ -72,7 +74,7 @@ class BlockedPeaks(PeakProblem):
         depth = None if depth is None else checked_depth(depth, rows.n)
         size = max(min(SAMPLE_ROWS, SAMPLE_VALUES // rows.d), 2 ** (depth or 0))
         sample = WeightedKDE(*sample_by_position(rows, size), self.scale, team)
-        depth = resolving_depth(sample, team) if depth is None else depth
+        depth = int(np.clip(resolving_depth(sample, team), *DEPTHS)) if depth is None else depth
         leaves = leaf_sample(sample, depth, team)[1]
         short = exact_is_as_cheap(rows.n, depth)
         narrow = int(np.count_nonzero(self.scale)) <= MOST_COLUMNS
@@ -130,7 +132,8 @@ def _estimates(block: Block, scale: Floats, leaves: Sample, unit: float) -> Floa
     with block.team() as team:
         others = bounds_at(WeightedKDE(*leaves, scale, team), kde.points, team)
     others = np.maximum(others - unit * (locate(kde.points, leaves[0]) % 2), 0)
-    return hopeful(kde.weights, others, unit)[kde.order]
+    # Each leaf adds between 0 and `unit`, so the variance is at most unit * others.
+    return (kde.weights + others + 0.5 * np.sqrt(unit) * np.sqrt(others + unit))[kde.order]
 
 
 def _farthest(block: Block, scale: Floats, centers: Floats) -> Entrants:

@@ -152,13 +152,6 @@ cdef class Picker:
         self.done |= self.revision.count == self.limit
         return blocked
 
-    def settle_for(self, Py_ssize_t site):
-        """Pick a site of exact potential, although some bounds may be above it."""
-        self.make_room()
-        self.winner.site = site
-        self.winner.leaf = np.searchsorted(self.revision.sites.edges, site, "right") - 1
-        self.take()
-
     def leading(self, Py_ssize_t count, int looseness):
         """Up to `count` of the highest eligible sites of this looseness, in order of position."""
         cdef Leaders search = Leaders(self.revision)

@@ -15,8 +15,8 @@ from peakcore._kde.weighted import WeightedKDE
 from peakcore._peaks.picker import Picker
 from peakcore._peaks.revision import TIE
 
-# How many sites are worth tightening at once, by looseness: exactly, and on the float32 tiles.
-LEAST_BATCH = {1: 2, 2: 64}
+# How many sites are worth tightening at once: exactly, and on the tiles.
+LEAST_EXACT, LEAST_BATCH = 2, 64
 MOST_BATCH = 4096
 # After this many centres, and at each doubling, the picking is checked for being dense: for centres
 # whose potential is under LONELY mean weights. It then goes on in rounds.
@@ -78,14 +78,14 @@ class Picking:
     ) -> None:
         self.kde, self.tighteners, self.team = kde, tighteners, team
         self.picker = Picker(kde, bounds, len(tighteners), rules, team)
-        self.batches, self.counts = dict(LEAST_BATCH), dict.fromkeys(LEAST_BATCH, -1)
+        self.batches, self.counts = [0] * (len(tighteners) + 1), [-1] * (len(tighteners) + 1)
 
-    def tighten(self, looseness: int, most: int = MOST_BATCH) -> Indices:
+    def tighten(self, looseness: int) -> Indices:
         """Tighten a batch of the leading sites of this looseness, and return them."""
         batch, gained = self.batches[looseness], self.picker.count - self.counts[looseness]
         # Batches grow while one centre needs several, or while most sites become centres.
         batch = 2 * batch if not gained or gained > max(1, batch // 4) else batch // 2
-        batch = max(min(batch, most), LEAST_BATCH[looseness])
+        batch = max(min(batch, MOST_BATCH), LEAST_BATCH if looseness > 1 else LEAST_EXACT)
         self.batches[looseness], self.counts[looseness] = batch, self.picker.count
         sites = self.picker.leading(batch, looseness)
         bounds = self.tighteners[-looseness](self.kde.points[self.kde.order[sites]], self.team)

@@ -1,36 +1,46 @@
-"""Quick mountain clustering, refined: estimate every potential, then sum the leaders exactly.
+"""Quick mountain clustering, refined: estimate every potential, and refine each that could win.
 
 The tree's order is cut into 2^depth leaves of equal weight, and one row of each stands for it.
 Unlike a leaf's mean, a row gives an estimate without bias in any number of columns. Raised by its
-likely error, the estimate takes the place of a proven bound, and a budget limits the exact sums.
+error bar, the estimate takes the place of a proven bound. A row that leads is estimated again from
+more leaves, until it falls behind or is summed in full.
 """
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
 from peakcore._base import costs
-from peakcore._base.samples import even_sample
+from peakcore._base.samples import even_sample, thinned
 from peakcore._base.team import Team
 from peakcore._base.types import Floats, Indices
-from peakcore._kde.paths import LOOSEST, Bounds
+from peakcore._kde.paths import LOOSEST, Bounds, Tightener
 from peakcore._kde.planner import Planner
 from peakcore._kde.tiles import Tiles
 from peakcore._kde.weighted import WeightedKDE
+from peakcore._neighbors.search import nearest_rows
 from peakcore._peaks.picking import Picking, Picks, Rules, pick
 
-LEAST_DEPTH, MOST_DEPTH = 11, 15
+LEAST_DEPTH, PILOT_DEPTH = 9, 10
 # The depth gives this many leaves under the highest potential that every fourth leaf shows.
 LEAVES_UNDER_THE_PEAK, EVERY = 50, 4
-# Rows summed against all others: each centre may use its own, and a third of what is left to share.
-SUMS_A_CENTRE, SUMS_TO_SHARE = 128, 4096
+# Each further estimate is from so many levels deeper.
+DEEPER = 2
+# Below so many rows, and so many for each leaf, estimates save nothing.
+LEAST_ROWS, ROWS_A_LEAF = 18_000, 8
+# So many rows are summed in full to measure the errors, and a bar is so many times their size.
+PROBES, STANDARD_ERRORS = 64, 3.0
+PILOT_PEAKS = 24
+# Errors at points D radii apart have a correlation of about exp(-DECORRELATION D²).
+DECORRELATION = 2.0
 
 
 def pick_from_estimates(
     kde: WeightedKDE, depth: int | None, rules: Rules, team: Team
 ) -> tuple[Picks, Indices, int]:
     """The centres, the points that were summed in full, and the depth."""
-    if depth is None and kde.n > 4 * SUMS_TO_SHARE:
+    if depth is None and kde.n > LEAST_ROWS:
         depth = resolving_depth(kde, team)
     depth = min(LEAST_DEPTH, kde.n.bit_length() - 1) if depth is None else depth
     start: Bounds | None = None
@@ -39,17 +49,14 @@ def pick_from_estimates(
         if (bounds := Planner(kde, tiles, team).upper_bounds()) is not None:
             start = bounds, [kde.potentials]
         else:
-            tiles = tiles if tiles.suit(LOOSEST, team) else Tiles(kde)
-            estimates = _hopeful_estimates(kde, depth, tiles.single, team)
-            picking = Picking(kde, estimates, [tiles.at, kde.potentials], rules, team)
-            summed = _pick_on_a_budget(picking)
-            return Picks(*picking.picker.chosen()), np.sort(kde.order[summed]), depth
+            tiles = tiles.take_chances() if tiles.suit(LOOSEST, team) else Tiles(kde)
+            return *_pick_by_refining(tiles, depth, rules, team), depth
     picks = pick(kde, rules, team, start)
     return picks, np.sort(picks.rows), depth
 
 
 def exact_is_as_cheap(n_rows: int, depth: int) -> bool:
-    return n_rows <= 3 * ((1 << depth) + SUMS_TO_SHARE)
+    return n_rows <= max(LEAST_ROWS, ROWS_A_LEAF << depth)
 
 
 def leaf_sample(kde: WeightedKDE, depth: int, team: Team) -> tuple[Indices, WeightedKDE]:
@@ -59,42 +66,58 @@ def leaf_sample(kde: WeightedKDE, depth: int, team: Team) -> tuple[Indices, Weig
 
 
 def resolving_depth(kde: WeightedKDE, team: Team) -> int:
-    sample = leaf_sample(kde, LEAST_DEPTH - 1, team)[1]
-    unit = kde.total_weight / 2 ** (LEAST_DEPTH - 1)
+    sample = leaf_sample(kde, PILOT_DEPTH, team)[1]
+    unit = kde.total_weight / 2 ** (PILOT_DEPTH)
     peak = (sample.potentials(sample.points[::EVERY].copy(), team) - sample.weights[::EVERY]).max()
-    wanted = LEAST_DEPTH - 1 + math.log2(LEAVES_UNDER_THE_PEAK / max(peak / unit, 1e-3))
-    return min(max(LEAST_DEPTH, math.ceil(wanted)), MOST_DEPTH, kde.n.bit_length() - 1)
+    wanted = PILOT_DEPTH + math.log2(LEAVES_UNDER_THE_PEAK / max(peak / unit, 1e-3))
+    return min(max(LEAST_DEPTH, math.ceil(wanted)), kde.n.bit_length() - 1)
 
 
-def _hopeful_estimates(kde: WeightedKDE, depth: int, single: bool, team: Team) -> Floats:
-    rows, sample = leaf_sample(kde, depth, team)
-    tiles, unit = Tiles(sample, single=single), kde.total_weight / 2**depth
-    team.expect(0.5, kde.n * sample.n * tiles.pair_cost())
-    others = tiles.at(kde.points, team)
-    others[rows] = np.maximum(others[rows] - sample.weights, 0)
-    return hopeful(kde.weights, others, unit)[kde.order]
+class Estimate:
+    """From the leaves of one depth. Each adds between 0 and `unit`, so the variance is at most unit
+    times the potential. Leaves of like rows vary far less, by a factor that probes show."""
+
+    def __init__(self, tiles: Tiles, depth: int, team: Team) -> None:
+        self.tiles = Tiles(leaf_sample(tiles.kde, depth, team)[1], single=tiles.single)
+        self.tiles.take_chances()
+        self.unit = tiles.kde.total_weight / 2**depth
+
+    def calibrate(self, probes: Floats, potentials: Floats, team: Team) -> None:
+        estimates = self.tiles.at(probes, team)
+        self.probes, self.errors = probes, estimates - potentials
+        self.factor = math.sqrt(np.mean((self.errors / self._deviations(estimates)) ** 2))
+
+    def bounds(self, points: Floats, team: Team) -> Floats:
+        """Close points share their error, so near a probe most of it is known."""
+        estimates = self.tiles.at(points, team)
+        nearest, squares = nearest_rows(points, self.probes, self.tiles.kde.scale, team)
+        correlations = np.exp(-DECORRELATION * squares)
+        bars = self.factor * self._deviations(estimates) * np.sqrt(1.001 - correlations**2)
+        return estimates - correlations * self.errors[nearest] + STANDARD_ERRORS * bars
+
+    def _deviations(self, estimates: Floats) -> Floats:
+        return np.sqrt(self.unit) * np.sqrt(estimates + self.unit)
 
 
-def hopeful(own: Floats, others: Floats, unit: float) -> Floats:
-    """Each leaf adds between 0 and `unit`, so the variance is at most unit * others."""
-    return own + others + 0.5 * np.sqrt(unit) * np.sqrt(others + unit)
-
-
-def _pick_on_a_budget(picking: Picking) -> Indices:
+def _pick_by_refining(tiles: Tiles, depth: int, rules: Rules, team: Team) -> tuple[Picks, Indices]:
+    kde = tiles.kde
+    depths = range(depth, max(kde.n.bit_length() - DEEPER, depth + 1), DEEPER)
+    first, *others = estimates = [Estimate(tiles, each, team) for each in depths]
+    # Only errors where potentials are high matter, and most those at the peaks.
+    some = kde.points[thinned(kde.order, 16 * PROBES)]
+    high = some[even_sample(np.sqrt(first.tiles.at(some, team)), PROBES - PILOT_PEAKS)[0]]
+    pilot = replace(rules, n_clusters=min(PILOT_PEAKS, first.tiles.kde.n))
+    probes = np.vstack([high, pick(first.tiles.kde, pilot, team).centers])
+    potentials = tiles.at(probes, team)
+    for estimate in estimates:
+        estimate.calibrate(probes, potentials, team)
+    team.expect(0.5, kde.n * 2**depth * tiles.pair_cost())
+    tighteners: list[Tightener] = [each.bounds for each in others]
+    tighteners += [tiles.at, kde.potentials]
+    picking = Picking(kde, first.bounds(kde.points, team)[kde.order], tighteners, rules, team)
     picker, summed = picking.picker, []
-    shared, allowed, count = SUMS_TO_SHARE, 0, -1
     while picker.advance():
-        if picker.count > count:
-            count, allowed = picker.count, SUMS_A_CENTRE + max(shared, 0) // 3
-        if picker.blocking == 1:
-            picking.tighten(1)
-        elif allowed > 0:
-            summed.append(picking.tighten(2, allowed))
-            allowed, shared = allowed - len(summed[-1]), shared - len(summed[-1])
-        else:
-            picking.tighten(1)
-            if len(best := picker.leading(1, 0)):
-                picker.settle_for(best[0])
-            elif not len(picker.leading(1, 1)):
-                break
-    return np.concatenate(summed)
+        sites = picking.tighten(looseness := picker.blocking)
+        if looseness == 2:
+            summed.append(sites)
+    return Picks(*picker.chosen()), np.sort(kde.order[np.concatenate(summed)])

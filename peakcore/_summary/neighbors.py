@@ -12,8 +12,8 @@ from peakcore._base.types import Floats, Indices
 from peakcore._inputs.arguments import flag, whole_number
 from peakcore._inputs.scales import Scale
 from peakcore._metrics.encoding import Encoded, encode, encode_like, sort_points
-from peakcore._neighbors.approximate import InvertedFile, approximation_pays
 from peakcore._metrics.metrics import Metric
+from peakcore._neighbors.approximate import InvertedFile, approximation_pays
 from peakcore._neighbors.predicting import nearest_several, several_fitted
 
 

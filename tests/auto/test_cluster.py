@@ -58,6 +58,12 @@ def test_counts(case):
     assert_counts(lambda X: pc.cluster(X).n_clusters, *COUNTS_OF_CLUSTER[case])
 
 
+def test_a_dense_crescent_beside_a_sparse_one(data_file):
+    X, y = np.load(data_file("battery/sipu_jain.npz")).values()
+    kept = [np.random.default_rng(seed).random(len(X)) < 0.8 for seed in range(20)]
+    assert sum(adjusted_rand_score(y[s], pc.cluster(X[s]).labels) > 0.9 for s in kept) >= 14
+
+
 def test_a_pile_and_a_stray():
     assert pc.cluster(np.append(np.zeros(300), 1e6)[:, None]).labels.tolist() == [0] * 300 + [-1]
 

@@ -13,9 +13,10 @@ from peakcore._base.team import Team
 from peakcore._kde.mesh import MeshTransform
 from peakcore._kde.paths import upper_bounds
 from peakcore._kde.pca_bound import pca_points
-from peakcore._kde.tiles import Tiles
+from peakcore._kde.tiles import IntegerTiles, Tiles
 from peakcore._peaks.in_memory import InMemoryPeaks
 from peakcore._peaks.picking import USUAL_RULES
+from peakcore._simd import dispatch
 
 radii = st.sampled_from([0.05, 0.3, 1.0, 3.0])
 
@@ -38,6 +39,17 @@ def test_float32_tiles_bound_from_above(level, X, radius, slack):
     assert (bounds >= P[kde.order]).all()
     assert (bounds <= 1.5 * (P[kde.order] + slack)).all()
     assert (tiles.at(kde.points, Team()) >= P).all()
+
+
+@given(samples(900), st.sampled_from([0.001, 0.05, 0.3, 1.0, 3.0]), st.booleans())
+def test_integer_tiles_bound_from_above(level, X, radius, vnni):
+    dispatch.use(level, vnni)
+    kde = kde_of(X, radius)
+    tiles, P = IntegerTiles(kde, Team()), truth(kde)
+    bounds = tiles.at_sites(1e-9, Team())
+    assert (bounds >= P[kde.order]).all()
+    assert (tiles.at(kde.points, Team()) >= P).all()
+    assert not tiles.are_close or np.median(bounds / P[kde.order]) < 1.1
 
 
 @given(

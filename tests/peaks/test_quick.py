@@ -50,11 +50,18 @@ def test_refined_agrees_with_exact_and_gives_true_heights(level):
     assert_allclose(quick.heights, revised, rtol=1e-10)
 
 
-def test_refined_keeps_to_its_budget_when_estimates_are_poor():
+@pytest.mark.parametrize("depth", [3, None])
+def test_refined_sums_more_rows_when_estimates_are_poor(depth):
     X = sample("uniform", 30_000, 6)
-    quick = pc.quick_mountain(X, 0.5, depth=3, n_clusters=8)
-    assert len(quick.candidates) <= 4096 + 8 * 200
-    assert (quick.heights > 0.5 * quick.heights[0]).all()
+    quick = pc.quick_mountain(X, 0.5, depth=depth, n_clusters=8)
+    assert_array_equal(quick.indices, pc.subtractive(X, 0.5, n_clusters=8).indices)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_refined_ranks_peaks_that_nearly_tie(seed):
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(24_000, 8)) + 3 * np.eye(8)[np.arange(24_000) % 6]
+    assert_array_equal(pc.quick_mountain(X, 0.5).indices, pc.subtractive(X, 0.5).indices)
 
 
 def test_refined_depends_on_neither_row_order_nor_threads():

@@ -64,6 +64,7 @@ def test_every_path_is_asked_about():
                     function(rows_for(function, 24, 600))
                     function(rows_for(function, 2, 600))
             pc.subtractive(CROWD, 0.3)
+            pc.kmeans(sample("uniform", 5000, 64), 32, max_iter=1)
     assert asked == set(costs.PATHS)
 
 

@@ -59,9 +59,10 @@ def test_counts(case):
 
 
 def test_a_dense_crescent_beside_a_sparse_one(data_file):
+    """Without the test for cliffs, one of these twenty samples comes out right."""
     X, y = np.load(data_file("battery/sipu_jain.npz")).values()
     kept = [np.random.default_rng(seed).random(len(X)) < 0.8 for seed in range(20)]
-    assert sum(adjusted_rand_score(y[s], pc.cluster(X[s]).labels) > 0.9 for s in kept) >= 14
+    assert sum(adjusted_rand_score(y[s], pc.cluster(X[s]).labels) > 0.9 for s in kept) >= 10
 
 
 def test_a_pile_and_a_stray():

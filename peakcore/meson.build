@@ -16,7 +16,7 @@ compiled = {
   '_auto': ['agglomeration', 'landscape', 'leiden', 'profiles'],
   '_base': ['costs', 'lookup', 'matrix', 'numbering', 'order', 'rows', 'team'],
   '_density': ['cells', 'cores', 'optics_order', 'steep_areas'],
-  '_hierarchy': ['dividing', 'lance_williams', 'matrices', 'medoids', 'merging', 'representatives', 'square'],
+  '_hierarchy': ['connected', 'dividing', 'forests', 'lance_williams', 'matrices', 'medoids', 'members', 'merging', 'representatives', 'square'],
   '_inputs': ['moments'],
   '_kde': ['mesh', 'sites', 'tiles', 'weighted'],
   '_kmeans': ['colouring', 'dense_transport', 'joins', 'lloyd', 'means', 'sparse_transport', 'transport'],

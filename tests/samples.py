@@ -7,6 +7,8 @@ import numpy as np
 from hypothesis import strategies as st
 
 import peakcore as pc
+from peakcore._base.team import Team
+from peakcore._metrics.encoding import encode
 
 KINDS = ("clustered", "uniform", "heavy", "lattice")
 
@@ -56,6 +58,7 @@ def assert_identical(a, b):
 
 
 METRICS = ("euclidean", "sqeuclidean", "manhattan", "chebyshev", "cosine", "hamming", "jaccard")
+METRICS += ("dice", "braycurtis", "canberra", "seuclidean", "mahalanobis")
 METRICS += ("correlation", "haversine", "gower", pc.Minkowski(3), pc.Minkowski(0.5))
 
 
@@ -63,8 +66,17 @@ def suited(X, metric):
     """X, changed so that the metric takes it and finds some structure in it."""
     if metric == "haversine":
         return np.column_stack([np.sin(X[:, 0] / 7), np.sin(X[:, -1] / 5) * 3])
-    if metric in ("hamming", "jaccard"):
+    if metric in ("hamming", "jaccard", "dice"):
         return X.round() % 3
     if metric == "correlation":
         return np.column_stack([X, np.full((len(X), 2), [-0.5, 3.25])])
     return X + 0.25
+
+
+def all_distances(X, metric, weights):
+    """`pc.distances`, which takes no weights, for metrics whose scale depends on them too."""
+    if metric not in ("seuclidean", "mahalanobis"):
+        return pc.distances(X, metric=metric)
+    return pc.distances(
+        encode(X, metric, Team(), sample_weight=weights).space.points, metric="euclidean"
+    )

@@ -6,6 +6,7 @@ It passes if the tests that fail are exactly those that docs/from-scikit-learn.m
 import os
 import re
 import sys
+from importlib import import_module
 from pathlib import Path
 
 import pytest
@@ -13,7 +14,13 @@ import sklearn.cluster
 
 from peakcore import estimators
 
-MODULES = {"test_k_means": "KMeans", "test_dbscan": "DBSCAN"}
+MODULES = {
+    "cluster/tests/test_k_means": ("cluster", "KMeans"),
+    "cluster/tests/test_dbscan": ("cluster", "DBSCAN"),
+    "cluster/tests/test_optics": ("cluster", "OPTICS"),
+    "cluster/tests/test_hierarchical": ("cluster", "AgglomerativeClustering"),
+    "mixture/tests/test_gaussian_mixture": ("mixture", "GaussianMixture"),
+}
 PAGE = Path(__file__).parent.parent / "docs" / "from-scikit-learn.md"
 # Arguments that ask for what is not supported, or for an estimator that is not ours.
 NOT_OURS = re.compile(r"(sparse|csr|lil)_(matrix|array)|X_csr|MiniBatch")
@@ -32,10 +39,10 @@ class Outcomes:
 
 
 def main() -> int:
-    for name in MODULES.values():
-        setattr(sklearn.cluster, name, getattr(estimators, name))
+    for module, name in MODULES.values():
+        setattr(import_module(f"sklearn.{module}"), name, getattr(estimators, name))
     sklearn.cluster._dbscan.DBSCAN = estimators.DBSCAN  # The dbscan function runs on this name.
-    folder, outcomes = Path(sklearn.cluster.__file__).parent / "tests", Outcomes()
+    folder, outcomes = Path(sklearn.__file__).parent, Outcomes()
     files = [str(folder / f"{module}.py") for module in MODULES]
     options = ["-q", "--tb=line", "-c", os.devnull, f"--rootdir={folder}", "-p", "no:cacheprovider"]
     if pytest.main([*files, *options, *sys.argv[1:]], plugins=[outcomes]) > 1:

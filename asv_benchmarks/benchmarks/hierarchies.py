@@ -2,7 +2,7 @@
 
 import peakcore as pc
 
-from .datasets import image_patches
+from .datasets import image_patches, load
 from .peaks import Timed
 
 METHODS = ["single", "complete", "average", "weighted", "centroid", "median", "ward", "medoid"]
@@ -22,3 +22,19 @@ class Trees(Timed):
 
     def peakmem_build(self, method, columns):
         self.build(method)
+
+
+class Connectivity(Timed):
+    params = (["ward", "single"],)
+    param_names = ("method",)
+
+    def setup(self, method):
+        from sklearn.feature_extraction.image import grid_to_graph
+
+        self.X, self.graph = load("pixels"), grid_to_graph(427, 640)
+
+    def time_pixels(self, method):
+        pc.linkage(self.X, method, connectivity=self.graph)
+
+    def peakmem_pixels(self, method):
+        pc.linkage(self.X, method, connectivity=self.graph)

@@ -121,9 +121,10 @@ def cluster(
     min_cluster_size : int
         A smaller cluster joins a neighbour or, if it has none, becomes noise.
     metric : str, Minkowski or Gower
-        "euclidean", "sqeuclidean", "manhattan", "chebyshev", "cosine", "correlation", "hamming",
-        "jaccard", "haversine" (radians), "gower" or "precomputed" (square or condensed). None is
-        Euclidean, with gaps filled and each category counted as far as other columns bear it out.
+        "euclidean", "sqeuclidean", "seuclidean", "mahalanobis", "manhattan", "chebyshev", "cosine",
+        "correlation", "canberra", "braycurtis", "hamming", "jaccard", "dice", "haversine"
+        (radians), "gower" or "precomputed" (square or condensed). None is Euclidean, with gaps
+        filled and each category counted as far as other columns bear it out.
     scale : "auto", "zscore", "meanabs", "range" or None
         "auto" standardises the columns unless they seem to share a unit, and leaves out one that
         only numbers the rows. With a `metric` it means None. None means Gower for a mixed table.

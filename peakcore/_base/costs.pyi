@@ -1,6 +1,7 @@
 from contextlib import AbstractContextManager
 
 PATHS: tuple[str, ...]
+QUOTIENT: float
 DIFFERENCE: float
 GOWER_DIFFERENCE: float
 POWER_OF_DIFFERENCE: float

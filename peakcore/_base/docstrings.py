@@ -36,9 +36,10 @@ Parameters
 ----------
 X : array or table, (n, d), or a matrix of dissimilarities
 metric : str, Minkowski or Gower
-    "euclidean", "sqeuclidean", "manhattan", "chebyshev", "cosine", "correlation", "hamming",
-    "jaccard", "haversine" (radians), "gower" or "precomputed" (square or condensed). None means
-    Gower for a table with a text, categorical, boolean or date column, and Euclidean otherwise.
+    "euclidean", "sqeuclidean", "seuclidean", "mahalanobis", "manhattan", "chebyshev", "cosine",
+    "correlation", "canberra", "braycurtis", "hamming", "jaccard", "dice", "haversine"
+    (radians), "gower" or "precomputed" (square or condensed). None means Gower for a table
+    with a text, categorical, boolean or date column, and Euclidean otherwise.
 """
 
 

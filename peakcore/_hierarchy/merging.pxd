@@ -23,7 +23,8 @@ cdef class Merging(Job):
     cdef Team team
     cdef Method method
     cdef bint squares  # whether distances are squared until the end
-    cdef Py_ssize_t n, count
+    cdef bint is_monotone  # whether heights fall only by rounding
+    cdef Py_ssize_t n, count, n_merges
     cdef double[::1] weights, heights
     cdef Py_ssize_t[:, ::1] pairs
     cdef Buffer buffer

@@ -22,6 +22,7 @@ cdef class Merging(Job):
     def __init__(self, Space space, weights, Method method, Team team):
         self.space, self.team, self.method, self.n = space, team, method, space.n
         self.squares = method in (CENTROID, MEDIAN, WARD)
+        self.n_merges, self.is_monotone = self.n - 1, method not in (CENTROID, MEDIAN, MEDOID)
         self.weights = weights.copy()
         self.buffer = Buffer(self.n * (sizeof(Cluster) + sizeof(HeapEntry)))
         self.clusters = <Cluster*>self.buffer.data
@@ -41,19 +42,19 @@ cdef class Merging(Job):
         for i in range(self.n):  # Sorted entries are a heap.
             self.heap.entries[i] = HeapEntry(self.heights[order[i]], order[i])
         self.heap.size = self.n
-        while self.count < self.n - 1:
+        while self.count < self.n_merges:
             self.compact()
-            goal = min(self.count + (self.n - self.count) // 4 + 64, self.n - 1)
+            goal = min(self.count + (self.n - self.count) // 4 + 64, self.n_merges)
             self.team.expect(1 - (1 - goal / <double>self.n) ** 2, 0)
             with nogil:
                 self.merge_until(goal)
             self.team.check_interrupt()
-        for i in range(self.n - 1):
+        for i in range(self.n_merges):
             if self.squares:
                 self.heights[i] = sqrt(max(self.heights[i], 0.0))
-            if i and self.method not in (CENTROID, MEDIAN, MEDOID):  # They fall only by rounding.
+            if i and self.is_monotone:
                 self.heights[i] = max(self.heights[i], self.heights[i - 1])
-        return pairs[:self.n - 1], heights[:self.n - 1]
+        return pairs[:self.n_merges], heights[:self.n_merges]
 
     cdef match_all(self):
         cdef Index index = Index(self.space, self.team)

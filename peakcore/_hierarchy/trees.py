@@ -9,31 +9,25 @@ from typing import Literal, get_args
 import numpy as np
 from numpy.typing import ArrayLike
 
-from peakcore._base import costs
 from peakcore._base.docstrings import WITH_METRIC, documented
 from peakcore._base.progress import Progress
-from peakcore._base.resources import require_memory
 from peakcore._base.team import Team
 from peakcore._base.types import Floats, Indices
+from peakcore._hierarchy.adjacent import contracted, merges_along
 from peakcore._hierarchy.dividing import divide
-from peakcore._hierarchy.lance_williams import LanceWilliams
 from peakcore._hierarchy.matrices import linkage_matrix
-from peakcore._hierarchy.merging import Method
-from peakcore._hierarchy.representatives import Centers
-from peakcore._hierarchy.square import Square
+from peakcore._hierarchy.unconstrained import NEED_MEANS, merges
 from peakcore._inputs.arguments import one_of
+from peakcore._inputs.graphs import read_edges
 from peakcore._inputs.scales import Scale
 from peakcore._inputs.weights import require_positive
 from peakcore._metrics.encoding import Encoded, encode
 from peakcore._metrics.metrics import Metric
 from peakcore._metrics.space import Space
-from peakcore._neighbors.spanning import spanning_tree
 
 Linkage = Literal[
     "single", "complete", "average", "weighted", "centroid", "median", "ward", "medoid"
 ]
-NEED_MEANS = ("centroid", "median", "ward")
-MOST_SQUARE_ROWS, MOST_WIDE_ROWS, WIDE = 256, 2800, 100  # up to 63 MB
 
 
 @documented(WITH_METRIC)
@@ -43,6 +37,7 @@ def linkage(
     *,
     metric: Metric | None = None,
     scale: Scale | None = None,
+    connectivity: object = None,
     sample_weight: ArrayLike | None = None,
     n_threads: int | None = None,
     progress: Progress = None,
@@ -55,6 +50,9 @@ def linkage(
         "medoid" measures between the clusters' medoids, and the others are SciPy's. "centroid",
         "median" and "ward" need Euclidean distances. "complete", "average" and "weighted" may hold
         up to n² / 2 distances, as do "centroid", "median" and "ward" if precomputed.
+    connectivity : (n, n) matrix, dense or sparse
+        Only clusters with a non-zero entry between them merge, and what that leaves apart joins
+        last. Heights may then fall. "single" measures only the connected pairs of rows.
     sample_weight : (n,) array of positive numbers
         A whole number acts as that many copies of the row.
 
@@ -75,31 +73,20 @@ def linkage(
     [[0.0, 1.0, 1.0, 2.0], [2.0, 3.0, 5.0, 3.0]]
     """
     one_of("method", method, get_args(Linkage))
-
-    def merge(space: Space, weights: Floats) -> tuple[Indices, Floats]:
-        if method != "medoid" and _square_pays(space, method):
-            return Square(space, weights, Method[method.upper()], team).run()
-        if method == "single":
-            return spanning_tree(space, team)
-        if method == "medoid" or (method in NEED_MEANS and space.matrix is None):
-            return Centers(space, weights, Method[method.upper()], team).run()
-        way_out = "single, ward, centroid, median and medoid linkage hold no matrix"
-        require_memory(4 * space.n**2, f"{method} linkage of {space.n:,} rows", way_out)
-        return LanceWilliams(space, weights, Method[method.upper()], team).run()
-
     with Team(n_threads, progress, "linkage") as team:
         encoded = encode(X, metric, team, sample_weight=sample_weight, scale=scale)
         if method in NEED_MEANS and not encoded.space.traits.means:
             raise ValueError(f"{method} linkage needs Euclidean distances, not {encoded.metric!r}")
-        return _hierarchy(encoded, merge, team)
-
-
-def _square_pays(space: Space, method: str) -> bool:
-    """The other ways measure most pairs more than once, unless a tree or float32 spares them."""
-    wide = space.points.shape[1] >= WIDE and method != "single"
-    return costs.prefers(
-        "square_linkage", space.n <= (MOST_WIDE_ROWS if wide else MOST_SQUARE_ROWS)
-    )
+        rows, weights, places = _distinct(encoded, team)
+        merge = partial(merges, method=method, team=team)
+        if connectivity is not None:
+            if method == "medoid" or (method in NEED_MEANS and metric == "precomputed"):
+                given = "" if method == "medoid" else " of a precomputed X"
+                raise ValueError(f"{method} linkage{given} takes no connectivity")
+            edges = read_edges(connectivity, len(places), "connectivity")
+            rows, weights, places, edges = contracted(edges, places, encoded.weights)
+            merge = partial(merges_along, edges, method=method, team=team)
+        return _hierarchy(encoded.space.take(rows, team), rows, weights, places, merge)
 
 
 @documented(linkage)
@@ -128,15 +115,12 @@ def diana(
     """
     with Team(n_threads, progress, "diana") as team:
         encoded = encode(X, metric, team, sample_weight=sample_weight, scale=scale)
-        return _hierarchy(encoded, partial(divide, team=team), team)
+        rows, weights, places = _distinct(encoded, team)
+        space = encoded.space.take(rows, team)
+        return _hierarchy(space, rows, weights, places, partial(divide, team=team))
 
 
-def _hierarchy(
-    encoded: Encoded,
-    merge: Callable[[Space, Floats], tuple[Indices, Floats]],
-    team: Team,
-) -> Floats:
-    """Equal rows merge first, at height 0, and go on as one weighted row."""
+def _distinct(encoded: Encoded, team: Team) -> tuple[Indices, Floats, Indices]:
     require_positive(encoded.given_weights)
     if len(empty := encoded.empty):
         raise ValueError(
@@ -144,13 +128,32 @@ def _hierarchy(
             " every row; drop the empty rows"
         )
     encoded.require_comparable(team)
-    rows, merged, places = encoded.distinct(team)
+    return encoded.distinct(team)
+
+
+def _hierarchy(
+    space: Space,
+    rows: Indices,
+    weights: Floats,
+    places: Indices,
+    merge: Callable[[Space, Floats], tuple[Indices, Floats]],
+) -> Floats:
+    """The space has these `rows`. All that share a place merge first, at height 0."""
     pairs, heights = np.empty((0, 2), np.intp), np.empty(0)
     if len(rows) > 1:
-        joined, heights = merge(encoded.space.take(rows, team), merged)
+        joined, heights = merge(space, weights)
         pairs = rows[joined]
     if len(rows) < len(places):
-        copies = np.flatnonzero(rows[places] != np.arange(len(places)))
-        pairs = np.vstack([np.column_stack([rows[places[copies]], copies]), pairs])
-        heights = np.append(np.zeros(len(copies)), heights)
+        pairs = np.vstack([_balanced(places), pairs])
+        heights = np.append(np.zeros(len(places) - len(rows)), heights)
     return linkage_matrix(pairs, heights)
+
+
+def _balanced(places: Indices) -> Indices:
+    """Merges of each place's rows in pairs, then pairs of pairs and so on. A chain of thousands
+    would overflow the stack of any program that walks the tree."""
+    order, sizes = places.argsort(kind="stable"), np.bincount(places)
+    ranks = np.arange(len(places)) - (sizes.cumsum() - sizes).repeat(sizes)
+    later = np.flatnonzero(ranks)
+    strides = ranks[later] & -ranks[later]
+    return order[np.column_stack([later - strides, later])[strides.argsort(kind="stable")]]

@@ -20,8 +20,8 @@ from peakcore._neighbors.seeding import plus_plus
 
 MOST_BRANCHES = 96
 # A split takes this many steps on so many rows for each branch, and is seeded from fewer.
-STEPS, ROWS_A_BRANCH, SEEDING_ROWS_A_BRANCH = 3, 32, 4
-LEAST_ROWS = 4096
+STEPS, ROWS_A_BRANCH, SEEDING_ROWS_A_BRANCH = 3, 16, 4
+LEAST_ROWS = 8192
 
 
 def divided(X: Matrix, weights: Floats | None, k: int, seed: int, team: Team) -> Floats:

@@ -13,7 +13,7 @@ from peakcore._base.types import Floats, Indices, Mask, Matrix
 from peakcore._inputs.arguments import one_of
 from peakcore._inputs.arrays import LARGEST, Shifts, read, read_like, require_width
 from peakcore._inputs.names import Names
-from peakcore._inputs.scales import Scaling, fit_scaling, scaled
+from peakcore._inputs.scales import Scaling, fit_scaling
 from peakcore._inputs.tables import as_array, as_table, is_mixed, read_columns
 from peakcore._inputs.weights import read_summable_weights, read_weights, require_summable
 from peakcore._metrics import gaps, gower
@@ -21,8 +21,9 @@ from peakcore._metrics.metrics import Gower, Metric, MetricName, Minkowski
 from peakcore._metrics.precomputed import is_distance_matrix, stored_space
 from peakcore._metrics.space import Space
 from peakcore._metrics.traits import GOWER, GOWER_WITH_GAPS, traits_of
+from peakcore._metrics.whitening import SELF_SCALED, fit_spread, whitened
 
-UNSCALED = ("gower", "precomputed", "haversine", "hamming", "jaccard")
+UNSCALED = ("gower", "precomputed", "haversine", "hamming", "jaccard", "dice", *SELF_SCALED)
 
 
 class Layout(TypedDict):
@@ -165,8 +166,11 @@ def _encode_numbers(
     if scale is not None:
         weights = read_weights(sample_weight, len(data.values), team)
         scaling = fit_scaling(data.values, weights, scale, team)
+    elif metric in SELF_SCALED:
+        weights = read_weights(sample_weight, len(data.values), team)
+        scaling = fit_spread(data.values, weights, metric == "mahalanobis", team)
     layout = layout_of(data.values.shape[1], data.names, data.shifts, scaling=scaling)
-    points = scaled(data.values, scaling, team)
+    points = whitened(data.values, scaling, team)
     points = points if traits.to_points is None else traits.to_points(points, "X", team)
     if 0 < traits.p < 1:
         _require_finite_roots(points, traits.p)
@@ -220,7 +224,7 @@ def encode_like(X: object, metric: Metric, layout: Layout, team: Team, name: str
         require_width(name, len(columns), layout["n_columns"])
         return gower.encode(columns, codings, names, name)
     values = read_like(X, layout["n_columns"], layout["names"], layout["shifts"], team, name)
-    values = scaled(values, layout["scaling"], team)
+    values = whitened(values, layout["scaling"], team)
     to_points = None if metric == "precomputed" else traits_of(metric).to_points
     return values if to_points is None else to_points(values, name, team)
 

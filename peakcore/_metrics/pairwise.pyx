@@ -11,7 +11,7 @@ from peakcore._base.matrix cimport ceil_div
 from peakcore._base.team cimport Job, Team
 from peakcore._metrics.panels cimport Panels
 from peakcore._metrics.space cimport EXACT, Space
-from peakcore._simd.dispatch cimport MAX_LEAF
+from peakcore._simd.dispatch cimport F64_LINE, MAX_LEAF
 
 from peakcore._metrics.traits import SQUARE_MATRIX
 
@@ -89,6 +89,38 @@ cdef class CondensedFilling(Filling):
 def pairwise(X, Space space, Team team):
     """From the encoded float64 rows X to the space's."""
     return Filling().fill(np.empty((len(X), space.n)), X, space, team)
+
+
+cdef class Pairing(Job):
+    cdef Space space
+    cdef const Py_ssize_t[:, ::1] pairs
+    cdef double[::1] out
+
+    cdef void block(self, Py_ssize_t index, char* scratch) noexcept nogil:
+        """Pairs that follow each other and share their first row are measured together."""
+        cdef Py_ssize_t[F64_LINE] others
+        cdef double[F64_LINE] found
+        cdef Py_ssize_t count, first = index * MAX_LEAF
+        cdef Py_ssize_t stop = min(first + MAX_LEAF, self.pairs.shape[0])
+        while first < stop:
+            count = 0
+            while (count < min(F64_LINE, stop - first)
+                   and self.pairs[first + count, 0] == self.pairs[first, 0]):
+                others[count], count = self.pairs[first + count, 1], count + 1
+            self.space.pack(others, 0, count, F64_LINE, <double*>scratch)
+            self.space.distances(self.space.row(self.pairs[first, 0]), 1, <double*>scratch,
+                                 F64_LINE, found, 0)
+            memcpy(&self.out[first], found, count * sizeof(double))
+            first += count
+
+
+def paired(Space space, pairs, Team team):
+    """The distance between the two rows of each pair."""
+    cdef Pairing job = Pairing()
+    job.space, job.pairs, job.scratch_bytes = space, pairs, F64_LINE * space.d * sizeof(double)
+    job.out = out = np.empty(len(pairs))
+    team.run(job, ceil_div(len(pairs), MAX_LEAF), costs.copy_rows(F64_LINE * len(pairs), space.d))
+    return out
 
 
 def condensed_matrix(Space space, Team team):

@@ -22,6 +22,11 @@ def centred_directions(values: Matrix, name: str, team: Team) -> Matrix:
     return unit_rows(centred, team, name)
 
 
+def unshifted(values: Matrix, name: str, team: Team) -> Matrix:
+    """For a metric that depends on where zero is."""
+    return values
+
+
 def presences(values: Matrix, name: str, team: Team) -> Matrix:
     return (values != 0).astype(np.float64)
 

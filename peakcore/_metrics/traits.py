@@ -52,6 +52,13 @@ TRAITS = {
     "correlation": replace(SQUARED, finish=Finish.HALF, to_points=points.centred_directions),
     "hamming": Traits(Combine.MISMATCH, Finish.MEAN, triangle=True, boxes=True),
     "jaccard": Traits(Combine.JACCARD, to_points=points.presences, triangle=True),
+    "dice": Traits(Combine.BRAY_CURTIS, to_points=points.presences),
+    "braycurtis": Traits(Combine.BRAY_CURTIS, to_points=points.unshifted),
+    "canberra": Traits(
+        Combine.CANBERRA, to_points=points.unshifted, column_cost=costs.QUOTIENT, triangle=True
+    ),
+    "seuclidean": EUCLIDEAN,
+    "mahalanobis": EUCLIDEAN,
     "haversine": replace(SQUARED, finish=Finish.ARC, to_points=points.on_sphere, triangle=True),
 }
 # A gap or a shared absence drops its column from one pair alone, which voids every bound.

@@ -21,6 +21,10 @@ cdef inline void add_column(int combine, const Measure* m, const double* scale, 
         total[0] = if_equal(x, y, total[0], total[0] + 1)
     elif combine == JACCARD:
         total[0], divisor[0] = total[0] + vabs(step), divisor[0] + vmax(x, y)
+    elif combine == CANBERRA:
+        total[0] = total[0] + vabs(step) / vmax(vabs(x) + vabs(y), filled(2.3e-308))
+    elif combine == BRAY_CURTIS:
+        total[0], divisor[0] = total[0] + vabs(step), divisor[0] + vabs(x + y)
     else:
         # Gaps are NaN. Categories are whole numbers, so the cap at 1 compares them too.
         weight = if_equal(step, step, vabs(filled(scale[k])), filled(0))
@@ -60,6 +64,8 @@ cdef inline void difference_tile(int combine, const Measure* m, const double* sc
                 x = power(x, 1 / m.p) * y
             elif combine == JACCARD:
                 x = x / vmax(y, filled(1))
+            elif combine == BRAY_CURTIS:  # Opposite rows stay a finite way apart.
+                x = if_equal(x, filled(0), x, x / vmax(y, x * 1e-16))
             elif combine == GOWER:
                 x = if_less(y, filled((d - 0.5) * TRACE), filled(NAN), x / y)
             store(out + r * stride + (first + v) * F64_LANES, x)
@@ -70,7 +76,8 @@ cdef inline void difference_strip(int combine, const Measure* m, const double* s
                                   Py_ssize_t first, double* out, Py_ssize_t stride,
                                   int wide) noexcept nogil:
     # Metrics with more to hold in registers take fewer rows at a time.
-    cdef int tall = 1 if combine == POWER else 2 if combine in (JACCARD, GOWER) else 4
+    cdef bint has_divisor = combine in (JACCARD, GOWER, BRAY_CURTIS)
+    cdef int tall = 1 if combine == POWER else 2 if has_divisor else 4
     cdef Py_ssize_t i, whole = n_rows - n_rows % tall
     for i from 0 <= i < whole by tall:
         difference_tile(combine, m, scale, rows + i * m.d, panels, first, out + i * stride, stride,
@@ -118,6 +125,10 @@ cdef void distances(const Measure* measure, const double* rows, Py_ssize_t n_row
         differences(MISMATCH, &m, NULL, rows, n_rows, panels, n_packed, out, stride)
     elif m.combine == JACCARD:
         differences(JACCARD, &m, NULL, rows, n_rows, panels, n_packed, out, stride)
+    elif m.combine == CANBERRA:
+        differences(CANBERRA, &m, NULL, rows, n_rows, panels, n_packed, out, stride)
+    elif m.combine == BRAY_CURTIS:
+        differences(BRAY_CURTIS, &m, NULL, rows, n_rows, panels, n_packed, out, stride)
     elif m.combine == GOWER:
         differences(GOWER, &m, m.scale, rows, n_rows, panels, n_packed, out, stride)
     elif m.matrix.single:

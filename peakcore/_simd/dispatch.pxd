@@ -57,7 +57,8 @@ cdef struct Mesh:
 
 # How a metric combines the columns. For a stored matrix, a row's one column is its number.
 cpdef enum Combine:
-    SQUARES, ABSOLUTE, MAXIMUM, POWER, MISMATCH, JACCARD, GOWER, SQUARE_MATRIX, CONDENSED
+    SQUARES, ABSOLUTE, MAXIMUM, POWER, MISMATCH, JACCARD, GOWER, SQUARE_MATRIX, CONDENSED,
+    CANBERRA, BRAY_CURTIS
 
 # What then takes that reduced distance to the distance.
 cpdef enum Finish:

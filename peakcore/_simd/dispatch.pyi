@@ -18,6 +18,8 @@ class Combine(IntEnum):
     GOWER = 6
     SQUARE_MATRIX = 7
     CONDENSED = 8
+    CANBERRA = 9
+    BRAY_CURTIS = 10
 
 class Finish(IntEnum):
     NOTHING = 0

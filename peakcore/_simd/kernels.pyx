@@ -5,9 +5,9 @@ from libc.string cimport memset
 
 from peakcore._base.matrix cimport MatrixView, lowest_bit, prefetch, round_up
 from peakcore._simd.dispatch cimport (
-    ABSOLUTE, ARC, CONDENSED, F32_LINE, F64_LINE, GOWER, GRAIN, HALF, JACCARD, MAX_LEAF, MAXIMUM,
-    MEAN, MISMATCH, POWER, SQUARE_ROOT, SQUARES, Codes, Kernels, KernelTile, Least, Measure, Mesh,
-    NearestMedoids, Screen, Strided,
+    ABSOLUTE, ARC, BRAY_CURTIS, CANBERRA, CONDENSED, F32_LINE, F64_LINE, GOWER, GRAIN, HALF,
+    JACCARD, MAX_LEAF, MAXIMUM, MEAN, MISMATCH, POWER, SQUARE_ROOT, SQUARES, Codes, Kernels,
+    KernelTile, Least, Measure, Mesh, NearestMedoids, Screen, Strided,
 )
 
 cdef Kernels table

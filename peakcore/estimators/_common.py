@@ -1,21 +1,23 @@
 """What the estimators share."""
 
 import warnings
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.exceptions import ConvergenceWarning
+from sklearn.metrics import pairwise_distances
 from sklearn.utils import Tags, _safe_indexing
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from peakcore._base.resources import require_memory
 from peakcore._base.stored import PubliclyNamed, State, from_stored, to_stored
 from peakcore._base.types import Floats, Indices
 from peakcore._inputs.arguments import TooFewRows
 from peakcore._inputs.arrays import Shifts, unchecked, unshifted
 from peakcore._inputs.tables import Table, as_table, is_mixed, require_cells
 from peakcore._inputs.text import reads_as_number
-from peakcore._metrics.metrics import Gower, Metric, Minkowski
+from peakcore._metrics.metrics import Gower, Metric, MetricName, Minkowski
 
 METRIC_ALIASES: dict[str, Any] = {"l1": "manhattan", "l2": "euclidean", "minkowski": "euclidean"}
 
@@ -44,6 +46,9 @@ class Estimator(PubliclyNamed, BaseEstimator):
         return validate_data(
             self, X, reset=fitting, ensure_all_finite=False, ensure_min_samples=least_rows
         )
+
+    def _measured(self, X: Any, fitting: bool) -> Any:
+        return X
 
     def _takes_any_column(self, table: Table | None) -> bool:
         return False
@@ -76,7 +81,7 @@ class ResultPredictor(Clusterer):
     result_: Any
 
     def predict(self, X: Any) -> Indices:
-        X = self._read(X, False)
+        X = self._measured(self._read(X, False), False)
         labels: Indices = self.result_.predict(X, n_threads=self.n_threads)
         return labels
 
@@ -86,20 +91,55 @@ class MetricClusterer(Clusterer):
 
     metric: Any
 
-    def _metric(
-        self, p: float | None = None, params: dict[str, Any] | None = None
-    ) -> Metric | None:
-        params = dict(params or {})
-        p = params.pop("p", p)
-        if callable(self.metric) or params:
-            raise ValueError("a callable metric, and metric_params other than p, are not supported")
-        if self.metric == "minkowski" and p is not None:
-            return Minkowski(p)
+    def _parameters_of_metric(self) -> dict[str, Any]:
+        params = dict(getattr(self, "metric_params", None) or {})
+        if self.metric == "minkowski" and (p := getattr(self, "p", None)) is not None:
+            params.setdefault("p", p)
+        return params
+
+    def _is_foreign(self) -> bool:
+        """Whether only scikit-learn can measure it."""
+        if set(self._parameters_of_metric()) - {"p"} or callable(self.metric):
+            return True
+        known = (*get_args(MetricName), *METRIC_ALIASES)
+        return isinstance(self.metric, str) and self.metric not in known
+
+    def _metric(self) -> Metric | None:
+        """For what `_measured` gives."""
+        if self._is_foreign():
+            return "precomputed"
+        if self.metric == "minkowski":
+            return (
+                Minkowski(p)
+                if (p := self._parameters_of_metric().get("p")) is not None
+                else "euclidean"
+            )
         return (
             METRIC_ALIASES.get(self.metric, self.metric)
             if isinstance(self.metric, str)
             else self.metric
         )
+
+    def _measured(self, X: Any, fitting: bool) -> Any:
+        """X itself or, in a foreign metric, its distances to the training rows."""
+        if not self._is_foreign():
+            return X
+        rows = np.array(X if isinstance(X, np.ndarray) else unchecked(X)[0])
+        if fitting:
+            self._training_rows = rows
+        n_pairs = len(rows) * len(self._training_rows)
+        require_memory(
+            8 * n_pairs, f"metric={self.metric!r}", "the built-in metrics hold no matrix"
+        )
+        found = pairwise_distances(
+            rows,
+            None if fitting else self._training_rows,
+            metric=self.metric,
+            **self._parameters_of_metric(),
+        )
+        if fitting:
+            np.fill_diagonal(found, 0)
+        return found
 
     def _takes_any_column(self, table: Table | None) -> bool:
         return self._is_gower() or (self.metric is None and is_mixed(table))

@@ -72,7 +72,7 @@ class PeakClustering(ResultPredictor, MetricClusterer):
     def fit(self, X: Any, y: object = None, sample_weight: Any = None) -> Self:
         X, options = self._read(X, True), self._options("metric") | {"sample_weight": sample_weight}
         enough_samples(len(X), self.n_clusters)
-        self.result_ = fit = cluster(X, metric=self._metric(), **options)
+        self.result_ = fit = cluster(self._measured(X, True), metric=self._metric(), **options)
         self.levels_, self.strengths_ = fit.levels.copy(), fit.strengths.copy()
         self.labels_, self.peak_indices_ = fit.labels.copy(), fit.indices.copy()
         self.n_clusters_ = fit.n_clusters
@@ -122,9 +122,9 @@ class DBSCAN(ResultPredictor, MetricClusterer):
         self.n_jobs, self.verbose, self.n_threads = n_jobs, verbose, n_threads
 
     def fit(self, X: Any, y: object = None, sample_weight: Any = None) -> Self:
-        X, metric = self._read(X, True), self._metric(self.p, self.metric_params)
+        X, metric = self._read(X, True), self._metric()
         self.result_ = fit = dbscan(
-            X,
+            self._measured(X, True),
             self.eps,
             self.min_samples,
             metric=metric,
@@ -210,7 +210,7 @@ class OPTICS(MetricClusterer):
         self.memory, self.n_jobs, self.verbose, self.n_threads = memory, n_jobs, verbose, n_threads
 
     def fit(self, X: Any, y: object = None) -> Self:
-        X, metric = self._read(X, True), self._metric(self.p, self.metric_params)
+        X, metric = self._read(X, True), self._metric()
         by_xi = one_of("cluster_method", self.cluster_method, ("xi", "dbscan")) == "xi"
         eps = (
             self.max_eps
@@ -218,6 +218,7 @@ class OPTICS(MetricClusterer):
             else real_number("eps", self.eps, 0, self.max_eps)
         )
         min_samples = _count("min_samples", self.min_samples, len(X))
+        X = self._measured(X, True)
         with Team(self.n_threads, bool(self.verbose), "optics") as team:
             fit = reachability_of(X, min_samples, self.max_eps, metric, None, team, as_given=True)
         self.result_, self.ordering_ = fit, fit.ordering.copy()

@@ -5,12 +5,16 @@ from __future__ import annotations
 from typing import Any, Self
 
 import numpy as np
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import connected_components
 
 from peakcore._base.docstrings import documented
 from peakcore._base.types import Floats
 from peakcore._hierarchy.cutting import cut
 from peakcore._hierarchy.trees import Linkage, diana, linkage
+from peakcore._hierarchy.unconstrained import NEED_MEANS
 from peakcore._inputs.arguments import real_number
+from peakcore._inputs.tables import Table
 from peakcore.estimators._common import MetricClusterer
 
 
@@ -56,7 +60,7 @@ class DivisiveClustering(MetricClusterer):
         self.verbose, self.n_threads = verbose, n_threads
 
     def _tree(self, X: Any, **options: Any) -> Floats:
-        return diana(X, **options)
+        return diana(self._measured(X, True), **options)
 
     def fit(self, X: Any, y: object = None, sample_weight: Any = None) -> Self:
         if (self.n_clusters is None) == (self.distance_threshold is None):
@@ -64,10 +68,10 @@ class DivisiveClustering(MetricClusterer):
                 "Exactly one of n_clusters and distance_threshold has to be set, and the other"
                 " needs to be None."
             )
-        X = self._read(X, True, least_rows=2)
+        X, self.n_connected_components_ = self._read(X, True, least_rows=2), 1
         Z = self._tree(X, metric=self._metric(), sample_weight=sample_weight, **self._running())
         self.linkage_matrix_, self.children_, self.distances_ = Z, Z[:, :2].astype(np.intp), Z[:, 2]
-        self.n_leaves_, self.n_connected_components_ = len(Z) + 1, 1
+        self.n_leaves_ = len(Z) + 1
         if self.n_clusters is not None:
             self.labels_ = cut(Z, self.n_clusters)
         elif threshold := real_number("distance_threshold", self.distance_threshold):
@@ -87,8 +91,9 @@ class AgglomerativeClustering(DivisiveClustering):
     linkage : "ward", "complete", "average", "single", "weighted", "centroid", "median" or "medoid"
     n_clusters : int or None
         None if `distance_threshold` is given.
-    connectivity : None
-        It is not supported.
+    connectivity : (n, n) matrix, dense or sparse, or a function of X that gives one
+        Only clusters with a non-zero entry between them merge, and what that leaves apart joins
+        last.
     memory, compute_full_tree, compute_distances : any
         They change nothing: the whole tree and `distances_` are always computed.
 
@@ -124,6 +129,14 @@ class AgglomerativeClustering(DivisiveClustering):
         self.compute_full_tree, self.compute_distances = compute_full_tree, compute_distances
 
     def _tree(self, X: Any, **options: Any) -> Floats:
-        if self.connectivity is not None:
-            raise ValueError("connectivity is not supported")
-        return linkage(X, self.linkage, **options)
+        if self.linkage in NEED_MEANS and self._is_foreign():
+            raise ValueError(
+                f"{self.linkage} linkage needs Euclidean distances, not {self.metric!r}"
+            )
+        graph = self.connectivity
+        if callable(graph):
+            graph = graph(X.frame.to_native() if isinstance(X, Table) else X)
+        Z = linkage(self._measured(X, True), self.linkage, connectivity=graph, **options)
+        if graph is not None:
+            self.n_connected_components_ = connected_components(csr_array(graph) != 0, False)[0]
+        return Z

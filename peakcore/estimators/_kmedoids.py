@@ -71,7 +71,8 @@ class KMedoids(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ResultPredicto
         self.verbose, self.n_threads = verbose, n_threads
 
     def fit(self, X: Any, y: object = None, sample_weight: Any = None) -> Self:
-        X = self._read(X, True)
+        rows = self._read(X, True)
+        X = self._measured(rows, True)
         enough_samples(len(X), self.n_clusters)
         method = one_of("method", self.method, ("alternate", *METHODS))
         options = self._options("init")
@@ -92,17 +93,21 @@ class KMedoids(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ResultPredicto
         self.n_iter_, self._n_features_out = fit.n_iter, self.n_clusters
         self.medoid_indices_ = indices = np.resize(fit.indices, self.n_clusters)
         self.cluster_centers_ = (
-            None if self.metric == "precomputed" else self._take_rows(X, indices)
+            None if self.metric == "precomputed" else self._take_rows(rows, indices)
         )
         return self
 
     def _in_order_of_init(self, fit: Medoids, X: Any) -> Medoids:
         """Swaps follow no one medoid, so each start is paired with the one that ended near it."""
-        order = linear_sum_assignment(fit.distances(self.init, n_threads=self.n_threads))[1]
+        order = linear_sum_assignment(
+            fit.distances(self._measured(self.init, False), n_threads=self.n_threads)
+        )[1]
         fit = replace(fit, indices=fit.indices[order], _points=fit._points[order])
         return replace(fit, labels=fit.predict(X, n_threads=self.n_threads))
 
     def _start(self, X: Any, options: dict[str, Any]) -> Indices | None:
+        if not isinstance(self.init, str) and self._is_foreign():
+            return np.asarray(self._measured(self.init, False).argmin(axis=1))
         if not isinstance(self.init, str):
             return nearest(self.init, X, metric=options["metric"], **self._running())[0]
         init = one_of("init", self.init, ("heuristic", "k-medoids++", "build", "random"))
@@ -116,7 +121,7 @@ class KMedoids(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ResultPredicto
 
     def transform(self, X: Any) -> Floats:
         """The dissimilarity from each row to each medoid."""
-        X = self._read(X, False)
+        X = self._measured(self._read(X, False), False)
         found = self.result_.distances(X, n_threads=self.n_threads)
         k = len(self.medoid_indices_)
         return found if found.shape[1] == k else found[:, np.arange(k) % found.shape[1]]

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
-from samples import KINDS, METRICS, canonical, sample, samples, suited
+from samples import KINDS, METRICS, all_distances, canonical, sample, samples, suited
 from scipy.sparse.csgraph import connected_components
 from sklearn.cluster import DBSCAN, OPTICS, cluster_optics_dbscan, cluster_optics_xi
 
@@ -38,7 +38,8 @@ def naive_dbscan(D, eps, min_samples, weights, ranks):
 )
 def test_naive_dbscan(level, metric, X, share, weighted):
     X = pc.distances(X, metric="euclidean") if metric == "precomputed" else suited(X, metric)
-    D, weights = pc.distances(X, metric=metric), np.arange(len(X)) % 3 + 0.5 if weighted else None
+    weights = np.arange(len(X)) % 3 + 0.5 if weighted else None
+    D = all_distances(X, metric, weights)
     eps = np.quantile(D, share, method="lower")
     min_samples = 3 + round(share * len(X))
     result = pc.dbscan(X, eps, min_samples, metric=metric, sample_weight=weights)
@@ -104,7 +105,7 @@ def test_optics_agrees_with_sklearn(level, X, min_samples, max_eps):
 @pytest.mark.parametrize("kind", ["lattice", "clustered"])
 def test_optics_replay(level, metric, kind):
     X, weights = suited(sample(kind, 250, 3), metric), np.arange(250) % 3 + 0.5
-    D = pc.distances(X, metric=metric)
+    D = all_distances(X, metric, weights)
     max_eps = np.quantile(D, 0.1)
     result = pc.optics(X, 6, max_eps=max_eps, metric=metric, sample_weight=weights)
     order = D.argsort(axis=1)

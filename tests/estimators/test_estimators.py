@@ -127,8 +127,6 @@ def test_kmedoids_on_a_mixed_table_and_on_distances():
     stored = estimators.KMedoids(3, metric="precomputed").fit(D)
     assert_array_equal(stored.transform(D), D[:, stored.medoid_indices_])
     assert_array_equal(model.transform(table), D[:, model.medoid_indices_])
-    with pytest.raises(ValueError, match="callable metric"):
-        estimators.KMedoids(metric=max).fit(X)
 
 
 def test_sugeno_matlab_answer(data_file):
@@ -163,5 +161,3 @@ def test_agglomerative_is_its_namesake(linkage):
     ours, theirs = (make(None, **options).fit(X.round()) for make in makers)
     assert theirs.get_params().keys() <= ours.get_params().keys()
     assert canonical(ours.labels_) == canonical(theirs.labels_) == canonical(TRUTH)
-    with pytest.raises(ValueError, match="connectivity is not supported"):
-        makers[0](connectivity=np.eye(150)).fit(X)

@@ -3,19 +3,19 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
-from samples import KINDS, METRICS, canonical, sample, samples, suited
+from samples import KINDS, METRICS, all_distances, canonical, sample, samples, suited
 from scipy.cluster import hierarchy
 from scipy.spatial.distance import pdist
 
 import peakcore as pc
-from peakcore._hierarchy import trees
+from peakcore._hierarchy import unconstrained
 
 
 @pytest.fixture(autouse=True, params=["square", "lean"])
 def path(request, monkeypatch):
     """Small inputs would otherwise all be merged on a square matrix."""
     if request.param == "lean":
-        monkeypatch.setattr(trees, "_square_pays", lambda *_: False)
+        monkeypatch.setattr(unconstrained, "_square_pays", lambda *_: False)
 
 
 SCIPY = ("single", "complete", "average", "weighted", "centroid", "median", "ward")
@@ -93,7 +93,7 @@ def test_replay_in_every_metric(method, metric):
     if method == "medoid" and metric == "jaccard":
         X = X != 0
     Z = pc.linkage(X, method, metric=metric, sample_weight=weights)
-    replay(Z, X, pc.distances(X, metric=metric), method, weights)
+    replay(Z, X, all_distances(X, metric, weights), method, weights)
 
 
 def test_single_linkage_of_a_lattice_on_any_threads():

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
-from samples import KINDS, METRICS, sample, samples, suited
+from samples import KINDS, METRICS, all_distances, sample, samples, suited
 from scipy.spatial.distance import squareform
 
 import peakcore as pc
@@ -60,7 +60,7 @@ def test_naive_pam(level, X, k):
 def test_no_swap_helps(level, metric, method, kind):
     X, weights = suited(sample(kind, 600, 7), metric), np.arange(600) % 3 + 0.5
     result = pc.kmedoids(X, 8, metric=metric, method=method, sample_weight=weights, n_init=2)
-    assert_locally_optimal(result, pc.distances(X, metric=metric), weights)
+    assert_locally_optimal(result, all_distances(X, metric, weights), weights)
     assert_array_equal(result.predict(X), result.labels)
 
 

@@ -10,14 +10,16 @@ from sklearn.metrics.pairwise import haversine_distances
 
 import peakcore as pc
 
-NUMERIC = [metric for metric in METRICS if metric != "gower"]
+NUMERIC = [metric for metric in METRICS if metric not in ("gower", "seuclidean", "mahalanobis")]
 
 
 def peer(X, Y, metric):
     if isinstance(metric, pc.Minkowski):
         return cdist(X, Y, "minkowski", p=metric.p)
-    if metric == "jaccard":
-        return cdist(X != 0, Y != 0, metric)
+    if metric in ("jaccard", "dice", "braycurtis"):  # SciPy gives NaN between rows of zeros.
+        return np.nan_to_num(
+            cdist(*((X, Y) if metric == "braycurtis" else (X != 0, Y != 0)), metric)
+        )
     return (
         haversine_distances(X, Y)
         if metric == "haversine"
@@ -35,6 +37,24 @@ def test_peers_agree(level, metric, X):
     rows, least = pc.nearest(X, Y, metric=metric)
     assert_array_equal(least, found.min(axis=1))
     assert_array_equal(found[np.arange(len(X)), rows], least)
+
+
+@pytest.mark.parametrize("metric", ["seuclidean", "mahalanobis"])
+@pytest.mark.parametrize("d", [1, 3, 20])
+def test_metrics_that_scale_themselves(level, metric, d):
+    X, Y = sample("clustered", 200, d) * np.logspace(0, 6, d), sample("clustered", 30, d, 1)
+    assert_allclose(pc.distances(X, metric=metric, condensed=True), pdist(X, metric), rtol=1e-9)
+    spread = {"V": X.var(axis=0, ddof=1)}
+    spread = spread if metric == "seuclidean" else {"VI": np.linalg.inv(np.atleast_2d(np.cov(X.T)))}
+    assert_allclose(pc.distances(X, Y, metric=metric), cdist(X, Y, metric, **spread), rtol=1e-9)
+    counts = np.arange(200) % 3 + 1
+    trees = (
+        pc.linkage(X, metric=metric, sample_weight=counts),
+        pc.linkage(X.repeat(counts, 0), metric=metric),
+    )
+    assert_array_equal(trees[0][:, 2], trees[1][-199:, 2])
+    idle = np.column_stack([X, np.full(200, 7), *([X.sum(axis=1)] * (metric == "mahalanobis"))])
+    assert_allclose(pc.distances(idle, metric=metric), pc.distances(X, metric=metric), rtol=1e-6)
 
 
 @pytest.mark.parametrize("metric", METRICS, ids=str)

@@ -114,7 +114,7 @@ def test_every_metric_acts_as_its_matrix(function, metric):
     assert len(found.labels) == len(rows)
     # Ties, draws and coordinates may lead elsewhere.
     if (
-        metric not in ("hamming", "jaccard")
+        metric not in ("hamming", "jaccard", "dice")
         and not function.draws
         and function is not METHODS["cluster"]
     ):

@@ -8,11 +8,13 @@ from functools import partial
 from itertools import product
 
 import numpy as np
+from sklearn.cluster import ward_tree
+from sklearn.feature_extraction.image import grid_to_graph
 
 import peakcore as pc
-from asv_benchmarks.benchmarks.datasets import Absent, blobs
+from asv_benchmarks.benchmarks.datasets import Absent, blobs, photo
 from tools.scoreboard.distances import some_rows
-from tools.scoreboard.rows import Race, Row, Timed, agree, peer
+from tools.scoreboard.rows import Race, Row, Timed, agree, extra_megabytes, peer
 
 SETS = ("geonames", "letter", "fashion49")
 WITHOUT_MATRIX = ("single", "ward", "centroid", "median")
@@ -70,7 +72,34 @@ def tenfold(method: str, X: np.ndarray) -> Race:
     )
 
 
+def on_a_grid(height: int, width: int) -> tuple[np.ndarray, object]:
+    """A photo, enlarged to that size, and the graph of its pixels."""
+    image = peer("PIL.Image").fromarray(photo()).resize((width, height))
+    return np.asarray(image, float).reshape(-1, 3), grid_to_graph(height, width)
+
+
+def ward_on_pixels() -> Race:
+    X, graph = on_a_grid(300, 400)
+    X += np.random.default_rng(0).normal(0, 0.01, X.shape)  # So that no ties part the trees.
+    return Race(
+        lambda: pc.linkage(X, "ward", connectivity=graph)[:, 2],
+        lambda: ward_tree(X, connectivity=graph, return_distance=True)[-1],
+        "scikit-learn",
+        lambda ours, theirs: agree(np.allclose(ours, theirs)),
+    )
+
+
+def ward_on_a_large_photo() -> Race:
+    large, small = (
+        partial(pc.linkage, X, "ward", connectivity=graph)
+        for X, graph in (on_a_grid(1632, 2448), on_a_grid(516, 774))
+    )
+    return Race(large, small, "a tenth", lambda *_: f"{extra_megabytes(small):.0f} MB")
+
+
 def rows() -> Iterator[Row]:
+    yield Row("linkage connectivity", "Ward, 300 x 400 pixels", ward_on_pixels)
+    yield Row("linkage connectivity growth", "Ward, 4 megapixels", ward_on_a_large_photo)
     for method, name in product((*WITHOUT_MATRIX, "complete", "average", "weighted"), SETS):
         race = partial(against_fastcluster, name, method)
         yield Row(f"linkage {method}", name, race, (method, name) == ("ward", "letter"))

@@ -10,7 +10,7 @@ from peakcore._inputs.scales import Scaling, fit_scaling, scaled
 from peakcore._metrics.projection import gram, on_axes
 
 SELF_SCALED = ("seuclidean", "mahalanobis")
-# A column with less than this share of its variance left, for each column, holds only rounding errors.
+# A column with less of its variance left than this times their number holds only rounding errors.
 FLAT = 1e-13
 
 

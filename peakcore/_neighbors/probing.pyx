@@ -14,6 +14,10 @@ from peakcore._simd.dispatch cimport GRAIN
 cdef enum:
     BLOCK = 1024  # queries, whose lists stay in cache
 
+# A cell is skipped if its squared distance exceeds the nearest cell's by this share of that of the
+# farthest neighbour so far.
+cdef float REMOTE = 0.8
+
 # One of a query's nearest cells.
 cdef struct Visit:
     float square
@@ -39,8 +43,8 @@ cdef class Probing(Job):
         while first < self.n_probes:
             stop = min(4 * first + 1, self.n_probes)
             self.visit(&desk, count, visits, first, stop)
+            self.lists.flush(&desk)
             first = stop
-        self.lists.flush(&desk)
         for i in range(count):
             self.lists.resolve(&desk, desk.first + i)
 
@@ -70,6 +74,13 @@ cdef class Probing(Job):
                         ranked[j] = visit
                 limits[i] = ranked[last].square
 
+    cdef inline int worth_visiting(self, Py_ssize_t query, const Visit* ranked,
+                                   int stop) noexcept nogil:
+        cdef float limit = self.lists.limits[query]
+        while stop and ranked[stop - 1].square > ranked[0].square + REMOTE * limit * limit:
+            stop -= 1
+        return stop
+
     cdef void visit(self, Desk* desk, Py_ssize_t count, Visit* visits, Py_ssize_t first,
                     Py_ssize_t stop) noexcept nogil:
         """Each query's cells from rank `first` to `stop`, a cell at a time."""
@@ -77,13 +88,15 @@ cdef class Probing(Job):
         cdef int* ends = queries + BLOCK * self.n_probes
         cdef Py_ssize_t i, j, cell, start = 0
         memset(ends, 0, (self.centers.n + 1) * sizeof(int))
+        cdef int[BLOCK] stops
         for i in range(count):
-            for j in range(first, stop):
+            stops[i] = self.worth_visiting(desk.first + i, visits + i * self.n_probes, stop)
+            for j in range(first, stops[i]):
                 ends[visits[i * self.n_probes + j].cell + 1] += 1
         for cell in range(self.centers.n):
             ends[cell + 1] += ends[cell]
         for i in range(count):
-            for j in range(first, stop):
+            for j in range(first, stops[i]):
                 cell = visits[i * self.n_probes + j].cell
                 queries[ends[cell]] = desk.first + i
                 ends[cell] += 1

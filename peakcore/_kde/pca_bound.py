@@ -68,6 +68,6 @@ def useful_pca_bound(
 def pca_points(points: Floats, origin: Floats, scale: Floats, axes: Floats, team: Team) -> Floats:
     """Rounding can move the last coordinate by 1e-7 of the point's length. The margins of the
     float32 and integer tiles, the only ones that sum these points, have room for that."""
-    leading, lengths = project(points, origin, scale, axes, team)
-    rest = lengths - np.einsum("ij,ij->i", leading, leading)
-    return np.column_stack([leading, np.sqrt(np.maximum(rest, 0))])
+    found, lengths = project(points, origin, scale, np.pad(axes, [(0, 0), (0, 1)]), team)
+    found[:, -1] = np.sqrt(np.maximum(lengths - np.einsum("ij,ij->i", found, found), 0))
+    return np.ascontiguousarray(found)

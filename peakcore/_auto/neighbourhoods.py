@@ -11,7 +11,7 @@ from peakcore._base.team import Team
 from peakcore._base.types import Floats, Indices
 from peakcore._metrics.pairwise import pairwise
 from peakcore._metrics.space import Space
-from peakcore._neighbors.approximate import InvertedFile
+from peakcore._neighbors.approximate import inverted_file
 from peakcore._neighbors.graph import nearest_neighbors
 from peakcore._neighbors.index import Index
 
@@ -69,7 +69,8 @@ def _exact_graph(space: Space, k: int, team: Team) -> tuple[Indices, NDArray[np.
 def _approximate_graph(
     space: Space, k: int, team: Team
 ) -> tuple[Indices, NDArray[np.intc], Floats]:
-    cells = InvertedFile(space, rows := np.arange(space.n), k, team)
+    if (cells := inverted_file(space, rows := np.arange(space.n), k, team)) is None:
+        return _exact_graph(space, k, team)
     order = cells.order(space, rows)
     return order, *cells.search(space, order, order.argsort().astype(np.intc))
 

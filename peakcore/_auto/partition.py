@@ -135,8 +135,7 @@ def _of_shapes(
 def _of_communities(
     view: View, space: Space, points: Matrix, weights: Floats, wanted: Wanted, team: Team
 ) -> Partition:
-    k = round(tuning.COMMUNITY_NEIGHBOURS)
-    near = neighbourhoods(space, weights, k, team, exact=not approximation_pays(space, k, space.n))
+    near = neighbourhoods(space, weights, round(tuning.COMMUNITY_NEIGHBOURS), team, exact=False)
     coordinates, communities = Coordinates(points, near.rows), Communities(near, team)
     labels, resolution = communities.best(coordinates)
     labels = levels.without_small(near, labels, wanted.least, team)

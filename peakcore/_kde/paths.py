@@ -22,7 +22,7 @@ Bounds: TypeAlias = tuple[Floats, list[Tightener]]
 # Against so few points, or in so few columns for other targets, direct sums are the fastest.
 FEW_POINTS, FEW_COLUMNS = 100, 7
 # Among fewer, tightening the bounds from integers takes as long as they save.
-MANY_POINTS = 8000
+MANY_POINTS = 15_000
 # A plateau is this share of a sample of so many rows, all within this depth of the highest.
 PLATEAU_SHARE, PLATEAU_SAMPLE, PLATEAU_DEPTH = 0.04, 384, 0.04
 # A float32 bound that is looser than this share would leave too many rows to sum exactly.
@@ -61,8 +61,14 @@ def _integers_pay(kde: WeightedKDE, team: Team) -> bool:
         return False
     rows = thinned(kde.order, PLATEAU_SAMPLE)
     sample = WeightedKDE(kde.points[rows], kde.weights[rows], kde.scale, team)
-    potentials = sample.potentials(sample.points, team) - sample.weights
-    return bool(np.mean(potentials > (1 - PLATEAU_DEPTH) * potentials.max()) < PLATEAU_SHARE)
+    others = sample.potentials(sample.points, team) - sample.weights
+    potentials = sample.weights + others * (kde.total_weight / sample.total_weight)
+    # Where most rows stand alone, the plateau is theirs, however high a few others rise.
+    is_sparse = np.median(potentials / sample.weights) < 1 + PLATEAU_DEPTH and (
+        potentials.max() < 10 * sample.weights.mean()
+    )
+    on_top = np.mean(potentials > (1 - PLATEAU_DEPTH) * potentials.max())
+    return not is_sparse and bool(on_top < PLATEAU_SHARE)
 
 
 def close_sums(kde: WeightedKDE, targets: Floats | None, rtol: float, team: Team) -> Floats:

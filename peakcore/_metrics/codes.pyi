@@ -2,7 +2,6 @@ from peakcore._base.team import Team
 from peakcore._base.types import Matrix
 
 MOST_COLUMNS: int
-TRIED_QUERIES: int
 TRIED_TARGETS: int
 
 class Trial:

@@ -11,7 +11,7 @@ from peakcore._base.rows import gather, means_by
 from peakcore._base.samples import thinned, thinned_places
 from peakcore._base.team import Team
 from peakcore._base.types import Floats, Indices, Matrix
-from peakcore._metrics.codes import MOST_COLUMNS, TRIED_QUERIES, TRIED_TARGETS, Trial
+from peakcore._metrics.codes import MOST_COLUMNS, TRIED_TARGETS, Trial
 from peakcore._metrics.space import Space
 from peakcore._neighbors.halving import halving_order
 from peakcore._neighbors.probing import probe, with_reverse_edges
@@ -35,11 +35,21 @@ def approximation_pays(space: Space, k: int, n_rows: int) -> bool:
     return n_rows >= LEAST_ROWS * max(1, 8 * k / ROWS_A_CELL)
 
 
+def inverted_file(space: Space, rows: Indices, k: int, team: Team) -> "InvertedFile | None":
+    """None if the exact search is about as fast, or if rows lie closer than integers can tell."""
+    if not approximation_pays(space, k, len(rows)):
+        return None
+    # From the list, so that the screen is as free of the rows' order as that is.
+    some = space.points[thinned(rows, TRIED_TARGETS)]
+    trial = Trial(some, some, PROBES * ROWS_A_CELL, k, team)
+    return InvertedFile(space, rows, k, trial, team) if trial.shorts_pay else None
+
+
 class InvertedFile:
     """Cells of the listed rows of a space. They depend on the order of that list."""
 
-    def __init__(self, space: Space, rows: Indices, k: int, team: Team) -> None:
-        self.space, self.rows, self.k, self.team = space, rows, k, team
+    def __init__(self, space: Space, rows: Indices, k: int, trial: Trial, team: Team) -> None:
+        self.space, self.rows, self.k, self.trial, self.team = space, rows, k, trial, team
         # Beyond a few million rows, ranking the cells would otherwise outweigh searching them.
         size = max(ROWS_A_CELL, 8 * k, math.isqrt(len(rows) // PROBES))
         count = max(len(rows) // size, min(LEAST_CELLS, len(rows)))
@@ -64,17 +74,12 @@ class InvertedFile:
         members = self.rows[cells.argsort(kind="stable")]
         members = np.insert(members, sizes.cumsum().repeat(padding), -1)
         own = names[order] if queries is self.space else np.full(len(order), -1, np.intc)
-        # From the lists, so that the screen is as free of the rows' order as they are.
-        some = queries.points[thinned(order, TRIED_QUERIES)]
-        trial = Trial(
-            some, self.space.points[thinned(self.rows, TRIED_TARGETS)], n_met, k, self.team
-        )
         lists = Shortlists(
             Side(queries.reduced(), order, own),
             Side(self.space.reduced(), members, names[members]),
             k,
             math.inf,
-            trial,
+            self.trial,
             self.team,
         )
         lists.take_chances()
@@ -82,11 +87,9 @@ class InvertedFile:
         probe(lists, self.centers, np.append(0, (sizes + padding).cumsum()), n_probes, self.team)
         found, distances = lists.names, lists.distances
         del lists
-        return (
-            with_reverse_edges(own, found, distances)
-            if queries is self.space
-            else (found, distances)
-        )
+        if queries is self.space:
+            return with_reverse_edges(own, found, distances)
+        return found, distances
 
 
 def _cell_centers(X: Matrix, rows: Indices, count: int, team: Team) -> Floats:

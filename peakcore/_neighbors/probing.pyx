@@ -16,7 +16,7 @@ cdef enum:
 
 # A cell is skipped if its squared distance exceeds the nearest cell's by this share of that of the
 # farthest neighbour so far.
-cdef float REMOTE = 0.8
+cdef float REMOTE = 0.9
 
 # One of a query's nearest cells.
 cdef struct Visit:

@@ -12,6 +12,7 @@ from peakcore._base.types import Floats, Indices
 from peakcore._inputs.arrays import read
 from peakcore._inputs.weights import read_weights
 from peakcore._kde.weighted import WeightedKDE
+from peakcore._metrics.gaps import equal_points
 from peakcore._neighbors.extent import extent
 from peakcore._neighbors.search import nearest_labels, nearest_rows
 from peakcore._peaks.driver import PeakProblem, Selection
@@ -19,6 +20,8 @@ from peakcore._peaks.picking import Rules, pick
 from peakcore._peaks.radius import sample_size
 from peakcore._peaks.refined import pick_from_estimates
 from peakcore._peaks.scaling import kernel_widths, read_bounds
+
+MANY_CENTERS = 2000
 
 
 class InMemoryPeaks(PeakProblem):
@@ -89,4 +92,11 @@ class InMemoryPeaks(PeakProblem):
         return self.kde.sums(targets, 1 + self.kde.d, self.team)
 
     def labels(self, centers: Floats) -> Indices:
-        return nearest_labels(self.data.values, centers, self.scale, self.team)
+        rows = self.data.values
+        if 2 * len(centers) < len(rows) or len(centers) < MANY_CENTERS:
+            return nearest_labels(rows, centers, self.scale, self.team)
+        # Most rows are centres, and need no search.
+        labels = equal_points(rows, centers, self.team)
+        if len(others := np.flatnonzero(labels < 0)):
+            labels[others] = nearest_labels(rows[others], centers, self.scale, self.team)
+        return labels

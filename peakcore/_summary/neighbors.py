@@ -13,7 +13,7 @@ from peakcore._inputs.arguments import flag, whole_number
 from peakcore._inputs.scales import Scale
 from peakcore._metrics.encoding import Encoded, encode, encode_like, sort_points
 from peakcore._metrics.metrics import Metric
-from peakcore._neighbors.approximate import InvertedFile, approximation_pays
+from peakcore._neighbors.approximate import InvertedFile, inverted_file
 from peakcore._neighbors.predicting import nearest_several, several_fitted
 
 
@@ -72,8 +72,8 @@ def neighbors(
         rows = order[places - np.maximum.accumulate(places * is_first) <= k]
         if at is None:
             require_memory(80 * k * space.n, "the neighbours", "ask for fewer")
-        if not exact and approximation_pays(space, k, len(rows)):
-            return _approximately(encoded, order, rows, at, k, team)
+        if not exact and (cells := inverted_file(space, rows, k, team)):
+            return _approximately(encoded, cells, order, at)
         rows.sort()
         team.expect(1, space.n * space.n * space.bound_cost)
         if at is None:
@@ -85,14 +85,12 @@ def neighbors(
 
 
 def _approximately(
-    encoded: Encoded, sorted_rows: Indices, rows: Indices, at: object, k: int, team: Team
+    encoded: Encoded, cells: InvertedFile, sorted_rows: Indices, at: object
 ) -> tuple[Indices, Floats]:
-    """Among the `rows`, which are in sorted order too."""
     queries = space = encoded.space
     if at is not None:
-        queries = space.on(encode_like(at, encoded.metric, encoded.layout, team, "at"))
-        require_memory(32 * k * queries.n, "the neighbours", "ask for fewer")
-    cells = InvertedFile(space, rows, k, team)
+        queries = space.on(encode_like(at, encoded.metric, encoded.layout, cells.team, "at"))
+        require_memory(32 * cells.k * queries.n, "the neighbours", "ask for fewer")
     order = cells.order(queries, sorted_rows if at is None else np.arange(queries.n))
     found, reduced = cells.search(queries, order, np.arange(space.n, dtype=np.intc))
     found, reduced = found.take(back := order.argsort(), axis=0), reduced.take(back, axis=0)

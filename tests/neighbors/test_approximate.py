@@ -1,3 +1,5 @@
+import pickle
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -48,6 +50,12 @@ def test_row_order_and_threads_change_nothing(X):
     assert_array_equal(apart, found[1][shuffle])
 
 
+def test_groups_too_tight_for_integers_are_searched_exactly():
+    X = sample("uniform", 4000, 30)
+    X[::3, 2] = 999_999
+    assert_identical(pc.neighbors(X, 8, exact=False), pc.neighbors(X, 8))
+
+
 def test_copies_and_wild_rows():
     X = DIGITS.data.copy()
     X[:900], X[1000], X[1001, 5] = X[0], 1e100, 1e20
@@ -62,6 +70,6 @@ def test_cluster(metric):
     found = pc.cluster(X, metric=metric)
     assert found._points.dtype == np.float32
     assert adjusted_rand_score(DIGITS.target, found.labels) > 0.8
-    assert_array_equal(found.predict(X), found.labels)
+    assert_array_equal(pickle.loads(pickle.dumps(found)).predict(X), found.labels)
     shuffled = pc.cluster(X[shuffle].astype("f4"), metric=metric, n_threads=1)
     assert canonical(shuffled.labels) == canonical(found.labels[shuffle])

@@ -68,6 +68,16 @@ def test_every_path_is_asked_about():
     assert asked == set(costs.PATHS)
 
 
+def test_labels_when_most_rows_are_centres():
+    X = sample("uniform", 2600, 20).astype(np.float32)
+    X[:300] = X[300:600] + np.float32(1e-3) * (np.arange(300) % 2)[:, None]
+    peaks = pc.subtractive(X, 0.3, reject=0.05)
+    assert len(peaks.centers) > 2000
+    np.testing.assert_equal(
+        peaks.labels, naive.squares(X, peaks.centers, naive.scale_of(X, 0.3)).argmin(1)
+    )
+
+
 @pytest.mark.parametrize("path", ["dense_picking", "pca_bound", "float32_tiles"])
 @pytest.mark.parametrize("radius", [0.3, 0.9, 1.3])
 def test_paths_when_most_rows_are_centres(path, radius):

@@ -67,4 +67,9 @@ def _clusters_from_format_0(state: dict[str, Any]) -> None:
     state["_view"] = {"axes": axes, "sphere": None}
 
 
-MIGRATIONS: list[Callable[[set[str], dict[str, Any]], None]] = [_from_format_0]
+def _from_format_1(kinds: set[str], state: dict[str, Any]) -> None:
+    """Format 2 only holds more: whitening axes as a layout's scaling, float32 points in `Clusters`,
+    and the training rows of an estimator whose metric is scikit-learn's."""
+
+
+MIGRATIONS: list[Callable[[set[str], dict[str, Any]], None]] = [_from_format_0, _from_format_1]

@@ -101,6 +101,8 @@ def recipes():
     metrics += [("plain", each) for each in (*NUMERIC_METRICS, pc.Minkowski(3), "gower")]
     metrics += [("wide", "cosine"), ("places", "haversine"), ("matrix", "precomputed")]
     metrics += [("flags", "hamming"), ("flags", "jaccard"), ("mixed", gower)]
+    metrics += [("plain", each) for each in ("canberra", "braycurtis", "seuclidean", "mahalanobis")]
+    metrics += [("flags", "dice")]
     for data, metric in metrics:
 
         def dbscan(X, metric=metric):
@@ -135,6 +137,8 @@ def recipes():
     for data, metric in [("mixed", gower), ("polars", "gower"), ("matrix", "precomputed")]:
         yield "KMedoids", data, estimators.KMedoids(3, metric=metric).fit
         yield "DBSCAN", data, estimators.DBSCAN(0.2, metric=metric).fit
+    yield "KMedoids in another metric", "plain", estimators.KMedoids(3, metric="nan_euclidean").fit
+    yield "DBSCAN in another metric", "named", estimators.DBSCAN(2, metric="nan_euclidean").fit
     for data in ("shifted", "named"):
         yield "dask kmeans", data, lambda X: distributed.kmeans(on_dask(X), 3)
         yield "dask peaks", data, lambda X: distributed.subtractive(on_dask(X), 0.3)

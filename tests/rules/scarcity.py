@@ -42,7 +42,7 @@ faulthandler.enable()
 # NumPy itself crashes if it cannot allocate a broadcast's buffer, so those are made tiny.
 np.setbufsize(16)
 for name, function in FUNCTIONS.items():
-    X, seen, spare = sample("clustered", 3000, 3 if name == "mountain" else 6), set(), 1 << 16
+    X, seen, spare = sample("clustered", 3000, 3 if name == "mountain" else 6), set(), 1 << 12
     function(X)  # It loads its modules; a failure there would be no MemoryError.
     while "finished" not in seen and spare < 1 << 32:
         seen.add(outcome(function, X, spare))

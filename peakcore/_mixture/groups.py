@@ -11,10 +11,10 @@ from typing import NamedTuple
 import numpy as np
 
 from peakcore._base.grouping import sums_by
-from peakcore._base.samples import even_sample
 from peakcore._base.types import Floats, Indices
 from peakcore._mixture.model import Model
 from peakcore._mixture.passes import Observations
+from peakcore._mixture.samples import sample_of
 
 MOST_ROWS = 16_000
 # Two components touch if the products of their responsibilities sum to this many rows.
@@ -46,9 +46,7 @@ def join_components(data: Observations, model: Model) -> Indices:
     """Each component's group. Groups join while the passes between them are level on average."""
     if (k := model.k) == 1:
         return np.zeros(1, np.intp)
-    if data.n > MOST_ROWS:
-        rows, weights = even_sample(data.weights, MOST_ROWS)
-        data = data.take(rows, weights * min(1, MOST_ROWS / data.total_weight))
+    data = sample_of(data, MOST_ROWS)
     shares = data.responsibilities(model.density)[:, :k].T.copy()
     members = [np.flatnonzero(each > 1e-3) for each in shares]
     overlaps = np.array(

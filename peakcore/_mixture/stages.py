@@ -1,13 +1,11 @@
 """The course of a search on many rows: models compete on a sample, and the best goes on."""
 
-import numpy as np
-
 from peakcore._base import costs
-from peakcore._base.samples import even_sample
 from peakcore._metrics.space import Space
 from peakcore._metrics.traits import SQUARED
 from peakcore._mixture.em import climb
 from peakcore._mixture.passes import Observations
+from peakcore._mixture.samples import sample_of
 from peakcore._mixture.search import ATTEMPTS, FEW_ATTEMPTS, PATIENCE, Search
 from peakcore._neighbors.index import Index
 
@@ -24,7 +22,7 @@ def find_count(whole: Search, n_init: int) -> Search:
     sizes = [FIRST_SAMPLE * SAMPLE_GROWTH**power for power in range(16)]
     sizes = [*(size for size in sizes if 2 * size <= data.n), data.n]
     data.team.expect(0.9 / len(sizes), costs.em_search(sizes[0], data.d))
-    first = found = whole.on(_in_tree_order(_sample(data, sizes[0])))
+    first = found = whole.on(_in_tree_order(sample_of(data, sizes[0])))
     found.sweep(n_init)
     found.improve(ATTEMPTS, FEW_ATTEMPTS)
     found.restart()
@@ -32,7 +30,7 @@ def find_count(whole: Search, n_init: int) -> Search:
     is_settled = False
     for stage, size in enumerate(sizes[1:], 2):
         data.team.expect(0.9 * stage / len(sizes), costs.em_search(size, data.d) / 10)
-        model, rows = found.best.model, _sample(data, size)
+        model, rows = found.best.model, sample_of(data, size)
         found = whole.on(_in_tree_order(rows) if model.k >= TREE_COMPONENTS else rows)
         found.fit(model, None)
         # More rows are unlikely to change what the last more did not, so one stage is skipped.
@@ -57,22 +55,13 @@ def fit_count(whole: Search, n_init: int) -> Search:
             whole.restart()
         whole.improve(FEW_ATTEMPTS, 0)
         return whole
-    few = whole.on(_sample(data, size))
+    few = whole.on(sample_of(data, size))
     first = few.fit(whole.best.model, None)
     few.sweep(1)
     few.improve(FEW_ATTEMPTS, 0)
     if few.beats(few.best, first, few.price):
         whole.fit(few.best.model, whole.best)
     return whole
-
-
-def _sample(data: Observations, size: int) -> Observations:
-    """It weighs no more than its size, since it holds no more evidence than that."""
-    if size == data.n:
-        return data
-    rows, weights = even_sample(data.weights, size)
-    copies = np.rint(weights * size / data.total_weight)
-    return data.take(rows, copies * min(1, data.total_weight / size))
 
 
 def _in_tree_order(data: Observations) -> Observations:

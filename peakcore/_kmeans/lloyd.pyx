@@ -153,5 +153,5 @@ cdef Py_ssize_t group_width(X, Py_ssize_t k, bint is_coded) except -1:
     cdef Py_ssize_t most_groups = max(1, (X.nbytes // 2 + SPARE_BYTES) // (4 * len(X)))
     cdef Py_ssize_t width = max(64 if X.shape[1] < 8 else 16, ceil_div(k, most_groups))
     if is_coded:
-        return round_up(width, 32 if width <= 32 else 64)
+        return round_up(width, kernels.least_code_width if width <= 32 else 64)
     return min(round_up(width, F32_LINE if width <= 32 else 64), round_up(k, F32_LINE))

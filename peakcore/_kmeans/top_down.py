@@ -20,7 +20,7 @@ from peakcore._neighbors.seeding import plus_plus
 
 MOST_BRANCHES = 96
 # A split takes this many steps on so many rows for each branch, and is seeded from fewer.
-STEPS, ROWS_A_BRANCH, SEEDING_ROWS_A_BRANCH = 3, 16, 4
+STEPS, ROWS_A_BRANCH, SEEDING_ROWS_A_BRANCH = 2, 16, 2
 LEAST_ROWS = 8192
 
 

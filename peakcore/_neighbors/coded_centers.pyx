@@ -30,8 +30,8 @@ def integers_pay(Py_ssize_t n, Py_ssize_t k, Py_ssize_t d):
 
 
 cdef class CodedCenters(CenterScreen):
-    """For the rows X. The width is 32 or a multiple of 64, and a close call measures only the
-    centres that may win."""
+    """For the rows X. The width is 16, 32 or a multiple of 64, and a close call measures only
+    the centres that may win."""
     cdef CodedRows coded, kept
     cdef const double[:, ::1] centers
     cdef float[::1] row

@@ -85,6 +85,7 @@ cdef struct NearestMedoids:
 cdef struct Kernels:
     # Whether bytes are faster than shorts, and whether those of panels may exceed ±63.
     bint fast_bytes, vnni
+    int least_code_width  # two vectors of packed codes, and at least a line
     # Pack `count` rows, listed or else counted from `start`; the last is repeated up to `padded`.
     void (*pack)(const MatrixView* X, const Py_ssize_t* rows, Py_ssize_t start, Py_ssize_t count,
                  Py_ssize_t padded, double* panels) noexcept nogil
@@ -165,10 +166,10 @@ cdef struct Kernels:
                       Least* out) noexcept nogil
     # Round a screened row, which is overwritten, and store it at a place of the codes.
     void (*encode)(float* z, Py_ssize_t d, const Codes* codes, Py_ssize_t place) noexcept nogil
-    # `two_least` for codes, against the packed ones from `first`; 32 divides the width.
+    # `two_least` for codes, against the packed ones from `first`, in whole least widths.
     void (*two_least_codes)(const Codes* a, const int* rows, int count, const Codes* b,
                             Py_ssize_t first, Py_ssize_t width, Least* out) noexcept nogil
-    # out[i * GRAIN + j] is the square from a's rows[i] to b's first + j, for a width of 32 or 64.
+    # out[i * GRAIN + j] is the square from a's rows[i] to b's first + j, for a width of up to 64.
     # Bit j of hits[i] is set if that is at most a_limits[i] or b_limits[j].
     void (*code_hits)(const Codes* a, const int* rows, int count, const Codes* b, Py_ssize_t first,
                       int width, const float* a_limits, const float* b_limits, float* out,

@@ -29,8 +29,8 @@ include "medoids.pxi"
 include "mixtures.pxi"
 
 table = Kernels(
-    fast_bytes=FAST_BYTES, vnni=False, encode=encode, two_least_codes=two_least_codes,
-    code_hits=code_hits, kernel_bounds=kernel_bounds,
+    fast_bytes=FAST_BYTES, vnni=False, least_code_width=max(2 * F32_LANES, F32_LINE),
+    encode=encode, two_least_codes=two_least_codes, code_hits=code_hits, kernel_bounds=kernel_bounds,
     pack=pack, widen=widen, box=box, gap=gap,
     squares=squares, square_to=square_to, distances=distances, finish=finish, mirror=mirror,
     screen_rows=screen_rows, screen_panels=screen_panels, dot_distances=dot_distances,

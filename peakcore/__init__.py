@@ -6,13 +6,16 @@ from peakcore._density.dbscan import DensityClusters, dbscan
 from peakcore._density.grids import GridClusters, grid_clusters
 from peakcore._density.optics import Reachability, optics
 from peakcore._hierarchy.cutting import cut
+from peakcore._hierarchy.hdbscan import DensityTree, hdbscan
 from peakcore._hierarchy.trees import diana, linkage
 from peakcore._kmeans.centroids import Centroids
 from peakcore._kmeans.constrained import constrained_kmeans
+from peakcore._kmeans.fuzzy import FuzzyCentroids, fuzzy_cmeans
 from peakcore._kmeans.kmeans import kmeans
 from peakcore._kmedoids.kmedoids import Medoids, kmedoids
-from peakcore._metrics.metrics import Gower, Minkowski
+from peakcore._metrics.metrics import Gower, Haversine, Minkowski
 from peakcore._mixture.mixture import Mixture, mixture
+from peakcore._peaks.mean_shift import Modes, mean_shift
 from peakcore._peaks.mountain import mountain
 from peakcore._peaks.ptree import Ptree, ptree
 from peakcore._peaks.quick import quick_mountain
@@ -30,11 +33,15 @@ __all__ = [
     "Centroids",
     "Clusters",
     "DensityClusters",
+    "DensityTree",
+    "FuzzyCentroids",
     "Gower",
     "GridClusters",
+    "Haversine",
     "Medoids",
     "Minkowski",
     "Mixture",
+    "Modes",
     "Peaks",
     "Ptree",
     "Reachability",
@@ -46,10 +53,13 @@ __all__ = [
     "describe",
     "diana",
     "distances",
+    "fuzzy_cmeans",
     "grid_clusters",
+    "hdbscan",
     "kmeans",
     "kmedoids",
     "linkage",
+    "mean_shift",
     "mixture",
     "mountain",
     "nearest",

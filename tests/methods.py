@@ -20,6 +20,7 @@ class Method:
     needs_cut: bool = False
     metrics: str = "none"  # or "all", or "euclidean" where the definition needs means
     models_gaps: bool = False  # It takes mixed tables and gaps without a metric.
+    takes_sparse: bool = True
     by_range: bool = False  # One wild row sets its scale, by definition.
 
     def __call__(self, X, k=3, unit=1, **options):
@@ -38,11 +39,11 @@ class Fitted:
     labels: np.ndarray
 
 
-def peaks(function, **fixed):
+def peaks(function, takes_sparse=True, **fixed):
     def fit(X, k, unit, **options):
         return function(X, 0.5, n_clusters=k, **fixed, **options)
 
-    return Method(fit, takes_count=True, by_range=True)
+    return Method(fit, takes_count=True, by_range=True, takes_sparse=takes_sparse)
 
 
 def counted(function, traits, **fixed):
@@ -65,14 +66,16 @@ def cut_walk(X, k, unit, **options):
     return Cut(walk.reachability, walk.cut(eps=4 * unit))
 
 
-DRAWS, ANY_METRIC = {"draws": True}, {"metrics": "all"}
+DRAWS, ANY_METRIC, DENSE = {"draws": True}, {"metrics": "all"}, {"takes_sparse": False}
 METHODS = {
     "optics": Method(cut_walk, needs_cut=True, **ANY_METRIC),
     "dbscan": Method(
         lambda X, k, unit, **options: pc.dbscan(X, 4 * unit, 1, **options), **ANY_METRIC
     ),
-    "grid": Method(lambda X, k, unit, **options: pc.grid_clusters(X, 2.5 * unit, 1, **options)),
-    "mixture": counted(pc.mixture, DRAWS | {"models_gaps": True}),
+    "grid": Method(
+        lambda X, k, unit, **options: pc.grid_clusters(X, 2.5 * unit, 1, **options), **DENSE
+    ),
+    "mixture": counted(pc.mixture, DRAWS | DENSE | {"models_gaps": True}),
     **{
         name: tree(pc.linkage, name)
         for name in ("single", "complete", "average", "weighted", "medoid")
@@ -84,15 +87,28 @@ METHODS = {
     "subtractive": peaks(pc.subtractive),
     "polished": peaks(pc.subtractive, polish=True),
     "quick_mountain": peaks(pc.quick_mountain),
-    "as_printed": peaks(pc.quick_mountain, refine=False),
-    "mountain": peaks(pc.mountain),
+    "as_printed": peaks(pc.quick_mountain, refine=False, **DENSE),
+    "mountain": peaks(pc.mountain, **DENSE),
     "kmeans": counted(pc.kmeans, DRAWS),
     "kmeans_from_peaks": counted(pc.kmeans, {}, init="peaks", polish=True),
-    "constrained": counted(pc.constrained_kmeans, {}, init="peaks", min_size=1),
+    "constrained": counted(pc.constrained_kmeans, DENSE, init="peaks", min_size=1),
     "kmedoids": counted(pc.kmedoids, DRAWS | ANY_METRIC),
     "pam": counted(pc.kmedoids, ANY_METRIC, method="pam", metric="manhattan"),
     "clara_gower": counted(
         pc.kmedoids, DRAWS | ANY_METRIC | {"by_range": True}, method="clara", metric="gower"
+    ),
+    "fuzzy": counted(pc.fuzzy_cmeans, DENSE, m=1.2),
+    "mean_shift": Method(
+        lambda X, k, unit, **options: pc.mean_shift(X, sigma=2.5 * unit, **options), **DENSE
+    ),
+    "hdbscan": Method(lambda X, k, unit, **options: pc.hdbscan(X, 3, 2, **options), **ANY_METRIC),
+    "peaks_in_metric": Method(
+        lambda X, k, unit, **options: pc.subtractive(
+            X, 0.5, n_clusters=k, **{"metric": "manhattan"} | options
+        ),
+        takes_count=True,
+        by_range=True,
+        **ANY_METRIC,
     ),
     "automatic": Method(lambda X, k, unit, **options: pc.subtractive(X, **options)),
     "cluster": Method(
@@ -127,7 +143,7 @@ def estimator(name, **settings):
     def fit(X, k, unit, **options):
         model = getattr(estimators, name)(**settings, **options)
         given = {"n_clusters": k, "n_components": k, "eps": 4 * unit, "cell_size": 2.5 * unit}
-        given |= {"random_state": 0}
+        given |= {"random_state": 0, "bandwidth": 4 * unit}
         model.set_params(**{key: given[key] for key in given.keys() & model.get_params().keys()})
         return Fitted(model, model.fit_predict(X))
 
@@ -140,6 +156,7 @@ ESTIMATORS = {
     "SubtractiveClustering": estimator("SubtractiveClustering", radius=0.5),
     "DBSCAN": estimator("DBSCAN", min_samples=1),
     "OPTICS": estimator("OPTICS", min_samples=2, cluster_method="dbscan"),
+    "HDBSCAN": estimator("HDBSCAN", min_cluster_size=3, min_samples=2),
     "GridClustering": estimator("GridClustering", min_count=1),
 }
 

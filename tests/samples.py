@@ -80,3 +80,15 @@ def all_distances(X, metric, weights):
     return pc.distances(
         encode(X, metric, Team(), sample_weight=weights).space.points, metric="euclidean"
     )
+
+
+def documents(n, n_columns=1000, seed=0):
+    """Unit rows of a few words each, mostly from one of six topics; and those topics."""
+    from scipy import sparse
+
+    rng, topics = np.random.default_rng(seed), np.arange(n) % 6
+    own = topics[:, None] * 20 + rng.integers(20, size=(n, 5))
+    words = np.hstack([own * (n_columns // 120), rng.integers(n_columns, size=(n, 2))])
+    cells = np.arange(n).repeat(7), words.ravel()
+    X = sparse.csr_array((rng.uniform(1, 2, words.size), cells), (n, n_columns))
+    return sparse.csr_array(X / np.sqrt((X**2).sum(axis=1))[:, None]), topics

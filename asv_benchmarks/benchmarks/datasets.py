@@ -94,6 +94,23 @@ def _glosses(name: str) -> Path:
     return path
 
 
+def glosses_tfidf():
+    from scipy.sparse import load_npz
+
+    return load_npz(_glosses("glosses_tfidf.npz"))
+
+
+def documents(n_rows: int, n_columns: int = 50_000):
+    """Sparse unit rows of ten words: common ones by Zipf's law, and those of one of 200 topics."""
+    from scipy.sparse import csr_array
+
+    rng = np.random.default_rng(0)
+    words = (n_columns ** rng.uniform(0.3, 1, (n_rows, 10))).astype(int)
+    words[:, :5] = (words[:, :5] + 199 * rng.integers(200, size=(n_rows, 1))) % n_columns
+    X = csr_array((np.ones(words.size), (np.arange(n_rows).repeat(10), words.ravel())))
+    return csr_array(X / np.sqrt((X**2).sum(axis=1))[:, None])
+
+
 @cache
 def load(name: str) -> np.ndarray:
     """A named set, in the dtype that it is stored in."""

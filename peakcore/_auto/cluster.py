@@ -17,10 +17,12 @@ from peakcore._base.numbering import by_first_row
 from peakcore._base.progress import Progress
 from peakcore._base.results import Result, result
 from peakcore._base.rows import gather
+from peakcore._base.sparse import SparseRows, dense
 from peakcore._base.team import Team
-from peakcore._base.types import Floats, Indices, Mask
+from peakcore._base.types import Floats, Indices, Matrix, Rows
 from peakcore._inputs.arguments import enough_rows, one_of, whole_number
 from peakcore._inputs.scales import Scale
+from peakcore._inputs.sparse import unpacked
 from peakcore._metrics.encoding import (
     Layout,
     encode_like,
@@ -30,6 +32,7 @@ from peakcore._metrics.encoding import (
 from peakcore._metrics.metrics import Metric
 from peakcore._metrics.records import records_like
 from peakcore._metrics.space import Space
+from peakcore._metrics.spaces import kept_points, zero_rows
 from peakcore._metrics.traits import EUCLIDEAN
 from peakcore._neighbors.predicting import (
     label_within_reach,
@@ -61,7 +64,7 @@ class Clusters(Result):
     _layout: Layout
     _embedding: Embedding | None
     _view: View
-    _points: Floats
+    _points: Rows
     _point_labels: Indices
     _reaches: Floats
     _n_voters: int
@@ -73,20 +76,22 @@ class Clusters(Result):
 
     def predict(self, X: object, *, n_threads: int | None = None) -> Indices:
         """Give each row the label of its nearest training rows, or -1 if they are too far."""
-        is_empty: Mask | np.bool_
         metric, layout, points, k = self.metric, self._layout, self._points, self._n_voters
         with Team(n_threads) as team:
-            if metric == "precomputed":
+            if metric == "precomputed" or isinstance(points, SparseRows):
+                assert metric is not None
                 if k == 1:
                     found = nearest_fitted(X, metric, layout, points, team)
                     return label_within_reach(*found, self._point_labels, self._reaches)
-                found = several_fitted(X, metric, layout, points, k, team)
+                found = several_fitted(X, metric, layout, points, min(k, len(points)), team)
                 guides = guides_among(*found, self._point_labels, self._reaches)
                 return np.append(self._point_labels, -1)[guides]
+            X, is_empty = unpacked(X, "X", "predict after a dense fit"), np.zeros(1, bool)
             if self._embedding is None:
                 assert metric is not None
-                rows, is_empty = encode_like(X, metric, layout, team), np.False_
+                rows: Matrix = dense(encode_like(X, metric, layout, team))
                 space = space_of(points, metric, layout)
+                is_empty = zero_rows(rows) if space.traits.takes_zeros else is_empty
             else:
                 records = records_like(two_dimensional(X, "X"), layout, team)
                 rows, is_empty = embed(records, self._embedding, team)
@@ -115,16 +120,18 @@ def cluster(
 
     Parameters
     ----------
-    X : array or table, (n, d), with columns of any type and gaps; or a matrix of dissimilarities
+    X : array, sparse matrix or table, (n, d), or a matrix or graph of dissimilarities
+        A table may have columns of any type, and gaps.
     n_clusters : int
         Split or join the clusters found until there are this many.
     min_cluster_size : int
         A smaller cluster joins a neighbour or, if it has none, becomes noise.
-    metric : str, Minkowski or Gower
+    metric : str, Minkowski, Haversine or Gower
         "euclidean", "sqeuclidean", "seuclidean", "mahalanobis", "manhattan", "chebyshev", "cosine",
         "correlation", "canberra", "braycurtis", "hamming", "jaccard", "dice", "haversine"
         (radians), "gower" or "precomputed" (square or condensed). None is Euclidean, with gaps
-        filled and each category counted as far as other columns bear it out.
+        filled and each category counted as far as other columns bear it out; or cosine, for rows
+        that are nearly all zeros, as documents are.
     scale : "auto", "zscore", "meanabs", "range" or None
         "auto" standardises the columns unless they seem to share a unit, and leaves out one that
         only numbers the rows. With a `metric` it means None. None means Gower for a mixed table.
@@ -181,7 +188,7 @@ def cluster(
         _layout=encoded.layout,
         _embedding=embedding,
         _view=found.view,
-        _points=found.space.points,
+        _points=kept_points(found.space),
         _point_labels=point_labels,
         _reaches=found.reaches,
         _n_voters=found.n_voters,

@@ -54,6 +54,10 @@ class Communities:
         resolution = float(RESOLUTIONS[best])
         return self.graph.communities(resolution, team, found[best][atoms]), resolution
 
+    def at(self, resolution: float) -> tuple[Indices, float]:
+        labels = self.graph.aggregated(self.atoms).communities(resolution, self.team)
+        return self.graph.communities(resolution, self.team, labels[self.atoms]), resolution
+
     def within(self, labels: Indices, resolution: float) -> Indices:
         """The communities inside each cluster."""
         start = np.unique(self.atoms * (labels.max() + 1) + labels, return_inverse=True)[1]

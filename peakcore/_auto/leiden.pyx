@@ -14,7 +14,7 @@ cdef enum:
 
 cdef class SharedNeighbours(Job):
     """Weighs each edge by the Jaccard overlap of its ends' neighbourhoods, so that a row which
-    bridges two groups counts for little. A row's edges share its weight."""
+    bridges two groups counts for little. A row's edges to others share its weight."""
     cdef const int[:, ::1] graph
     cdef const double[::1] row_weights
     cdef float[:, ::1] out
@@ -38,13 +38,13 @@ cdef class SharedNeighbours(Job):
                 others, shared = &self.graph[self.graph[i, j], 0], 1
                 place = 0
                 for m in range(k):
-                    shared += marks[others[m]]
+                    shared += marks[others[m]] & (others[m] != self.graph[i, j])
                     place = m + 1 if others[m] == i else place
                 self.returns[i, j] = place
-                self.out[i, j] = shared / (2.0 * (k + 1) - shared)
+                self.out[i, j] = (self.graph[i, j] != i) * shared / (2.0 * (k + 1) - shared)
                 total += self.out[i, j]
             for j in range(k):
-                self.out[i, j] *= self.row_weights[i] / total
+                self.out[i, j] *= self.row_weights[i] / (total or 1)
 
 
 cdef class Graph:

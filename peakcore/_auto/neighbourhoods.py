@@ -8,10 +8,11 @@ from numpy.typing import NDArray
 from peakcore._base.grouping import sums_by
 from peakcore._base.samples import thinned, thinned_places
 from peakcore._base.team import Team
-from peakcore._base.types import Floats, Indices
+from peakcore._base.types import Floats, Indices, Mask
 from peakcore._metrics.pairwise import pairwise
 from peakcore._metrics.space import Space
 from peakcore._neighbors.approximate import inverted_file
+from peakcore._neighbors.geodesics import nearest_along
 from peakcore._neighbors.graph import nearest_neighbors
 from peakcore._neighbors.index import Index
 
@@ -19,6 +20,8 @@ from peakcore._neighbors.index import Index
 LOCAL_COPY, GLOBAL_COPY = 1e-3, 1e-7
 # Copies matter once this share of the rows has one.
 MANY_COPIES = 0.25
+# Just under the squared distance of two directions that share no column.
+UNRELATED = 2 - 1e-12
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,11 @@ class Neighbourhoods:
     places: Indices  # of each row
 
     @property
+    def is_alone(self) -> Mask:
+        """Of each place. It shares no column or edge with any other, and so lists itself."""
+        return np.asarray(self.graph[:, 0] == np.arange(self.n))
+
+    @property
     def n(self) -> int:
         return len(self.rows)
 
@@ -41,8 +49,11 @@ def neighbourhoods(
     space: Space, weights: Floats, k: int, team: Team, *, exact: bool = True
 ) -> Neighbourhoods:
     search = _exact_graph if exact else _approximate_graph
+    search = search if space.source is None else _sparse_graph
     order, graph, reduced = search(space, max(min(k, space.n // 3), 1), team)
     reaches, lengths = 2 * space.to_distances(reduced[:, -1].copy()), _as_lengths(space, reduced)
+    if space.source is not None and space.traits.takes_zeros:
+        reaches = reaches.clip(max=UNRELATED / 2)
     places = np.empty_like(order)
     places[order] = np.arange(space.n)
     usual = float(np.median(thinned(lengths[:, -1], 4096))) or float(lengths.max()) or 1
@@ -75,6 +86,26 @@ def _approximate_graph(
     return order, *cells.search(space, order, order.argsort().astype(np.intc))
 
 
+def _sparse_graph(space: Space, k: int, team: Team) -> tuple[Indices, NDArray[np.intc], Floats]:
+    """A row that has too few neighbours lists itself for the rest."""
+    assert space.source is not None
+    if space.source.is_graph:
+        order = np.arange(space.n)
+        graph, reduced = nearest_along(space, order, k, team)
+    else:
+        order = (index := Index(space, team)).order
+        team.expect(0.8, index.search_cost(3 * k))
+        within = UNRELATED if space.traits.takes_zeros else np.inf
+        graph, reduced = nearest_neighbors(index, k, team, within)
+    is_missing = graph >= space.n
+    reduced[is_missing] = 0
+    farthest = reduced.max(axis=1, keepdims=True)
+    farthest[is_missing[:, 0]] = farthest.max() or 1
+    np.copyto(reduced, farthest, where=is_missing)
+    np.copyto(graph, np.arange(space.n, dtype=np.intc)[:, None], where=is_missing)
+    return order, graph, reduced
+
+
 def _as_lengths(space: Space, reduced: Floats) -> Floats:
     """Cosine and squared distances do not grow as a radius does."""
     return np.sqrt(reduced, out=reduced) if space.traits.screens else space.to_distances(reduced)
@@ -85,7 +116,8 @@ def _originals(
 ) -> Indices | None:
     """For each place, the first of its near copies; None if few have any, or too few would stay."""
     few = space.take(thinned_places(space.n, 16), team)
-    across = float(np.nanmedian(_as_lengths(space, pairwise(few.points, few.reduced(), team))))
+    apart = _as_lengths(space, pairwise(few.points, few.reduced(), team))
+    across = float(np.median(apart[np.isfinite(apart)]))
     close = max(LOCAL_COPY * usual, GLOBAL_COPY * across)
     if (thinned(lengths[:, 0], 4096) < close).mean() < MANY_COPIES:
         return None

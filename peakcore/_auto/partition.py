@@ -19,16 +19,19 @@ from peakcore._auto.view import (
     lengths,
     lifted,
     lowered,
+    sketch_of,
     sphere_for,
 )
 from peakcore._base.grouping import medians_by, sums_by
 from peakcore._base.rounding import dithered, recording_steps
 from peakcore._base.rows import gather
 from peakcore._base.samples import thinned, thinned_places
+from peakcore._base.sparse import SparseRows
 from peakcore._base.team import Team
 from peakcore._base.types import Floats, Indices, Mask, Matrix
 from peakcore._metrics.projection import on_axes
 from peakcore._metrics.space import Space
+from peakcore._metrics.spaces import kept_points
 from peakcore._neighbors.approximate import approximation_pays
 
 # A new row follows the commonest label among this many neighbours, where communities touch.
@@ -65,6 +68,10 @@ def partition(
         if len(rows) < 4 or (np.median(weights) >= OFTEN and not _is_scale(few)):
             return _of_few_rows(few, weights, wanted, team)
     axes = None
+    if space.source is not None and not space.source.is_graph:
+        space, view = space.take(rows, team), View(axes=None, sphere=None)
+        sketch = sketch_of(SparseRows.of(kept_points(space)))
+        return _of_communities(view, space, sketch, weights, wanted, team)
 
     def placed(some: Indices) -> Floats:
         return on_axes(gather(space.points, some.copy(), team), axes, team)
@@ -137,7 +144,10 @@ def _of_communities(
 ) -> Partition:
     near = neighbourhoods(space, weights, round(tuning.COMMUNITY_NEIGHBOURS), team, exact=False)
     coordinates, communities = Coordinates(points, near.rows), Communities(near, team)
-    labels, resolution = communities.best(coordinates)
+    if space.source is None or space.source.is_graph:
+        labels, resolution = communities.best(coordinates)
+    else:
+        labels, resolution = communities.at(tuning.DOCUMENT_RESOLUTION)
     labels = levels.without_small(near, labels, wanted.least, team)
 
     def flat(places: Indices) -> Floats:
@@ -182,6 +192,7 @@ def _on_scale_of(near: Neighbourhoods, points: Floats) -> Floats:
 
 
 def _final_noise(near: Neighbourhoods, labels: Indices, noise: Mask, wanted: Wanted) -> Mask:
+    noise = noise | near.is_alone
     sizes = sums_by(labels, near.weights * ~noise)
     if wanted.n_clusters is None:
         return noise | (sizes < wanted.least)[labels]

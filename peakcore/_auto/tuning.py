@@ -71,6 +71,8 @@ ATOM_RESOLUTION = 8.0
 USUAL_RESOLUTION, RESOLUTION_PRICE = 0.3, 0.0025
 # Where silhouettes are high, as on curves cut into arcs, that factor also costs this share of them.
 RESOLUTION_SHARE = 0.005
+# Documents are all nearly equally far apart, so no silhouette can choose, and they take this one.
+DOCUMENT_RESOLUTION = 1.5
 # Modularity counts this much beside the silhouette, or setting a few rows apart could win.
 MODULARITY_WORTH = 0.05
 # In many columns distances hardly vary, so a row this much farther out than usual is noise.

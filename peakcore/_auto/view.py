@@ -6,14 +6,16 @@ import numpy as np
 
 from peakcore._auto import tuning
 from peakcore._base.samples import thinned, thinned_places, without_wild_rows
+from peakcore._base.sparse import SparseRows
 from peakcore._base.team import Team
-from peakcore._base.types import Floats, Mask, Matrix
+from peakcore._base.types import Floats, Indices, Mask, Matrix
 from peakcore._metrics.axes import PrincipalAxes, principal_axes
 from peakcore._metrics.directions import unit_rows
 from peakcore._metrics.pairwise import pairwise
 from peakcore._metrics.projection import on_axes
 from peakcore._metrics.space import Space
 from peakcore._metrics.traits import SQUARED
+from peakcore._neighbors.geodesics import nearest_along
 from peakcore._neighbors.graph import nearest_neighbors
 from peakcore._neighbors.index import Index
 
@@ -22,7 +24,7 @@ ROWS_FOR_AXES = 4096
 ROWS_FOR_TEST, LEAST_FOR_TEST = 500, 30
 TEST_NEIGHBOURS = 6
 STANDARD_ERRORS = 2.5
-LANDMARKS = 96
+LANDMARKS, SKETCH_COLUMNS = 96, 32
 # With this many columns, rows are drawn in to this many times the usual distance from the middle.
 MANY_COLUMNS, FARTHEST = 16, 2
 
@@ -129,7 +131,10 @@ def coordinates_of(space: Space, team: Team) -> Floats:
     if space.traits.coordinates:
         return space.points
     places = thinned_places(space.n, LANDMARKS)
-    apart = pairwise(space.points, space.take(places, team), team)
+    if space.source is not None and space.source.is_graph:
+        apart = _geodesics(space, places, team)
+    else:
+        apart = pairwise(space.points, space.take(places, team), team)
     squares = np.nan_to_num(apart / (np.nanmax(apart) or 1), nan=1) ** 2
     means = squares[places].mean(axis=0)
     values, vectors = np.linalg.eigh((means[:, None] + means - means.mean() - squares[places]) / 2)
@@ -138,6 +143,26 @@ def coordinates_of(space: Space, team: Team) -> Floats:
     if not len(kept):
         return np.zeros((space.n, 1))
     return on_axes(squares, (means, vectors[:, kept] / (-2 * np.sqrt(values[kept]))), team)
+
+
+def _geodesics(space: Space, landmarks: Indices, team: Team) -> Floats:
+    """From each place to each landmark along the graph, or NaN where no path leads."""
+    places, found = nearest_along(space, landmarks, space.n - 1, team)
+    apart, columns = np.full((space.n + 1, len(landmarks)), np.nan), np.arange(len(landmarks))
+    apart[places.clip(max=space.n), columns[:, None]], apart[landmarks, columns] = found, 0
+    return apart[:-1]
+
+
+def sketch_of(rows: SparseRows) -> Matrix:
+    """Each column is added to one of a few, with a sign, which keeps distances roughly (Charikar,
+    Chen and Farach-Colton, 2002)."""
+    rng, (n, d) = np.random.default_rng(0), rows.shape
+    signed = rows.scaled(rng.choice([-1, 1], d) / (np.abs(rows.values).max(initial=0) or 1))
+    cells = rows.spread(np.arange(n) * SKETCH_COLUMNS)
+    cells += rng.integers(SKETCH_COLUMNS, size=d)[rows.columns]
+    sketch = np.zeros((n, SKETCH_COLUMNS), np.float32)
+    np.add.at(sketch.reshape(-1), cells, signed.values.astype(np.float32))
+    return sketch
 
 
 def has_communities(points: Floats, has_own_columns: bool, team: Team) -> bool:

@@ -12,6 +12,9 @@ cpdef double column_profiles(double n, double d) noexcept nogil
 cpdef double exact_pair(double d, double per_column) noexcept nogil
 cpdef double screened_pair(double d, bint single) noexcept nogil
 cpdef double coded_pair(double d) noexcept nogil
+cpdef double sparse_pair(double n_entries, double d, bint by_overlaps) noexcept nogil
+cpdef double adjacent_rows(double n_entries) noexcept nogil
+cpdef double sparse_centers(double n_entries, double k) noexcept nogil
 cpdef double stored_pairs(double n_pairs, double pair) noexcept nogil
 cpdef double summed_pairs(double n_pairs, double pair) noexcept nogil
 cpdef bint matrix_pays(double n_passes, double pair, double exact) noexcept nogil

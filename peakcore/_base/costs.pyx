@@ -12,7 +12,8 @@ from libc.math cimport INFINITY
 PATHS = (
     "threads", "nearest_by_tree", "nearest_by_screen", "screened_distances", "direct_sums", "mesh",
     "pca_bound", "float32_tiles", "dense_picking", "estimates", "stored_distances",
-    "square_linkage", "sparse_transport", "integers", "bytes", "integer_tiles",
+    "square_linkage", "sparse_transport", "integers", "bytes", "integer_tiles", "sparse_rows",
+    "postings",
 )
 cdef dict FORCED = {}
 
@@ -109,6 +110,19 @@ cpdef double screened_pair(double d, bint single) noexcept nogil:
 
 cpdef double coded_pair(double d) noexcept nogil:
     return (d + 20) * 0.003
+
+
+cpdef double sparse_pair(double n_entries, double d, bint by_overlaps) noexcept nogil:
+    """Of rows with so many entries each."""
+    return 0.6 + n_entries * (0.05 + 3 * n_entries / d if by_overlaps else 5)
+
+
+cpdef double adjacent_rows(double n_entries) noexcept nogil:
+    return 30 + 3 * n_entries
+
+
+cpdef double sparse_centers(double n_entries, double k) noexcept nogil:
+    return n_entries * (3 + 0.05 * k)
 
 
 cpdef double stored_pairs(double n_pairs, double pair) noexcept nogil:

@@ -34,8 +34,8 @@ ax : matplotlib Axes
 WITH_METRIC = """
 Parameters
 ----------
-X : array or table, (n, d), or a matrix of dissimilarities
-metric : str, Minkowski or Gower
+X : array, sparse matrix or table, (n, d), or a matrix of dissimilarities
+metric : str, Minkowski, Haversine or Gower
     "euclidean", "sqeuclidean", "seuclidean", "mahalanobis", "manhattan", "chebyshev", "cosine",
     "correlation", "canberra", "braycurtis", "hamming", "jaccard", "dice", "haversine"
     (radians), "gower" or "precomputed" (square or condensed). None means Gower for a table

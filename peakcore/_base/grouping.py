@@ -1,13 +1,14 @@
 """Sums and medians by label."""
 
-from typing import cast
+from typing import Any, cast
 
 import numpy as np
+from numpy.typing import NDArray
 
 from peakcore._base.types import Floats, Indices
 
 
-def sums_by(labels: Indices, values: Floats, count: int = 0) -> Floats:
+def sums_by(labels: NDArray[np.signedinteger[Any]], values: Floats, count: int = 0) -> Floats:
     """`np.bincount` with weights, whose stub claims integers."""
     return cast(Floats, np.bincount(labels, values, count))
 

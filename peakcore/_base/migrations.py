@@ -72,4 +72,25 @@ def _from_format_1(kinds: set[str], state: dict[str, Any]) -> None:
     and the training rows of an estimator whose metric is scikit-learn's."""
 
 
-MIGRATIONS: list[Callable[[set[str], dict[str, Any]], None]] = [_from_format_0, _from_format_1]
+def _from_format_2(kinds: set[str], state: dict[str, Any]) -> None:
+    """Peaks may have a metric. Any points may be sparse rows, which needs no change."""
+    if "Peaks" in kinds:
+        state["metric"] = None
+        state["_layout"] = {
+            "n_columns": len(state["_scale"]),
+            "names": state.pop("_names"),
+            "shifts": state.pop("_shifts"),
+            "codings": None,
+            "scaling": None,
+        }
+    if "SubtractiveClustering" in kinds:
+        state["metric"] = None
+    if "SugenoRegressor" in kinds:
+        state |= {"method": "subtractive", "m": 2}
+
+
+MIGRATIONS: list[Callable[[set[str], dict[str, Any]], None]] = [
+    _from_format_0,
+    _from_format_1,
+    _from_format_2,
+]

@@ -6,7 +6,8 @@ from libc.math cimport INFINITY
 from libc.string cimport memcpy, memset
 
 from peakcore._base cimport costs
-from peakcore._base.matrix cimport MatrixView, view_of, value
+from peakcore._base.matrix cimport MatrixView, ceil_div, view_of, value
+from peakcore._base.sparse cimport Merge, SparseRows, SparseView, advance, merge_of
 from peakcore._base.team cimport Job, Team
 
 cdef enum:
@@ -107,11 +108,51 @@ cdef inline bint precedes(const MatrixView* X, Py_ssize_t a, Py_ssize_t b,
     return value(X, a, column) < value(X, b, column)
 
 
+cdef inline bint sparse_precedes(const SparseView* X, Py_ssize_t a, Py_ssize_t b) noexcept nogil:
+    cdef Merge merge = merge_of(X, a, X, b)
+    while advance(&merge):
+        if merge.x != merge.y:
+            return merge.x < merge.y
+    return False
+
+
+cdef class SparseSorting(Job):
+    """A merge sort, since buckets would meet every column. A block merges two runs."""
+    cdef SparseView X
+    cdef Py_ssize_t[::1] order, spare
+    cdef Py_ssize_t run
+
+    cdef sort(self, SparseRows X, order, Team team):
+        cdef Py_ssize_t i, n = len(order)
+        cdef unsigned char[::1] is_first = np.ones(n, np.uint8)
+        self.X, self.order, self.spare, self.run = X.view, order, np.empty(n, np.intp), 1
+        while self.run < n:
+            team.run(self, ceil_div(n, 2 * self.run), costs.sort(n))
+            self.order, self.spare, self.run = self.spare, self.order, 2 * self.run
+        with nogil:
+            for i in range(1, n):
+                is_first[i] = sparse_precedes(&self.X, self.order[i - 1], self.order[i])
+        return np.asarray(self.order), np.asarray(is_first).view(bool)
+
+    cdef void block(self, Py_ssize_t index, char* scratch) noexcept nogil:
+        cdef Py_ssize_t place, left = 2 * index * self.run, n = self.order.shape[0]
+        cdef Py_ssize_t middle = min(left + self.run, n), right = middle
+        cdef Py_ssize_t stop = min(middle + self.run, n)
+        for place in range(2 * index * self.run, stop):
+            if left == middle or (right < stop and sparse_precedes(&self.X, self.order[right],
+                                                                   self.order[left])):
+                self.spare[place], right = self.order[right], right + 1
+            else:
+                self.spare[place], left = self.order[left], left + 1
+
+
 def sort_rows(X, rows, Team team):
     """Return `rows` (None for all) in lexicographic order, equal ones as given, and a mask of
     those that differ from the one before."""
     cdef Sorting job = Sorting()
     order = np.arange(len(X)) if rows is None else rows.copy()
+    if isinstance(X, SparseRows):
+        return SparseSorting().sort(X, order, team)
     cdef Py_ssize_t n = len(order), n_buckets
     is_first = np.ones(n, np.uint8)
     job.X, job.team, job.order, job.is_first = view_of(X), team, order, is_first

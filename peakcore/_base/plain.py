@@ -1,4 +1,4 @@
-"""pandas and Dask objects as arrays and built-in types, and back.
+"""pandas and Dask objects, and sparse rows, as arrays and built-in types, and back.
 
 Their own pickles hold private names, which change between releases, and a Dask array's holds the
 whole input. Where the library is absent, a table opens as a dict of columns, and labels as an
@@ -10,6 +10,8 @@ from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
+
+from peakcore._base.sparse import SparseRows
 
 # The key that marks a dict as a packed object.
 FORM = "__peakcore_form__"
@@ -39,6 +41,11 @@ def packed(value: Any) -> Any:
         return {packed(key): packed(each) for key, each in value.items()}
     if isinstance(value, np.ndarray) and value.dtype == object:
         return np.fromiter(map(packed, value.flat), object, value.size).reshape(value.shape)
+    if isinstance(value, SparseRows):
+        return {
+            FORM: "sparse",
+            "parts": (value.starts, value.columns, value.values, value.shape[1]),
+        }
     if hasattr(value, "__dask_graph__"):
         return _packed_labels(value)
     if _library(value) != "pandas" or not hasattr(value, "ndim"):
@@ -55,6 +62,8 @@ def unpacked(value: Any) -> Any:
         return value
     if value[FORM] == "labels":
         return _unpacked_labels(value)
+    if value[FORM] == "sparse":
+        return SparseRows(*value["parts"])
     if not find_spec("pandas"):
         if value[FORM] == "table":
             return {name: cells["values"] for name, cells in value["columns"].items()}

@@ -9,6 +9,8 @@ from peakcore._base.atomics cimport Flag, raise_flag
 from peakcore._base.matrix cimport MatrixView, ceil_div, copy_row, value, view_of
 from peakcore._base.team cimport Job, Team
 
+from peakcore._base.sparse import SparseRows, dense
+
 cdef enum:
     BLOCK = 1 << 16
 
@@ -26,7 +28,9 @@ cdef class Gathering(Job):
 
 
 def gather(X, const Py_ssize_t[::1] rows, Team team):
-    """X[rows], in float64."""
+    """X[rows], in float64 and dense."""
+    if isinstance(X, SparseRows):
+        return dense(X.take(rows))
     cdef Gathering job = Gathering()
     out = np.empty((rows.shape[0], X.shape[1]))
     job.X, job.rows, job.out = view_of(X), rows, out
@@ -35,12 +39,27 @@ def gather(X, const Py_ssize_t[::1] rows, Team team):
     return out
 
 
+def taken(X, rows, Team team):
+    """X[rows], in float64 and as sparse as X is."""
+    return X.take(rows) if isinstance(X, SparseRows) else gather(X, rows, team)
+
+
 def means_by(const Py_ssize_t[::1] labels, X, const double[::1] weights,
              const Py_ssize_t[::1] listed=None):
     """The mean of each label among the `listed` rows, or all. No label may be missing."""
     sizes = np.bincount(labels, weights)
+    return add_by(labels, X, weights, np.zeros((len(sizes), X.shape[1])), listed) / sizes[:, None]
+
+
+def add_by(const Py_ssize_t[::1] labels, X, const double[::1] weights, out,
+           const Py_ssize_t[::1] listed=None):
+    """Add each weighted row to its label's row of `out`."""
+    if isinstance(X, SparseRows):
+        X = X if listed is None else X.take(listed)
+        np.add.at(out, (X.spread(labels), X.columns), X.spread(weights) * X.values)
+        return out
     cdef MatrixView rows = view_of(X)
-    cdef double[:, ::1] sums = np.zeros((len(sizes), rows.d))
+    cdef double[:, ::1] sums = out
     cdef Py_ssize_t i, j, row
     cdef double* total
     cdef double weight
@@ -50,7 +69,7 @@ def means_by(const Py_ssize_t[::1] labels, X, const double[::1] weights,
             row = i if listed is None else listed[i]
             for j in range(rows.d):
                 total[j] += weight * value(&rows, row, j)
-    return np.asarray(sums) / sizes[:, None]
+    return out
 
 
 cdef class RangeCheck(Job):

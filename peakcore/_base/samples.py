@@ -7,8 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from peakcore._base.order import sort_rows
+from peakcore._base.sparse import SparseRows
 from peakcore._base.team import Team
-from peakcore._base.types import Floats, Indices, Mask, Matrix
+from peakcore._base.types import Floats, Indices, Mask, Rows
 
 T = TypeVar("T", bound=np.generic)
 
@@ -29,7 +30,7 @@ def merge_equal(rows: Indices, is_first: Mask, weights: Floats | None) -> tuple[
     return rows[starts], np.add.reduceat(merged, starts)
 
 
-def distinct_rows(X: Matrix, weights: Floats | None, team: Team) -> tuple[Indices, Floats]:
+def distinct_rows(X: Rows, weights: Floats | None, team: Team) -> tuple[Indices, Floats]:
     """The distinct rows of positive weight in lexicographic order, and their weights."""
     return merge_equal(*sort_rows(X, present_rows(weights), team), weights)
 
@@ -43,8 +44,10 @@ def thinned_places(n: int, most: int) -> Indices:
     return np.arange(0, n, n // most + 1)
 
 
-def typical_row(points: Matrix) -> Floats:
+def typical_row(points: Rows) -> Floats:
     """The median of each column among a few rows, which a wild row cannot move."""
+    if isinstance(points, SparseRows):
+        return np.zeros(points.shape[1])
     few = np.sort(thinned(points, 31), axis=0)
     return few[len(few) // 2].astype(np.float64)
 

@@ -135,6 +135,12 @@ cdef class Linking(PairSearch):
         self.link_all(node, self.anchors[node])
         return True
 
+    cdef double pair_base_case(self, Py_ssize_t query, Py_ssize_t row,
+                               double distance) noexcept nogil:
+        if self.core[row]:
+            self.link(query, row)
+        return self.reach
+
     cdef bint prune_row(self, QueryLeaf* queries, Py_ssize_t row) noexcept nogil:
         return not self.core[row] or (
             self.is_united(queries.leaf) and self.are_linked(row, self.anchors[queries.leaf]))
@@ -232,7 +238,7 @@ cdef class Attaching(PairSearch):
 
 cdef bint sees_most(Index index):
     """Whether a leaf meets most others, so that it pays to gather the queries that are left."""
-    return not index.boxed or index.tree.d >= 8
+    return index.adjacency() is None and (not index.boxed or index.tree.d >= 8)
 
 
 def find_cores(Index index, weights, double reach, double min_samples, Team team):
@@ -268,8 +274,9 @@ def connect(Index index, core, double reach, Team team):
     cdef Py_ssize_t[::1] parents = np.arange(index.n), anchors = anchors_of(index, is_core)
     united = np.zeros(len(anchors), np.intp)
     cdef LinkingWithinLeaves within = LinkingWithinLeaves(is_core, parents, anchors, united, reach)
-    within.run(index, index, 1, team)
-    within.unite_small_nodes()
+    if index.adjacency() is None:
+        within.run(index, index, 1, team)
+        within.unite_small_nodes()
     LinkingAcrossLeaves(is_core, parents, anchors, united, reach).run(index, index, 1, team)
 
     cdef Attaching borders = Attaching()

@@ -15,12 +15,13 @@ from peakcore._base.results import Result, result
 from peakcore._base.rows import gather
 from peakcore._base.samples import present_rows
 from peakcore._base.team import Team
-from peakcore._base.types import Floats, Indices, Mask
+from peakcore._base.types import Indices, Mask, Rows
 from peakcore._density.cores import connect, find_cores
 from peakcore._inputs.arguments import real_number
 from peakcore._inputs.scales import Scale
 from peakcore._metrics.encoding import Layout, encode, sorted_points
-from peakcore._metrics.metrics import Metric
+from peakcore._metrics.metrics import Haversine, Metric
+from peakcore._metrics.spaces import kept_points
 from peakcore._neighbors.index import Index
 from peakcore._neighbors.predicting import label_within_reach, nearest_fitted
 from peakcore._neighbors.search import nearest_in
@@ -42,7 +43,7 @@ class DensityClusters(Result):
     metric: Metric
     _layout: Layout
     _eps: float
-    _core_points: Floats
+    _core_points: Rows
 
     def __repr__(self) -> str:
         k, n, noise = self.labels.max() + 1, len(self.labels), np.count_nonzero(self.labels < 0)
@@ -56,7 +57,7 @@ class DensityClusters(Result):
         return label_within_reach(nearest, apart, labels, self._eps)
 
     @cached_property
-    def _sorted_cores(self) -> tuple[Floats, Indices]:
+    def _sorted_cores(self) -> tuple[Rows, Indices]:
         """In the order that breaks ties. With no core row, any point will do for noise."""
         if not len(self._core_points):
             return np.zeros((1, self._core_points.shape[1])), np.array([-1])
@@ -106,7 +107,9 @@ def dbscan(
     eps = checked_radius("eps", real_number("eps", eps), metric)
     min_samples = real_number("min_samples", min_samples, strict=True)
     with Team(n_threads, progress, "dbscan") as team:
-        encoded = encode(X, metric, team, sample_weight=sample_weight, scale=scale)
+        encoded = encode(
+            X, metric, team, sample_weight=sample_weight, scale=scale, takes_graph=True
+        )
         encoded.require_comparable(team)
         space, weights = encoded.space, encoded.weights
         present = present_rows(weights)
@@ -128,8 +131,8 @@ def dbscan(
             points, core_labels = sorted_points(core_points, labels[core])
             nearest, apart = nearest_in(space.points[weights == 0], space.on(points), team)
             labels[weights == 0] = label_within_reach(nearest, apart, core_labels, eps)
-    labels = by_first_row(labels)[labels]
-    return DensityClusters(labels, core, encoded.metric, encoded.layout, eps, core_points)
+    labels, kept = by_first_row(labels)[labels], kept_points(space.on(core_points))
+    return DensityClusters(labels, core, encoded.metric, encoded.layout, eps, kept)
 
 
 def checked_radius(name: str, eps: float, metric: Metric | None) -> float:
@@ -137,5 +140,9 @@ def checked_radius(name: str, eps: float, metric: Metric | None) -> float:
         raise ValueError(
             f"{name} is {eps:g}, but haversine distances are in radians, at most π; divide"
             " kilometres by 6371"
+        )
+    if isinstance(metric, Haversine) and (most := math.pi * metric.radius) < eps < math.inf:
+        raise ValueError(
+            f"{name} is {eps:g}, but no two places are over {most:g} apart in {metric}"
         )
     return eps

@@ -10,7 +10,6 @@ from numpy.typing import ArrayLike
 from peakcore._base.docstrings import documented
 from peakcore._base.numbering import by_first_row
 from peakcore._base.progress import Progress
-from peakcore._base.resources import require_memory
 from peakcore._base.results import Result, result
 from peakcore._base.team import Team
 from peakcore._base.types import Floats, Indices
@@ -22,7 +21,7 @@ from peakcore._inputs.scales import Scale
 from peakcore._inputs.weights import require_positive
 from peakcore._metrics.encoding import encode
 from peakcore._metrics.metrics import Metric
-from peakcore._neighbors.graph import nearest_neighbors
+from peakcore._neighbors.core_distances import reduced_cores
 from peakcore._neighbors.index import Index
 
 # At the end of the walk, rows are far if reaching them takes this many times a valley's highest
@@ -181,7 +180,7 @@ def reachability_of(
     min_samples = real_number("min_samples", min_samples, strict=True)
     if max_eps != math.inf:
         max_eps = checked_radius("max_eps", real_number("max_eps", max_eps), metric)
-    encoded = encode(X, metric, team, sample_weight=sample_weight, scale=scale)
+    encoded = encode(X, metric, team, sample_weight=sample_weight, scale=scale, takes_graph=True)
     space = encoded.space
     require_positive(encoded.given_weights)
     encoded.require_comparable(team)
@@ -198,7 +197,7 @@ def reachability_of(
     merged = Index(space.take(distinct, team), team) if has_copies else index
     numbers = merged.order if has_copies else twins[rows]
     places[numbers] = np.arange(len(distinct))
-    cores = _reduced_cores(merged, weights[numbers], min_samples, reach, team)[places[twins[rows]]]
+    cores = reduced_cores(merged, weights[numbers], min_samples, reach, team)[places[twins[rows]]]
     if (informative := encoded.informative()) is not None:
         cores[~informative[rows]] = np.inf
     visited, reachability, predecessors = optics_order(index, cores, twins[rows], reach, team)
@@ -217,22 +216,3 @@ def reachability_of(
         _min_samples=min_samples,
         _max_eps=max_eps,
     )
-
-
-def _reduced_cores(
-    index: Index, weights: Floats, min_samples: float, reach: float, team: Team
-) -> Floats:
-    """The reduced distance within which each place has a weight of `min_samples`."""
-    needed = min_samples * (1 - 1e-12) - weights
-    # This many neighbours weigh enough even if they are the lightest.
-    k = int(np.sort(weights).cumsum().searchsorted(needed.max())) + 1
-    if (k := min(k, index.n - 1)) == 0 or needed.max() <= 0:
-        return np.where(needed <= 0, 0, np.inf)
-    require_memory(30 * k * index.n, f"finding {k:,} neighbours of each row", "dbscan would fit")
-    places, reduced = nearest_neighbors(index, k, team, reach)
-    if weights.min() == weights.max():
-        reached = (places[:, -1] < index.n) & (k * weights[0] >= needed[0])
-        return np.where(reached, reduced[:, -1], np.inf)
-    enough = np.append(weights, 0)[places.clip(max=index.n)].cumsum(axis=1) >= needed[:, None]
-    found = np.where(enough[:, -1], reduced[np.arange(index.n), enough.argmax(axis=1)], np.inf)
-    return np.where(needed <= 0, 0, found)

@@ -4,9 +4,10 @@ import numpy as np
 
 from libc.math cimport INFINITY, nextafter
 
-from peakcore._base.matrix cimport lowest_bit, round_up
+from peakcore._base.matrix cimport Buffer, lowest_bit, round_up
 from peakcore._base.team cimport Team
 from peakcore._metrics.panels cimport Panels
+from peakcore._neighbors.adjacency cimport Adjacency, Adjacent
 from peakcore._neighbors.index cimport Index
 from peakcore._neighbors.traversal cimport Traversal
 from peakcore._neighbors.tree cimport Tree
@@ -32,6 +33,9 @@ cdef class Walk(Traversal):
     cdef double[::1] limits, reachability, worst, scratch
     cdef Py_ssize_t[::1] predecessors, best
     cdef unsigned char[::1] changed  # for each node, whether a child's summary has
+    cdef Adjacency adjacency  # or None
+    cdef Adjacent adjacent
+    cdef const Py_ssize_t[::1] leaves  # that hold any places
 
     cdef inline Py_ssize_t better(self, Py_ssize_t a, Py_ssize_t b) noexcept nogil:
         if a < 0 or b < 0:
@@ -67,7 +71,6 @@ cdef class Walk(Traversal):
         cdef bint changed = start <= step.place < stop
         cdef double[GRAIN] distances
         cdef unsigned long long hits = 0
-        cdef double reach
         if step.core < INFINITY:
             self.panels.distances(step.point, 1, start, stop - start, distances, 0)
             kernels.within(distances, 1, round_up(stop - start, F64_LINE), &self.limits[start],
@@ -75,12 +78,39 @@ cdef class Walk(Traversal):
         while hits:
             other = start + lowest_bit(hits)
             hits &= hits - 1
-            reach = max(distances[other - start], step.core)
-            if reach < self.reachability[other]:
-                self.reachability[other], self.limits[other] = reach, just_below(reach)
-                self.predecessors[other], changed = step.place, True
+            changed |= self.lower(step, other, distances[other - start])
         if changed:
             self.summarise(leaf)
+
+    cdef inline bint lower(self, const Step* step, Py_ssize_t other,
+                           double distance) noexcept nogil:
+        cdef double reach = max(distance, step.core)
+        if not reach < self.reachability[other]:
+            return False
+        self.reachability[other], self.limits[other] = reach, just_below(reach)
+        self.predecessors[other] = step.place
+        return True
+
+    cdef void visit(self, Step* step) noexcept nogil:
+        cdef Py_ssize_t i, other
+        if self.adjacency is None or self.adjacency.reaches_others(step.point, self.worst[0]):
+            self.traverse(step, 0)
+            return
+        self.summarise_above(step.place)
+        if step.core < INFINITY:
+            self.adjacency.list_adjacent(&self.adjacent, step.point)
+            for i in range(self.adjacent.count):
+                other = self.adjacent.places[i]
+                if (self.adjacent.distances[i] <= self.limits[other]
+                        and self.lower(step, other, self.adjacent.distances[i])):
+                    self.summarise_above(other)
+
+    cdef void summarise_above(self, Py_ssize_t place) noexcept nogil:
+        cdef Py_ssize_t node = self.leaves[place // self.index.leaf_size]
+        self.summarise(node)
+        while node:
+            node = (node - 1) >> 1
+            self.summarise(node)
 
     cdef void leave(self, void* query, Py_ssize_t node) noexcept nogil:
         if self.changed[node]:
@@ -107,6 +137,12 @@ def optics_order(Index index, const double[::1] cores, const Py_ssize_t[::1] twi
     walk.reachability, walk.predecessors = np.full(n, INFINITY), np.full(n, -1, np.intp)
     walk.best, walk.worst = np.empty(n_nodes, np.intp), np.empty(n_nodes)
     walk.changed, walk.scratch = np.zeros(n_nodes, np.uint8), np.empty(index.scratch_bytes // 8)
+    walk.adjacency = index.adjacency()
+    cdef Buffer room
+    if walk.adjacency is not None:
+        room = Buffer(walk.adjacency.scratch_bytes)
+        walk.adjacent = walk.adjacency.begin(<char*>room.data)
+        walk.leaves = index.tree.filled_leaves()
     with nogil:
         for i in range(n_nodes - 1, -1, -1):
             walk.summarise(i)
@@ -119,6 +155,6 @@ def optics_order(Index index, const double[::1] cores, const Py_ssize_t[::1] twi
             step = Step(place, index.space.row(place),
                         INFINITY if expanded[twins[place]] else cores[place])
             walk.limits[place], expanded[twins[place]] = VISITED, True
-            walk.traverse(&step, 0)
+            walk.visit(&step)
     team.check()
     return np.asarray(ordering), np.asarray(walk.reachability), np.asarray(walk.predecessors)

@@ -64,5 +64,9 @@ def read_linkage(Z: ArrayLike) -> tuple[Indices, Floats]:
         raise ValueError(f"Z must be a linkage matrix, of 4 columns, not of shape {np.shape(Z)}")
     if not np.shape(Z)[0]:
         return np.empty((0, 2), np.intp), np.empty(0)
+    values = np.asarray(Z)
+    if values.dtype.kind == "f" and (is_apart := values[:, 2] == np.inf).any():
+        children, heights = read_linkage(np.where(np.outer(is_apart, [0, 0, 1, 0]), 0, values))
+        return children, np.where(is_apart, np.inf, heights)  # A graph's components join there.
     matrix = read(Z, Team(1), "Z", shift=False).values.astype(np.float64, copy=False)
     return checked_children(matrix), matrix[:, 2]

@@ -47,8 +47,7 @@ cdef class CenterTree(Traversal):
         self.tree, self.first_leaf, self.team = self.index.tree, self.index.tree.first_leaf, team
         measured = self.index.space if squares else space.on(self.index.space.points)
         self.panels = Panels(measured, None, team)
-        sizes = np.subtract(self.tree.stop, self.tree.start)[self.first_leaf:]
-        self.leaves = self.first_leaf + np.flatnonzero(sizes)
+        self.leaves = self.tree.filled_leaves()
         self.divisors = padded = np.full(round_up(space.n, GRAIN), np.nan)
         padded[:space.n], self.largest_divisor = divisors[self.index.order], divisors.max()
         self.n_parts = min(self.first_leaf + 1, MOST_PARTS)

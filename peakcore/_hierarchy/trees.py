@@ -20,6 +20,7 @@ from peakcore._hierarchy.unconstrained import NEED_MEANS, merges
 from peakcore._inputs.arguments import one_of
 from peakcore._inputs.graphs import read_edges
 from peakcore._inputs.scales import Scale
+from peakcore._inputs.sparse import unpacked
 from peakcore._inputs.weights import require_positive
 from peakcore._metrics.encoding import Encoded, encode
 from peakcore._metrics.metrics import Metric
@@ -49,7 +50,7 @@ def linkage(
     method : "single", "complete", "average", "weighted", "centroid", "median", "ward" or "medoid"
         "medoid" measures between the clusters' medoids, and the others are SciPy's. "centroid",
         "median" and "ward" need Euclidean distances. "complete", "average" and "weighted" may hold
-        up to n² / 2 distances, as do "centroid", "median" and "ward" if precomputed.
+        up to n² / 2 distances, as do "centroid", "median" and "ward" if precomputed or sparse.
     connectivity : (n, n) matrix, dense or sparse
         Only clusters with a non-zero entry between them merge, and what that leaves apart joins
         last. Heights may then fall. "single" measures only the connected pairs of rows.
@@ -74,7 +75,10 @@ def linkage(
     """
     one_of("method", method, get_args(Linkage))
     with Team(n_threads, progress, "linkage") as team:
-        encoded = encode(X, metric, team, sample_weight=sample_weight, scale=scale)
+        if connectivity is not None and method in NEED_MEANS and metric != "precomputed":
+            X = unpacked(X, "X", f"a centre for each row, in {method} linkage with connectivity,")
+        takes_graph = method == "single" and connectivity is None
+        encoded = encode(X, metric, team, None, sample_weight, scale, takes_graph=takes_graph)
         if method in NEED_MEANS and not encoded.space.traits.means:
             raise ValueError(f"{method} linkage needs Euclidean distances, not {encoded.metric!r}")
         rows, weights, places = _distinct(encoded, team)
@@ -144,12 +148,12 @@ def _hierarchy(
         joined, heights = merge(space, weights)
         pairs = rows[joined]
     if len(rows) < len(places):
-        pairs = np.vstack([_balanced(places), pairs])
+        pairs = np.vstack([balanced_merges(places), pairs])
         heights = np.append(np.zeros(len(places) - len(rows)), heights)
     return linkage_matrix(pairs, heights)
 
 
-def _balanced(places: Indices) -> Indices:
+def balanced_merges(places: Indices) -> Indices:
     """Merges of each place's rows in pairs, then pairs of pairs and so on. A chain of thousands
     would overflow the stack of any program that walks the tree."""
     order, sizes = places.argsort(kind="stable"), np.bincount(places)

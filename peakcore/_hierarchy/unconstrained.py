@@ -1,9 +1,12 @@
 """Chooses how to merge when any two clusters may."""
 
+import numpy as np
+
 from peakcore._base import costs
 from peakcore._base.resources import require_memory
 from peakcore._base.team import Team
 from peakcore._base.types import Floats, Indices
+from peakcore._hierarchy.forests import forest_edges
 from peakcore._hierarchy.lance_williams import LanceWilliams
 from peakcore._hierarchy.merging import Method
 from peakcore._hierarchy.representatives import Centers
@@ -17,15 +20,34 @@ MOST_SQUARE_ROWS, MOST_WIDE_ROWS, WIDE = 256, 2800, 100  # up to 63 MB
 
 def merges(space: Space, weights: Floats, method: str, team: Team) -> tuple[Indices, Floats]:
     """The pairs of rows whose clusters merge, in order, and the heights."""
+    if space.source is not None and space.source.is_graph:
+        return single_on_graph(space, np.zeros(space.n))
     if method != "medoid" and _square_pays(space, method):
         return Square(space, weights, Method[method.upper()], team).run()
     if method == "single":
         return spanning_tree(space, team)
-    if method == "medoid" or (method in NEED_MEANS and space.matrix is None):
+    if method == "medoid" or (method in NEED_MEANS and space.traits.coordinates):
         return Centers(space, weights, Method[method.upper()], team).run()
-    way_out = "single, ward, centroid, median and medoid linkage hold no matrix"
+    way_out = "single and medoid linkage hold no matrix, nor ward, centroid or median of dense rows"
     require_memory(4 * space.n**2, f"{method} linkage of {space.n:,} rows", way_out)
     return LanceWilliams(space, weights, Method[method.upper()], team).run()
+
+
+def single_on_graph(space: Space, cores: Floats) -> tuple[Indices, Floats]:
+    """By Kruskal's method, with no edge shorter than its ends' `cores`. The graph's components are
+    infinitely far apart."""
+    assert space.source is not None
+    graph, n = space.source.rows, space.n
+    places = np.full(len(graph), -1)
+    places[space.points[:, 0].astype(np.intp)] = np.arange(n)
+    edges = np.column_stack([graph.spread(places), places[graph.columns]])
+    is_kept = (edges[:, 0] >= 0) & (edges[:, 0] < edges[:, 1])
+    edges = np.vstack([edges[is_kept], np.column_stack([np.zeros(n, np.intp), np.arange(n)])])
+    lengths = np.append(graph.values[is_kept], np.full(n, np.inf))
+    lengths = np.maximum(lengths, np.maximum(*cores[edges.T]))
+    order = lengths.argsort(kind="stable")
+    kept = order[forest_edges(edges[order], n)]
+    return edges[kept], lengths[kept]
 
 
 def _square_pays(space: Space, method: str) -> bool:

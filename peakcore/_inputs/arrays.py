@@ -3,20 +3,25 @@
 import math
 from collections.abc import Hashable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from peakcore._base.errors import at_row
 from peakcore._base.rows import all_within
+from peakcore._base.sparse import SparseRows, dense
 from peakcore._base.team import Team
-from peakcore._base.types import Floats, Matrix
+from peakcore._base.types import Floats, Matrix, Rows
 from peakcore._inputs.columns import Column, all_numbers, minus, require_single_values
 from peakcore._inputs.names import Names, column_label
 from peakcore._inputs.scales import Scaling
+from peakcore._inputs.sparse import sparse_input
 from peakcore._inputs.tables import MOST_ROWS, as_matrix, as_table, columns_of, require_cells
 from peakcore._inputs.text import reads_as_number, require_split_rows
+
+R = TypeVar("R", bound=Rows)
+R_co = TypeVar("R_co", bound=Rows, covariant=True)
 
 # The squares of larger values come too close to overflow.
 LARGEST = 1e150
@@ -33,21 +38,45 @@ class MissingValue(ValueError):
 
 
 @dataclass(frozen=True)
-class Data:
+class Data(Generic[R_co]):
     """A checked matrix, and what it takes to read other rows in the same way."""
 
-    values: Matrix
+    values: R_co
     names: Names
     shifts: Shifts
     scaling: Scaling = None  # which `values` are on
 
 
-def read(X: object, team: Team, name: str = "X", shift: bool = True) -> Data:
+def read(X: object, team: Team, name: str = "X", shift: bool = True) -> Data[Matrix]:
     """`shift` is for methods that depend on differences alone."""
     way_out = USE_GOWER if name == "X" else ""
     parts, names = _parts(X, name, way_out=way_out)
     shifts = _all_shifts(parts) if shift else None
     return Data(require_finite(_convert(parts, shifts), names, name, team, way_out), names, shifts)
+
+
+def read_rows(X: object, team: Team, name: str = "X", shift: bool = True) -> Data[Rows]:
+    """`read`, for the methods that take sparse rows too."""
+    X, names = sparse_input(X, name)
+    if isinstance(X, SparseRows):
+        return Data(require_finite(X, names, name, team), names, None)
+    return read(X, team, name, shift)
+
+
+def rows_like(
+    X: object, n_columns: int, names: Names, shifts: Shifts, team: Team, name: str = "X"
+) -> Rows:
+    """`read_like`, for the methods that take sparse rows too."""
+    X, found = sparse_input(X, name, names)
+    if isinstance(X, SparseRows) and shifts is None:
+        require_width(name, X.shape[1], n_columns)
+        return require_finite(X, found, name, team)
+    X = dense(X) if isinstance(X, SparseRows) else X
+    return read_like(X, n_columns, names, shifts, team, name)
+
+
+def stored_values(X: Rows) -> Matrix:
+    return X.values[:, None] if isinstance(X, SparseRows) else X
 
 
 def shifts_of(X: object) -> Shifts:
@@ -180,14 +209,14 @@ def _convert(parts: list[NDArray[Any]], shifts: Shifts) -> Matrix:
     return values if values.flags.aligned else values.copy()
 
 
-def require_finite(
-    values: Matrix, names: Names, name: str, team: Team, way_out: str = ""
-) -> Matrix:
-    if all_within(values, LARGEST, team):
-        return values
+def require_finite(rows: R, names: Names, name: str, team: Team, way_out: str = "") -> R:
+    if all_within(values := stored_values(rows), LARGEST, team):
+        return rows
     limit = min(LARGEST, float(np.finfo(values.dtype).max))
     row, column = np.argwhere(~(np.abs(values) <= limit))[0]
     cell = values[row, column]
+    if isinstance(rows, SparseRows):
+        row, column = rows.starts.searchsorted(row, "right") - 1, rows.columns[row]
     if np.isnan(cell):
         raise MissingValue(bad_cell(name, "a missing value (NaN)", row, column, names, way_out))
     what = f"a value too large to square ({cell:g}; the limit is {LARGEST:g})"

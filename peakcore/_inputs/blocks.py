@@ -42,7 +42,7 @@ class BlockedRows(ABC):
     """Whoever holds the rows supplies this, and the families do the rest."""
 
     team: Team
-    like: Data  # has no rows, and gives the columns
+    like: Data[Matrix]  # has no rows, and gives the columns
     n: int
     d: int
     # The rows' extent, or the box that was given, to which they are then clipped.

@@ -1,13 +1,15 @@
 """The `scale` argument: columns on one scale, in a form that later rows can follow."""
 
-from typing import Literal, TypeAlias, get_args
+from typing import Literal, TypeAlias, get_args, overload
 
 import numpy as np
 
+from peakcore._base.grouping import sums_by
 from peakcore._base.rows import gather
 from peakcore._base.samples import distinct_rows, thinned
+from peakcore._base.sparse import SparseRows, dense
 from peakcore._base.team import Team
-from peakcore._base.types import Floats, Matrix
+from peakcore._base.types import Floats, Matrix, Rows
 from peakcore._inputs.arguments import one_of
 from peakcore._inputs.moments import moments, rescaled
 
@@ -22,12 +24,16 @@ FALLING = 0.9
 ROWS_FOR_UNITS = 1024
 
 
-def fit_scaling(X: Matrix, weights: Floats | None, scale: object, team: Team) -> Scaling:
-    """A constant column keeps its unit. The order of the rows changes no bit."""
+def fit_scaling(X: Rows, weights: Floats | None, scale: object, team: Team) -> Scaling:
+    """A constant column keeps its unit. The order of the rows changes no bit. Sparse rows keep
+    their origin, which no difference depends on."""
     if scale is None:
         return None
     one_of("scale", scale, get_args(Scale))
     rows, weights = distinct_rows(X, weights, team)
+    if isinstance(X, SparseRows):
+        units = _sparse_units(X.take(rows), weights / weights.sum(), scale)
+        return np.zeros(len(units)), np.where(units > 1e-300, units, 1)
     values = gather(X, rows, team)
     if scale == "range":
         origin, units = values.min(axis=0), np.ptp(values, axis=0)
@@ -37,8 +43,27 @@ def fit_scaling(X: Matrix, weights: Floats | None, scale: object, team: Team) ->
     return origin, np.where(units > 1e-300, units, 1)
 
 
-def scaled(X: Matrix, scaling: Scaling, team: Team) -> Matrix:
-    return X if scaling is None else rescaled(X, scaling[0], 0, 1 / scaling[1], team)
+def _sparse_units(X: SparseRows, shares: Floats, scale: object) -> Floats:
+    (lo, hi), d, shares = X.extent(), X.shape[1], X.spread(shares)
+    if scale == "range":
+        return hi - lo
+    power, mean = 1 if scale == "meanabs" else 2, sums_by(X.columns, shares * X.values, d)
+    units = sums_by(X.columns, shares * np.abs(X.values - mean[X.columns]) ** power, d)
+    has_zeros = np.bincount(X.columns, minlength=d) < len(X)
+    units += has_zeros * (1 - sums_by(X.columns, shares, d)).clip(0) * np.abs(mean) ** power
+    return np.where(hi > lo, units ** (1 / power), 0)
+
+
+@overload
+def scaled(X: Matrix, scaling: Scaling, team: Team) -> Matrix: ...
+@overload
+def scaled(X: Rows, scaling: Scaling, team: Team) -> Rows: ...
+def scaled(X: Rows, scaling: Scaling, team: Team) -> Rows:
+    if scaling is None:
+        return X
+    if isinstance(X, SparseRows) and not scaling[0].any():
+        return X.scaled(1 / scaling[1])
+    return rescaled(dense(X), scaling[0], 0, 1 / scaling[1], team)
 
 
 def unscaled(points: Floats, scaling: Scaling) -> Floats:

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from peakcore._base.plain import plain
+from peakcore._base.sparse import SparseRows
 from peakcore._inputs.columns import Column, from_cells, from_series, is_vector
 from peakcore._inputs.names import Names
 
@@ -23,8 +24,8 @@ UNNAMED_INDEX = re.compile(r"__index_level_\d+__")
 class Table:
     """A frame whose columns are read once, when they are first needed."""
 
-    def __init__(self, frame: "nw.DataFrame[Any]") -> None:
-        self.frame, self.shape = frame, frame.shape
+    def __init__(self, frame: "nw.DataFrame[Any]", keeps_sparse: bool = True) -> None:
+        self.frame, self.shape, self.keeps_sparse = frame, frame.shape, keeps_sparse
         self.names: tuple[Hashable, ...] = tuple(map(plain, frame.columns))
 
     def __len__(self) -> int:
@@ -71,6 +72,8 @@ def as_table(X: object) -> Table | None:
         return None
     if isinstance(X, Table):
         return X
+    if isinstance(X, SparseRows) or hasattr(X, "tocsr"):
+        return None
     import narwhals.stable.v2 as nw
 
     frame = nw.from_native(X, pass_through=True)
@@ -94,7 +97,7 @@ def is_mixed(X: object) -> bool:
 def as_array(X: Any, name: str) -> NDArray[Any]:
     """X in one or two dimensions, of whatever dtype. A masked array stays one."""
     if hasattr(X, "nnz"):
-        raise TypeError(f"{name} is a sparse matrix; pass a dense one, such as {name}.toarray()")
+        raise TypeError(f"{name} is sparse, and this needs dense rows; pass {name}.toarray()")
     if isinstance(X, range):
         require_cells(name, len(X), 1)
     if not isinstance(X, np.ndarray) and "Int128" in str(getattr(X, "dtype", "")):

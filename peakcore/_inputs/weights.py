@@ -7,8 +7,8 @@ import numpy as np
 from peakcore._base.errors import at_row
 from peakcore._base.rows import all_within
 from peakcore._base.team import Team
-from peakcore._base.types import Floats, Matrix
-from peakcore._inputs.arrays import LARGEST, read
+from peakcore._base.types import Floats, Rows
+from peakcore._inputs.arrays import LARGEST, read, stored_values
 
 # Weighted sums of squares must stay between these, which leaves float64 room for all their digits.
 LEAST_SQUARE, MOST_SUM = 1e-280, 4e307
@@ -53,12 +53,13 @@ def require_positive(weights: Floats | None) -> None:
         raise ValueError(f"sample_weight is 0 in row {weights.argmin()}, but must be positive here")
 
 
-def require_summable(values: Matrix, total_weight: float, n_rows: int, team: Team) -> None:
+def require_summable(rows: Rows, total_weight: float, n_rows: int, team: Team) -> None:
     """For the methods that sum weighted squares of differences in the data's own units."""
-    if values.dtype == np.float32:  # Its range is too narrow to matter.
+    values = stored_values(rows)
+    if values.dtype == np.float32 or not values.size:  # Its range is too narrow to matter.
         return
     weighted = " is" if total_weight == n_rows else " and sample_weight together are"
-    most = math.sqrt(MOST_SUM / 4 / (max(total_weight, 1) * values.shape[1]))
+    most = math.sqrt(MOST_SUM / 4 / (max(total_weight, 1) * rows.shape[1]))
     if most < LARGEST and not all_within(values, most, team):
         raise ValueError(f"X{weighted} too large: the sum of squares would overflow; rescale")
     least = math.sqrt(LEAST_SQUARE / min(total_weight / n_rows, 1))
@@ -67,7 +68,7 @@ def require_summable(values: Matrix, total_weight: float, n_rows: int, team: Tea
         raise ValueError(f"X{weighted} too small: its squares would underflow; rescale")
 
 
-def read_summable_weights(sample_weight: object, values: Matrix, team: Team) -> Floats | None:
+def read_summable_weights(sample_weight: object, values: Rows, team: Team) -> Floats | None:
     weights = read_weights(sample_weight, len(values), team)
     total = len(values) if weights is None else float(weights.sum())
     require_summable(values, total, len(values), team)

@@ -10,11 +10,13 @@ from peakcore._base import costs
 from peakcore._base.samples import thinned
 from peakcore._base.team import Team
 from peakcore._base.types import Floats
+from peakcore._kde.metric import MetricKDE
 from peakcore._kde.pca_bound import useful_pca_bound
 from peakcore._kde.planner import MOST_COLUMNS, ROUNDOFF, Planner
 from peakcore._kde.tiles import IntegerTiles, Tiles
 from peakcore._kde.weighted import WeightedKDE
 
+KDE: TypeAlias = WeightedKDE | MetricKDE
 Tightener: TypeAlias = Callable[[Floats, Team], Floats]
 # An upper bound for each site, and the steps that tighten it, of which the last is exact.
 Bounds: TypeAlias = tuple[Floats, list[Tightener]]
@@ -31,7 +33,10 @@ LOOSEST = 0.2
 VANISHING_BITS = 1100
 
 
-def upper_bounds(kde: WeightedKDE, team: Team) -> Bounds:
+def upper_bounds(kde: KDE, team: Team) -> Bounds:
+    if isinstance(kde, MetricKDE):
+        team.expect(0.9, kde.n**2 * kde.pair_cost())
+        return kde.at(kde.points, team), [kde.potentials] if kde.space.screens else []
     if costs.prefers("direct_sums", kde.n <= FEW_POINTS):
         return kde.potentials(kde.points[kde.order], team), []
     tiles = Tiles(kde, single=True)
@@ -60,7 +65,7 @@ def _integers_pay(kde: WeightedKDE, team: Team) -> bool:
     if kde.n < MANY_POINTS or not IntegerTiles(kde, team).are_close:
         return False
     rows = thinned(kde.order, PLATEAU_SAMPLE)
-    sample = WeightedKDE(kde.points[rows], kde.weights[rows], kde.scale, team)
+    sample = kde.among(rows, kde.weights[rows], team)
     others = sample.potentials(sample.points, team) - sample.weights
     potentials = sample.weights + others * (kde.total_weight / sample.total_weight)
     # Where most rows stand alone, the plateau is theirs, however high a few others rise.
@@ -71,10 +76,17 @@ def _integers_pay(kde: WeightedKDE, team: Team) -> bool:
     return not is_sparse and bool(on_top < PLATEAU_SHARE)
 
 
-def close_sums(kde: WeightedKDE, targets: Floats | None, rtol: float, team: Team) -> Floats:
+def close_sums(kde: KDE, targets: Floats | None, rtol: float, team: Team) -> Floats:
     """The potentials at the targets, or at the KDE's points for None, each within `rtol`."""
     at = kde.points if targets is None else targets
-    if rtol < 1e-13 or costs.prefers("direct_sums", min(kde.n, len(at)) <= FEW_POINTS):
+    if isinstance(kde, MetricKDE):
+        team.expect(0.9, len(at) * kde.n * kde.pair_cost())
+        return kde.potentials(at, team) if rtol < 1e-10 else kde.close_sums(at, team)
+    if (
+        kde.is_curved
+        or rtol < 1e-13
+        or costs.prefers("direct_sums", min(kde.n, len(at)) <= FEW_POINTS)
+    ):
         return _direct(kde, at, team)
     tiles = Tiles(kde, close=True)
     if costs.prefers("mesh", _dense_cost(tiles) * len(at) / kde.n > costs.WORTH_PLANNING):

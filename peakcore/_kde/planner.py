@@ -112,7 +112,7 @@ class Planner:
         if costs.prefers("mesh", False):
             least = math.inf
         n_points, scale = (kde.n + len(self.targets)) / 2, kde.scale[self.varies]
-        for box in self._boxes():
+        for box in self.boxes():
             lo, hi = self._varying(box.outer)
             for order in (8, 16):
                 for spacing in SPACINGS:
@@ -129,7 +129,7 @@ class Planner:
                 break
         return best
 
-    def _boxes(self) -> Iterator[Box]:
+    def boxes(self) -> Iterator[Box]:
         """Ever smaller ones."""
         kde, margin = self.kde, self.reach + MARGIN
         whole = np.array([kde.tree.lo[0], kde.tree.hi[0]])
@@ -145,7 +145,7 @@ class Planner:
             inner = np.where(outer == whole, whole, columns[[cut, ~cut]])
             if (outer == whole).all():
                 continue
-            cost, outside = 0.0, targets[~_within(targets, inner)]
+            cost, outside = 0.0, targets[~within(targets, inner)]
             if len(outside):
                 potentials = kde.potentials(thinned(outside, N_PROBES // 2).copy(), self.team)
                 cost = len(outside) * self._neighbours(potentials, margin) * kde.pair_cost()
@@ -157,7 +157,7 @@ class Planner:
         if targets is kde.points and not plan.box.leak:
             points = self._varying(targets)
             return plan.mesh.potentials(points, kde.weights, points, team)
-        taken, served = _within(kde.points, plan.box.outer), _within(targets, plan.box.inner)
+        taken, served = within(kde.points, plan.box.outer), within(targets, plan.box.inner)
         points, inside = self._varying(kde.points[taken]), self._varying(targets[served])
         sums = np.empty(len(targets))
         sums[served] = plan.mesh.potentials(points, kde.weights[taken], inside, team)
@@ -171,6 +171,6 @@ class Planner:
         return rows if self.d == self.kde.d else rows.compress(self.varies, axis=1)
 
 
-def _within(points: Floats, box: Floats) -> Mask:
+def within(points: Floats, box: Floats) -> Mask:
     columns = zip(points.T, *box, strict=True)
     return np.logical_and.reduce([(column >= lo) & (column <= hi) for column, lo, hi in columns])

@@ -25,11 +25,13 @@ cdef enum:
 
 
 cdef class WeightedKDE(Sites):
-    """Float64 points with positive weights. Site i is point order[i]."""
+    """Float64 points with positive weights. Site i is point order[i]. A `curved` space measures D²
+    itself, and the scaled points then only bound that from below, as chords do arcs."""
 
-    def __init__(self, points, weights, scale, Team team):
+    def __init__(self, points, weights, scale, Team team, Space curved=None):
         self.points, self.weights, self.scale = points, weights, scale
-        self.space, self.total_weight = Space(points, SQUARED, scale), weights.sum()
+        self.is_curved, self.total_weight = curved is not None, weights.sum()
+        self.space = curved if self.is_curved else Space(points, SQUARED, scale)
         self.n, self.d = points.shape
         self.tree = search_tree(points, scale, GRAIN, team)
         self.ranks = self.order = np.asarray(self.tree.order)
@@ -47,25 +49,19 @@ cdef class WeightedKDE(Sites):
         `reach`, points at a larger D² may be left out."""
         return self.sums(targets, 1, team, reach)[:, 0]
 
+    def among(self, rows, weights, Team team):
+        return WeightedKDE(self.points[rows], weights, self.scale, team)
+
     def pair_cost(self):
         return costs.direct_kernel(self.d)
 
     def sums(self, const double[:, ::1] targets, Py_ssize_t width, Team team, double reach=0):
         """The potentials and, for a width of 1 + d, Σ kernel * (point - target) beside them."""
-        cdef DirectSums job = DirectSums(self)
-        cdef Py_ssize_t first, count
-        totals = np.empty((targets.shape[0], width))
-        for first in range(0, targets.shape[0], ROUND):
-            count = min(ROUND, targets.shape[0] - first)
-            job.targets = targets[first:first + count]
-            if reach:
-                job.reaches = np.full(count, reach)
-            else:
-                job.reaches = Reaches().find(self, job.targets, team)
-            job.sums = parts = np.zeros((count, job.n_parts, width))
-            team.run(job, ceil_div(count, BATCH) * job.n_parts, count * self.n * self.pair_cost())
-            parts.sum(axis=1, out=totals[first:first + count])
-        return totals
+        return DirectSums(self, False).run(targets, width, reach, team)
+
+    def flat_sums(self, const double[:, ::1] targets, double reach, Team team):
+        """The same for a kernel that is 1 up to this D², and 0 beyond."""
+        return DirectSums(self, True).run(targets, 1 + self.d, reach, team)
 
 
 cdef inline void leaf_squares(WeightedKDE kde, Py_ssize_t leaf, const double* targets,
@@ -124,11 +120,28 @@ cdef class DirectSums(Traversal):
     cdef const double[::1] reaches
     cdef double[:, :, ::1] sums
     cdef Py_ssize_t n_parts
+    cdef bint is_flat
 
-    def __init__(self, WeightedKDE kde):
-        self.kde, self.first_leaf = kde, kde.tree.first_leaf
+    def __init__(self, WeightedKDE kde, bint is_flat):
+        self.kde, self.first_leaf, self.is_flat = kde, kde.tree.first_leaf, is_flat
         self.n_parts = ceil_div(kde.n_leaves, LEAVES_A_PART)
         self.scratch_bytes = BATCH * (MAX_LEAF + kde.d) * sizeof(double)
+
+    def run(self, const double[:, ::1] targets, Py_ssize_t width, double reach, Team team):
+        cdef Py_ssize_t first, count
+        totals = np.empty((targets.shape[0], width))
+        for first in range(0, targets.shape[0], ROUND):
+            count = min(ROUND, targets.shape[0] - first)
+            self.targets = targets[first:first + count]
+            if reach or self.is_flat:
+                self.reaches = np.full(count, reach)
+            else:
+                self.reaches = Reaches().find(self.kde, self.targets, team)
+            self.sums = parts = np.zeros((count, self.n_parts, width))
+            team.run(self, ceil_div(count, BATCH) * self.n_parts,
+                     count * self.kde.n * self.kde.pair_cost())
+            parts.sum(axis=1, out=totals[first:first + count])
+        return totals
 
     cdef void block(self, Py_ssize_t index, char* scratch) noexcept nogil:
         cdef Batch batch
@@ -154,14 +167,20 @@ cdef class DirectSums(Traversal):
         cdef const int* near = batch.targets[level_of(leaf) + 1]
         cdef Py_ssize_t i, d = self.kde.d, count = batch.counts[level_of(leaf) + 1]
         cdef Py_ssize_t start = self.kde.tree.start[leaf], size = self.kde.tree.stop[leaf] - start
+        cdef double total
         cdef double* terms = batch.scratch
         cdef double* rows = terms + BATCH * MAX_LEAF
         for i in range(count):
             memcpy(rows + i * d, &self.targets[near[i], 0], d * sizeof(double))
         leaf_squares(self.kde, leaf, rows, count, terms)
         for i in range(count):
-            self.sums[near[i], batch.part, 0] += leaf_kernels(self.kde, leaf, terms + i * MAX_LEAF)
-            if self.sums.shape[2] > 1:
+            if self.is_flat:
+                total = kernels.flat(terms + i * MAX_LEAF, &self.kde.site_weights[0] + start,
+                                     round_up(size, F64_LINE), self.reaches[near[i]])
+            else:
+                total = leaf_kernels(self.kde, leaf, terms + i * MAX_LEAF)
+            self.sums[near[i], batch.part, 0] += total
+            if total and self.sums.shape[2] > 1:
                 kernels.mean_shift(rows + i * d, self.kde.panels.starting_at(start),
                                    terms + i * MAX_LEAF, round_up(size, F64_LINE), d,
                                    &self.sums[near[i], batch.part, 1])

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from peakcore._base.sparse import dense
 from peakcore._base.spread import joined
 from peakcore._base.types import Floats
 from peakcore._inputs.block_samples import Part, first_distinct, sample_by_position
@@ -33,7 +34,7 @@ def starters(
         return InMemoryKMeans.like(problem, *joined([sample, (points, weights / size)]))
 
     def even(init: str) -> Floats:
-        return on(sample_by_position(rows, size)).starters(k, rng)[init]()
+        return dense(on(sample_by_position(rows, size)).starters(k, rng)[init]())
 
     def plus_plus() -> Floats:
         centers, sizes = even("k-means++"), np.full(k, rows.total_weight / k)

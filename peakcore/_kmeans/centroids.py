@@ -1,13 +1,17 @@
 """The result of k-means."""
 
+import numpy as np
+
 from peakcore._base.results import Result, result
 from peakcore._base.team import Team
-from peakcore._base.types import Floats, Indices, Matrix
-from peakcore._inputs.arrays import Shifts, read_like
+from peakcore._base.types import Floats, Indices, Rows
+from peakcore._inputs.arrays import Shifts, rows_like
 from peakcore._inputs.names import Names
 from peakcore._inputs.scales import Scaling, scaled
+from peakcore._inputs.sparse import by_content
 from peakcore._kmeans.means import inertia
 from peakcore._metrics.directions import unit_rows
+from peakcore._metrics.spaces import zero_rows
 from peakcore._neighbors.predicting import nearest_centers
 from peakcore._neighbors.search import nearest_labels
 
@@ -46,10 +50,13 @@ class Centroids(Result):
             centers, names, shifts = self._shifted_centers, self._names, self._shifts
             if not self._spherical and self._scaling is None:
                 return nearest_centers(X, centers, None, names, shifts, team)
-            rows = scaled(read_like(X, centers.shape[1], names, shifts, team), self._scaling, team)
-            rows = unit_rows(rows, team) if self._spherical else rows
-            return nearest_labels(rows, centers, None, team)
+            rows = scaled(rows_like(X, centers.shape[1], names, shifts, team), self._scaling, team)
+            rows = by_content(rows)
+            if not self._spherical:
+                return nearest_labels(rows, centers, None, team)
+            labels = nearest_labels(unit_rows(rows, team), centers, None, team)
+            return np.where(zero_rows(rows), 0, labels)
 
 
-def inertia_around(centers: Floats, X: Matrix, weights: Floats | None, team: Team) -> float:
+def inertia_around(centers: Floats, X: Rows, weights: Floats | None, team: Team) -> float:
     return inertia(X, weights, centers, nearest_labels(X, centers, None, team), team)

@@ -12,8 +12,9 @@ from peakcore._base.docstrings import documented
 from peakcore._base.order import sort_rows
 from peakcore._base.progress import Progress
 from peakcore._base.resources import require_memory
+from peakcore._base.sparse import dense
 from peakcore._base.team import Team
-from peakcore._base.types import Floats, Indices
+from peakcore._base.types import Floats, Indices, Rows
 from peakcore._inputs.arguments import Seed, real_number, whole_limit, whole_number
 from peakcore._inputs.arrays import read
 from peakcore._inputs.scales import Scale
@@ -105,14 +106,14 @@ def constrained_kmeans(
 class Constrained(InMemoryKMeans):
     rules: Constraints
 
-    def steps(self, centers: Floats) -> ConstrainedSteps:
-        return ConstrainedSteps(self, centers)
+    def steps(self, centers: Rows) -> ConstrainedSteps:
+        return ConstrainedSteps(self, dense(centers))
 
 
 class UnevenlyConstrained(Constrained):
     """Each cluster has its own limits, and a drawn start does not say which centre is whose."""
 
-    def solve(self, centers: Floats, haste: float = 1) -> LloydRun:
+    def solve(self, centers: Rows, haste: float = 1) -> LloydRun:
         """Solve under the limits in sorted order, so that their given order changes no cost."""
         order = np.lexsort((self.rules.lo, self.rules.hi))
         rules = replace(self.rules, lo=self.rules.lo[order], hi=self.rules.hi[order])
@@ -140,7 +141,7 @@ class ConstrainedSteps:
     """Places the bound groups, then fills what room is left with the other rows, optimally."""
 
     def __init__(self, problem: Constrained, centers: Floats) -> None:
-        X, rules, team, k = problem.X, problem.rules, problem.team, len(centers)
+        X, rules, team, k = dense(problem.X), problem.rules, problem.team, len(centers)
         self.centers, self.clusters = centers.copy(), Means(X, problem.weights, centers)
         self.labels, self.means, self.sizes = (
             self.clusters.labels,

@@ -1,29 +1,36 @@
 """The one driver of Lloyd's iteration, wherever the rows are."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
+from peakcore._base.grouping import sums_by
+from peakcore._base.sparse import SparseRows, dense
 from peakcore._base.team import Team
-from peakcore._base.types import Floats, Indices
+from peakcore._base.types import Floats, Indices, Rows
+from peakcore._metrics.directions import unit_rows
 
 # With a wild row the variance is huge, so small movement alone does not show convergence.
 SETTLED_SHARE = 0.005
 
 
 class LloydSteps(Protocol):
-    centers: Floats
     labels: Indices
-    means: Floats
     sizes: Floats
+
+    @property
+    def centers(self) -> Rows: ...
+
+    @property
+    def means(self) -> Rows: ...
 
     def assign(self) -> float:
         """Label the rows, renew `means` and `sizes`, and return the weight that changed cluster."""
 
-    def move_to(self, centers: Floats) -> float:
+    def move_to(self, centers: Any) -> float:
         """Return the summed squared movement."""
 
 
@@ -75,11 +82,11 @@ class KMeansProblem(ABC):
         """How many rows of positive weight differ, or any number from `enough` up."""
 
     @abstractmethod
-    def starters(self, k: int, rng: "np.random.Generator") -> dict[str, Callable[[], Floats]]:
+    def starters(self, k: int, rng: "np.random.Generator") -> Mapping[str, Callable[[], Rows]]:
         """What each name that `init` takes does."""
 
     @abstractmethod
-    def steps(self, centers: Floats) -> LloydSteps: ...
+    def steps(self, centers: Any) -> LloydSteps: ...
 
     @abstractmethod
     def inertia(self, centers: Floats, labels: Indices | None) -> float:
@@ -97,9 +104,10 @@ class KMeansProblem(ABC):
     def coreset(self, fit: LloydRun, size: int) -> "KMeansProblem":
         """The same problem on about so many weighted rows, which stand for all near this fit."""
 
-    def solve(self, centers: Floats, haste: float = 1) -> LloydRun:
+    def solve(self, centers: Rows, haste: float = 1) -> LloydRun:
         """Iterate from `centers`. `haste` loosens both tests of convergence."""
         steps, converged, n_iter = self.steps(centers), False, 0
+        del centers  # They may be as large as the rows.
         moved = steps.assign()
         while not converged and n_iter < self.max_iter:
             settled = moved < haste * SETTLED_SHARE * self.total_weight
@@ -111,23 +119,27 @@ class KMeansProblem(ABC):
             if movement:
                 moved = steps.assign()
                 converged = converged and bool(steps.sizes.all())
-        cost = self.inertia(steps.centers, steps.labels)
-        return LloydRun(steps.centers, steps.labels, steps.sizes, cost, n_iter, converged)
+        found = dense(steps.centers)
+        cost = self.inertia(found, steps.labels)
+        return LloydRun(found, steps.labels, steps.sizes, cost, n_iter, converged)
 
-    def _next_centers(self, steps: LloydSteps) -> Floats:
+    def _next_centers(self, steps: LloydSteps) -> Rows:
         means = steps.means if steps.sizes.all() else self._refilled(steps)
         if not self.spherical:
             return means
+        if isinstance(means, SparseRows) and means.norms().all():
+            return unit_rows(means, self.team)
+        means, centers = dense(means), dense(steps.centers)
         lengths = np.sqrt(np.einsum("ij,ij->i", means, means))[:, None]
         # Directions that cancel leave the centre where it was.
-        return np.divide(means, lengths, out=steps.centers.copy(), where=lengths > 0)
+        return np.divide(means, lengths, out=centers.copy(), where=lengths > 0)
 
     def _refilled(self, steps: LloydSteps) -> Floats:
         """The means, once each empty cluster has taken a far row that is not its cluster's last."""
-        means, sizes = steps.means.copy(), steps.sizes.copy()
+        means, sizes, centers = dense(steps.means).copy(), steps.sizes.copy(), dense(steps.centers)
         empty = np.flatnonzero(sizes == 0).tolist()
-        means[empty] = steps.centers[empty]
-        for point, left, donor in zip(*self.farthest(steps.centers, steps.labels), strict=True):
+        means[empty] = centers[empty]
+        for point, left, donor in zip(*self.farthest(centers, steps.labels), strict=True):
             # A whole-number weight is that many rows, of which a cluster takes one.
             taken = left if left % 1 else 1
             while empty and left and sizes[donor] > taken * (1 + 1e-12):
@@ -141,7 +153,11 @@ class KMeansProblem(ABC):
     def _mean_variance(self, steps: LloydSteps) -> float:
         """Of the columns that vary. It takes a pass over the rows, so it waits until needed."""
         if self.variance is None:
-            mean = (steps.means * (steps.sizes / self.total_weight)[:, None]).sum(axis=0)
+            means, shares = steps.means, steps.sizes / self.total_weight
+            if isinstance(means, SparseRows):
+                mean = sums_by(means.columns, means.values * means.spread(shares), means.shape[1])
+            else:
+                mean = (means * shares[:, None]).sum(axis=0)
             total = self.inertia(mean[None], None)
             self.variance = total / self.total_weight / max(1, self.n_varying())
         return self.variance

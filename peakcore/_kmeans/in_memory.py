@@ -7,30 +7,46 @@ from functools import cached_property
 import numpy as np
 
 from peakcore._base.order import count_distinct, sort_rows
-from peakcore._base.rows import gather
+from peakcore._base.rows import gather, taken
 from peakcore._base.samples import distinct_rows, even_offsets, present_rows, thinned
-from peakcore._base.types import Floats, Indices, Matrix
+from peakcore._base.sparse import SparseRows
+from peakcore._base.team import Team
+from peakcore._base.types import Floats, Indices, Rows
 from peakcore._kmeans.coreset import coreset
 from peakcore._kmeans.driver import KMeansProblem, LloydRun, LloydSteps, Members
-from peakcore._kmeans.lloyd import Lloyd
+from peakcore._kmeans.lloyd import lloyd_steps
 from peakcore._kmeans.means import inertia
 from peakcore._kmeans.peak_start import peak_starts
 from peakcore._kmeans.polishing import polished
 from peakcore._kmeans.top_down import divided
-from peakcore._metrics.space import Space
+from peakcore._metrics.spaces import space_on
 from peakcore._metrics.traits import SQUARED
 from peakcore._neighbors.batch_seeding import batches_pay, plus_plus_in_batches
 from peakcore._neighbors.extent import extent
 from peakcore._neighbors.seeding import plus_plus
 
 
+def seed_rows(
+    X: Rows,
+    weights: Floats | None,
+    k: int,
+    rng: "np.random.Generator",
+    team: Team,
+    n_trials: int = 0,
+) -> Indices:
+    """By greedy k-means++, with the usual number of trials for 0."""
+    if not n_trials and not isinstance(X, SparseRows) and batches_pay(len(X), X.shape[1], k):
+        return plus_plus_in_batches(X, weights, k, rng, team)
+    return plus_plus(space_on(X, SQUARED), weights, k, rng, team, n_trials)
+
+
 @dataclass
 class InMemoryKMeans(KMeansProblem):
-    X: Matrix
+    X: Rows
     weights: Floats | None
 
     @classmethod
-    def like(cls, other: KMeansProblem, X: Matrix, weights: Floats | None) -> "InMemoryKMeans":
+    def like(cls, other: KMeansProblem, X: Rows, weights: Floats | None) -> "InMemoryKMeans":
         return cls(other.spherical, other.max_iter, other.tol, other.team, X, weights)
 
     @property
@@ -42,25 +58,22 @@ class InMemoryKMeans(KMeansProblem):
         return len(self.X) if self.weights is None else float(self.weights.sum())
 
     def n_varying(self) -> int:
-        rows, some = present_rows(self.weights), thinned(self.X, 64)
-        if rows is None and (some != some[0]).any(axis=0).all():
-            return self.X.shape[1]
+        if (rows := present_rows(self.weights)) is None and not isinstance(self.X, SparseRows):
+            some = thinned(self.X, 64)
+            if (some != some[0]).any(axis=0).all():
+                return self.X.shape[1]
         return int(np.less(*extent(self.X, rows, self.team)).sum())
 
     def n_distinct(self, enough: int) -> int:
         return count_distinct(self.X, present_rows(self.weights), enough, self.team)
 
-    def starters(self, k: int, rng: "np.random.Generator") -> dict[str, Callable[[], Floats]]:
-        def at_random() -> Floats:
+    def starters(self, k: int, rng: "np.random.Generator") -> dict[str, Callable[[], Rows]]:
+        def at_random() -> Rows:
             shares = None if self.weights is None else self.weights / self.total_weight
-            return gather(self.X, rng.choice(len(self.X), k, replace=False, p=shares), self.team)
+            return taken(self.X, rng.choice(len(self.X), k, replace=False, p=shares), self.team)
 
-        def plus_plus_rows() -> Floats:
-            if batches_pay(len(self.X), self.X.shape[1], k):
-                rows = plus_plus_in_batches(self.X, self.weights, k, rng, self.team)
-            else:
-                rows = plus_plus(Space(self.X, SQUARED), self.weights, k, rng, self.team)
-            return gather(self.X, rows, self.team)
+        def plus_plus_rows() -> Rows:
+            return taken(self.X, seed_rows(self.X, self.weights, k, rng, self.team), self.team)
 
         return {
             "k-means++": plus_plus_rows,
@@ -69,8 +82,8 @@ class InMemoryKMeans(KMeansProblem):
             "divide": lambda: self._divided(k, rng),
         }
 
-    def steps(self, centers: Floats) -> LloydSteps:
-        return Lloyd(self.X, self.weights, centers, self.team)
+    def steps(self, centers: Rows) -> LloydSteps:
+        return lloyd_steps(self.X, self.weights, centers, self.team)
 
     def inertia(self, centers: Floats, labels: Indices | None) -> float:
         return inertia(self.X, self.weights, centers, labels, self.team)

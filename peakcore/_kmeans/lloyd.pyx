@@ -16,6 +16,8 @@ from peakcore._metrics.space cimport squared_error
 from peakcore._neighbors.centers cimport MOST_ROWS, CenterScreen, RowBounds
 from peakcore._simd.dispatch cimport F32_LINE, GRAIN, kernels
 
+from peakcore._base.sparse import SparseRows
+from peakcore._kmeans.sparse_lloyd import SparseLloyd
 from peakcore._neighbors.centers import FloatCenters
 from peakcore._neighbors.coded_centers import CodedCenters, integers_pay
 from peakcore._neighbors.halving import halving_order
@@ -146,6 +148,10 @@ cdef class Lloyd(Job):
             kernels.loosen(bounds.lower + group * size, min(self.group_drifts[group], 1e38), least,
                            size)
         return kernels.overlaps(least, upper, size, active)
+
+
+def lloyd_steps(X, weights, centers, Team team):
+    return (SparseLloyd if isinstance(X, SparseRows) else Lloyd)(X, weights, centers, team)
 
 
 cdef Py_ssize_t group_width(X, Py_ssize_t k, bint is_coded) except -1:

@@ -1,5 +1,5 @@
 from peakcore._base.team import Team
-from peakcore._base.types import Floats, Indices, Matrix
+from peakcore._base.types import Floats, Indices, Matrix, Rows
 
 class Means:
     labels: Indices
@@ -13,7 +13,7 @@ class Means:
 
 def averages(sums: Floats, members: Indices, means: Floats) -> Floats: ...
 def inertia(
-    X: Matrix,
+    X: Rows,
     weights: Floats | None,
     centers: Floats,
     labels: Indices | None,

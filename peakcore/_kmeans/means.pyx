@@ -6,15 +6,18 @@ sums made afresh, in any order of the rows.
 
 import numpy as np
 
-from libc.math cimport fma
 from libc.string cimport memset
 
 from peakcore._base cimport costs
 from peakcore._base.matrix cimport Buffer, MatrixView, ceil_div, view_of
+from peakcore._base.sparse cimport SparseRows
+from peakcore._base.sums cimport mean_of
 from peakcore._base.team cimport Job, Team
 from peakcore._metrics.space cimport squared_error
 from peakcore._neighbors.centers cimport MOST_ROWS
 from peakcore._simd.dispatch cimport kernels
+
+from peakcore._kmeans.sparse_lloyd import sparse_squares
 
 cdef enum:
     BLOCKS_A_POLL = 64
@@ -127,9 +130,7 @@ cdef double average(double* sums, Py_ssize_t n_members, Py_ssize_t d, double* me
         memset(sums, 0, (2 * d + 2) * sizeof(double))
         return 0
     for j in range(d):
-        means[j] = (sums[j] + errors[j]) / weight
-        if errors[j] != 0:  # One Newton step makes the mean of equal rows that very row.
-            means[j] += (fma(-means[j], weight, sums[j]) + errors[j]) / weight
+        means[j] = mean_of(sums[j], errors[j], weight)
     return weight
 
 
@@ -161,6 +162,11 @@ cdef class Errors(Job):
 def inertia(X, weights, centers, labels, Team team, squares=None):
     """The weighted sum of each row's squared distance to its centre, the first for no `labels`.
     The distances themselves go to `squares`."""
+    if isinstance(X, SparseRows):
+        found = sparse_squares(X, centers, labels)
+        if squares is not None:
+            squares[:] = found
+        return float((found if weights is None else found * weights).sum())
     cdef Errors job = Errors()
     job.X, job.centers, job.labels = view_of(X), centers, labels
     job.weights, job.squares = weights, squares

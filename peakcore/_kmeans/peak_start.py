@@ -4,11 +4,12 @@ import math
 
 import numpy as np
 
-from peakcore._base.rows import gather
+from peakcore._base.rows import gather, taken
 from peakcore._base.samples import distinct_rows, even_offsets
 from peakcore._base.team import Team
-from peakcore._base.types import Floats, Matrix
+from peakcore._base.types import Floats, Rows
 from peakcore._kmeans.coreset import coreset
+from peakcore._neighbors.extent import extent
 from peakcore._neighbors.search import nearest_rows
 from peakcore._peaks.subtractive import subtractive
 
@@ -18,8 +19,8 @@ WIDTHS = (0.25, 0.35, 0.5, 0.7)
 
 
 def peak_starts(
-    X: Matrix, weights: Floats | None, k: int, team: Team
-) -> tuple[Floats, Floats, list[Floats]]:
+    X: Rows, weights: Floats | None, k: int, team: Team
+) -> tuple[Rows, Floats, list[Floats]]:
     """A coreset, its weights, and k of its peaks at each width."""
     rows, weights = distinct_rows(X, weights, team)
     spaced = np.arange(k) * len(rows) // k
@@ -31,7 +32,7 @@ def peak_starts(
         # The landmarks join it, since heavy rows could leave it fewer than k distinct ones.
         places, weights = np.append(places, spaced), np.append(shares, weights[spaced])
         rows, squares = rows[places], squares[places]
-    points = gather(X, rows, team)
+    points = taken(X, rows, team)
     if not squares.any():
         return points, weights, [landmarks]
     # The cap keeps a wild row from setting the scale.
@@ -41,7 +42,7 @@ def peak_starts(
     def peaks(width: float) -> Floats:
         return subtractive(
             points,
-            sigma=max(width * reach, 1e-90 * np.ptp(points, axis=0).max()),
+            sigma=max(width * reach, 1e-90 * np.ptp(extent(points, None, team), axis=0).max()),
             n_clusters=k,
             sample_weight=weights,
             n_threads=team.n_threads,

@@ -8,12 +8,13 @@ from peakcore._base import costs
 from peakcore._base.grouping import members_of, sums_by
 from peakcore._base.rows import gather
 from peakcore._base.samples import typical_row
+from peakcore._base.sparse import dense
 from peakcore._base.team import Team
-from peakcore._base.types import Floats, Indices, Matrix
+from peakcore._base.types import Floats, Indices, Rows
 from peakcore._kmeans.coreset import coreset
-from peakcore._kmeans.lloyd import Lloyd
+from peakcore._kmeans.lloyd import lloyd_steps
 from peakcore._kmeans.means import inertia
-from peakcore._metrics.space import Space
+from peakcore._metrics.spaces import space_on
 from peakcore._metrics.traits import SQUARED
 from peakcore._neighbors.search import nearest_labels
 from peakcore._neighbors.seeding import plus_plus
@@ -24,7 +25,7 @@ STEPS, ROWS_A_BRANCH, SEEDING_ROWS_A_BRANCH = 2, 16, 2
 LEAST_ROWS = 8192
 
 
-def divided(X: Matrix, weights: Floats | None, k: int, seed: int, team: Team) -> Floats:
+def divided(X: Rows, weights: Floats | None, k: int, seed: int, team: Team) -> Floats:
     rng = np.random.default_rng(seed)
     X, weights = _sample(X, weights, LEAST_ROWS + ROWS_A_BRANCH * k, rng, team)
     if k <= MOST_BRANCHES:
@@ -48,8 +49,8 @@ def divided(X: Matrix, weights: Floats | None, k: int, seed: int, team: Team) ->
 
 
 def _sample(
-    X: Matrix, weights: Floats | None, size: int, rng: np.random.Generator, team: Team
-) -> tuple[Matrix, Floats | None]:
+    X: Rows, weights: Floats | None, size: int, rng: np.random.Generator, team: Team
+) -> tuple[Rows, Floats | None]:
     if len(X) <= size:
         return X, weights
     squares = np.empty(len(X))
@@ -59,17 +60,15 @@ def _sample(
     return X.take(rows, axis=0), shares
 
 
-def _split(
-    X: Matrix, weights: Floats | None, k: int, rng: np.random.Generator, team: Team
-) -> Floats:
+def _split(X: Rows, weights: Floats | None, k: int, rng: np.random.Generator, team: Team) -> Floats:
     few, shares = _sample(X, weights, SEEDING_ROWS_A_BRANCH * k + 64, rng, team)
-    centers = gather(few, plus_plus(Space(few, SQUARED), shares, k, rng, team), team)
-    lloyd = Lloyd(X, weights, centers, team)
+    centers = gather(few, plus_plus(space_on(few, SQUARED), shares, k, rng, team), team)
+    lloyd = lloyd_steps(X, weights, centers, team)
     for _ in range(STEPS - 1):
         lloyd.assign()
         lloyd.move_to(lloyd.means)
     lloyd.assign()
-    return lloyd.means
+    return dense(lloyd.means)
 
 
 def _apportioned(errors: Floats, k: int) -> Indices:

@@ -11,7 +11,7 @@ from peakcore._base.docstrings import WITH_METRIC, documented
 from peakcore._base.progress import Progress
 from peakcore._base.results import Result, result
 from peakcore._base.team import Team
-from peakcore._base.types import Floats, Indices
+from peakcore._base.types import Floats, Indices, Rows
 from peakcore._inputs.arguments import (
     Seed,
     enough_rows,
@@ -26,6 +26,7 @@ from peakcore._kmedoids.search import MedoidProblem, clara, fasterpam, pam
 from peakcore._metrics.encoding import Layout, encode
 from peakcore._metrics.metrics import Metric
 from peakcore._metrics.pairwise import pairwise
+from peakcore._metrics.spaces import kept_points
 from peakcore._neighbors.predicting import (
     distances_fitted,
     nearest_fitted_labels,
@@ -56,7 +57,7 @@ class Medoids(Result):
     converged: bool
     metric: Metric
     _layout: Layout
-    _points: Floats
+    _points: Rows
 
     def __repr__(self) -> str:
         k, n = len(self.indices), len(self.labels)
@@ -152,7 +153,7 @@ def kmedoids(
         converged=found.converged,
         metric=encoded.metric,
         _layout=encoded.layout,
-        _points=medoids.points,
+        _points=kept_points(medoids),
     )
 
 

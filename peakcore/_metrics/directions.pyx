@@ -5,12 +5,10 @@ import numpy as np
 from libc.math cimport sqrt
 
 from peakcore._base cimport costs
-from peakcore._base.atomics cimport Flag, raise_flag
 from peakcore._base.matrix cimport MatrixView, ceil_div, copy_row, view_of
+from peakcore._base.sparse cimport SparseRows
 from peakcore._base.team cimport Job, Team
 from peakcore._simd.dispatch cimport kernels
-
-from peakcore._base.errors import at_row
 
 cdef enum:
     STEP = 256
@@ -20,7 +18,6 @@ cdef class Scaling(Job):
     cdef MatrixView X, scaled
     cdef const double[::1] zero
     cdef double[:, ::1] out
-    cdef Flag found_zeros
 
     cdef void block(self, Py_ssize_t index, char* scratch) noexcept nogil:
         cdef Py_ssize_t i, j, d = self.X.d
@@ -35,21 +32,36 @@ cdef class Scaling(Job):
                     row[j] *= 2.0 ** 600
                 length = sqrt(kernels.square_to(&self.scaled, i, &self.zero[0]))
             if length == 0:
-                raise_flag(&self.found_zeros)
                 continue
             for j in range(d):
                 row[j] /= length
 
 
-def unit_rows(X, Team team, name="X", weights=None):
-    """A float64 copy. A row of zeros has no direction, and is refused unless its weight is 0."""
+cdef sparse_unit_rows(SparseRows X):
+    cdef double[::1] values = X.values.copy()
+    cdef Py_ssize_t i, at
+    cdef double length, factor
+    with nogil:
+        for i in range(X.n):
+            length = 0
+            for at in range(X.view.starts[i], X.view.stops[i]):
+                length = max(length, abs(values[at]))
+            factor, length = 2.0 ** 600 if length < 1e-140 else 1, 0
+            for at in range(X.view.starts[i], X.view.stops[i]):
+                values[at] *= factor
+                length += values[at] * values[at]
+            length = sqrt(length) or 1
+            for at in range(X.view.starts[i], X.view.stops[i]):
+                values[at] /= length
+    return X.with_values(values)
+
+
+def unit_rows(X, Team team):
+    """A float64 copy. A row of zeros stays one."""
+    if isinstance(X, SparseRows):
+        return sparse_unit_rows(X)
     cdef Scaling job = Scaling()
     job.out = out = np.empty(X.shape)
     job.X, job.scaled, job.zero = view_of(X), view_of(out), np.zeros(X.shape[1])
     team.run(job, ceil_div(len(X), STEP), costs.copy_rows(len(X), job.X.d))
-    if job.found_zeros:
-        refused = ~out.any(axis=1) & (True if weights is None else weights > 0)
-        if refused.any():
-            row = int(refused.argmax())
-            raise ValueError(at_row(f"{name} has only zeros", row, ", so no direction"))
     return out

@@ -6,12 +6,13 @@ import numpy as np
 
 from peakcore._base.lookup import locate
 from peakcore._base.order import sort_rows
+from peakcore._base.sparse import SparseRows
 from peakcore._base.team import Team
-from peakcore._base.types import Floats, Indices, Mask, Matrix
+from peakcore._base.types import Floats, Indices, Mask, Matrix, Rows
 from peakcore._metrics.pairwise import pairwise
 from peakcore._metrics.space import Space
 
-M = TypeVar("M", bound=Matrix)
+M = TypeVar("M", bound=Rows)
 
 AFTER_ALL_VALUES = 1e149
 PATTERNS_AT_ONCE = 256
@@ -19,7 +20,9 @@ PATTERNS_AT_ONCE = 256
 
 def filled(points: M) -> M:
     """With gaps as a number that sorts last."""
-    if points.dtype == np.float32 or not np.isnan(points.sum()):  # Only float64 holds gaps.
+    if isinstance(points, SparseRows) or points.dtype == np.float32:  # They hold no gaps.
+        return points
+    if not np.isnan(points.sum()):
         return points
     return cast(M, np.nan_to_num(points, nan=AFTER_ALL_VALUES))
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
 from peakcore._base.results import Stored
-from peakcore._inputs.arguments import real_number
+from peakcore._inputs.arguments import flag, real_number
 
 
 @dataclass(frozen=True)
@@ -65,6 +65,36 @@ class Gower(Stored):
     weights: Sequence[float] | Mapping[Hashable, float] | None = None
 
 
+@dataclass(frozen=True)
+class Haversine(Stored):
+    """The distance along a sphere between rows of latitude and longitude.
+
+    Parameters
+    ----------
+    degrees : bool
+        False takes radians.
+    radius : float
+        The sphere's, which sets the unit of distance: by default the Earth's, in kilometres.
+
+    References
+    ----------
+    Sinnott (1984). Virtues of the haversine. Sky and Telescope 68(2).
+
+    Examples
+    --------
+    >>> import peakcore as pc
+    >>> pc.distances([[0, 179.5]], [[0, -179.5]], metric=pc.Haversine()).round().tolist()
+    [[111.0]]
+    """
+
+    degrees: bool = True
+    radius: float = 6371.0088
+
+    def __post_init__(self) -> None:
+        flag("degrees", self.degrees)
+        real_number("radius", self.radius, 1e-100, 1e100)
+
+
 MetricName = Literal[
     "euclidean",
     "sqeuclidean",
@@ -84,4 +114,4 @@ MetricName = Literal[
     "gower",
     "precomputed",
 ]
-Metric: TypeAlias = MetricName | Minkowski | Gower
+Metric: TypeAlias = MetricName | Minkowski | Haversine | Gower

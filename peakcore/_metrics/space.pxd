@@ -1,4 +1,5 @@
 from peakcore._base.matrix cimport MatrixView, value
+from peakcore._metrics.source cimport Source
 from peakcore._simd.dispatch cimport Measure, Screen, kernels
 
 cdef enum:
@@ -23,6 +24,7 @@ cdef struct Probe:
 
 cdef class Space:
     cdef readonly object points, traits, scale, matrix
+    cdef readonly Source source
     cdef const double[::1] factors
     cdef readonly Py_ssize_t n, d
     # Whether the triangle inequality holds, and whether dot products pay as bounds.
@@ -48,6 +50,10 @@ cdef class Space:
     cdef inline const double* row(self, Py_ssize_t i) noexcept nogil:
         """For float64 points only."""
         return <const double*>self.X.data + i * self.X.d
+
+    cdef inline double merged(self, const double* point, const double* other) noexcept nogil:
+        """The reduced distance between two sparse rows, by differences."""
+        return kernels.merged(&self.measure, <Py_ssize_t>point[0], <Py_ssize_t>other[0])
 
     cdef inline void pack(self, const Py_ssize_t* rows, Py_ssize_t start, Py_ssize_t count,
                           Py_ssize_t padded, double* panels) noexcept nogil:

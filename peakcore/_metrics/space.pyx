@@ -8,6 +8,7 @@ from peakcore._base cimport costs
 from peakcore._base.matrix cimport lowest_bit, round_up, view_of
 from peakcore._metrics.panels cimport unpack_row
 from peakcore._metrics.screening cimport bounding_screen, close_screen, screen_panels, screen_rows
+from peakcore._metrics.source cimport Source
 from peakcore._simd.dispatch cimport F64_LINE, GRAIN, NOTHING, SQUARE_ROOT, SQUARES, kernels
 
 from peakcore._base.rows import gather
@@ -24,15 +25,18 @@ cdef int[STRIP] COUNTING = range(STRIP)
 
 cdef class Space:
     """Encoded `points`, and how to measure between them. `scale` has a factor for each column. With
-    a `matrix` of distances among `matrix_rows` rows, the points are numbers of those rows."""
+    a `matrix` of distances among `matrix_rows` rows, or a `source`, the points only number rows."""
 
-    def __init__(self, points, traits, scale=None, matrix=None, Py_ssize_t matrix_rows=0):
+    def __init__(self, points, traits, scale=None, matrix=None, Py_ssize_t matrix_rows=0,
+                 Source source=None):
         self.points, self.traits, self.scale, self.matrix = points, traits, scale, matrix
-        self.X, self.factors = view_of(points), scale
+        self.X, self.factors, self.source = view_of(points), scale, source
         self.n, self.d = self.X.n, self.X.d
         self.triangle, self.column_cost = traits.triangle, traits.column_cost
-        self.measure = Measure(combine=traits.combine, finish=traits.finish, d=self.d, p=traits.p,
-                               scale=NULL, matrix=self.X)
+        self.measure.combine, self.measure.finish = traits.combine, traits.finish
+        self.measure.d, self.measure.p, self.measure.tagged = self.d, traits.p, traits.tagged
+        if source is not None:
+            source.attach(&self.measure)
         if scale is not None:
             self.measure.scale = &self.factors[0]
         self.screens = self.measure.combine == SQUARES and scale is None and costs.prefers(
@@ -47,7 +51,7 @@ cdef class Space:
         other.points, other.X, other.n, other.d = points, view_of(points), len(points), self.d
         other.traits, other.scale, other.matrix = self.traits, self.scale, self.matrix
         other.triangle, other.screens, other.factors = self.triangle, self.screens, self.factors
-        other.measure, other.column_cost = self.measure, self.column_cost
+        other.measure, other.column_cost, other.source = self.measure, self.column_cost, self.source
         if other.X.d != self.d:  # On principal axes, say.
             other.d = other.measure.d = other.X.d
             other.screens &= other.d >= LEAST_SCREENED_COLUMNS
@@ -59,7 +63,13 @@ cdef class Space:
     def reduced(self):
         """The same rows, by reduced distances: those rank as the distances do, at less cost."""
         cdef Space other = self.on(self.points)
-        other.measure.finish, other.triangle = NOTHING, False
+        other.measure.finish, other.measure.per_radius, other.triangle = NOTHING, 0, False
+        return other
+
+    def in_radii(self, double radius):
+        """The same rows, by their squared distances in this unit."""
+        cdef Space other = self.on(self.points)
+        other.measure.per_radius, other.triangle = 1 / radius, False
         return other
 
     def to_distances(self, reduced):
@@ -122,6 +132,8 @@ cdef class Space:
         cdef Probe probe
         cdef Py_ssize_t j, d = self.d
         probe.precision = precision if self.screens and count >= LEAST_SCREENED_ROWS else EXACT
+        if probe.precision == CLOSE and self.measure.tagged:
+            probe.precision = EXACT
         probe.count = count
         probe.width = round_up(count, F64_LINE if probe.precision == EXACT else GRAIN)
         probe.out = <double*>scratch
@@ -164,10 +176,11 @@ cdef class Space:
         if rows == NULL:
             rows = COUNTING
         screen_rows(&probe.screen, &self.X, start, rows, count, probe.rows, norms)
+        cdef bint is_root = self.measure.finish == SQUARE_ROOT and not self.measure.per_radius
         cdef unsigned cancelled = kernels.dot_distances(
             probe.rows, norms, count, self.d, probe.screened, probe.norms, probe.width,
-            probe.screen.single, self.measure.finish == SQUARE_ROOT, probe.out)
-        if self.measure.finish not in (NOTHING, SQUARE_ROOT):
+            probe.screen.single, is_root, probe.out)
+        if (self.measure.finish or self.measure.per_radius) and not is_root:
             kernels.finish(&self.measure, probe.out, count * probe.width)
         while cancelled:
             i = lowest_bit(cancelled)

@@ -4,8 +4,9 @@ import numpy as np
 
 from peakcore._base.rows import gather
 from peakcore._base.samples import distinct_rows
+from peakcore._base.sparse import dense
 from peakcore._base.team import Team
-from peakcore._base.types import Floats, Matrix
+from peakcore._base.types import Floats, Rows
 from peakcore._inputs.scales import Scaling, fit_scaling, scaled
 from peakcore._metrics.projection import gram, on_axes
 
@@ -14,7 +15,7 @@ SELF_SCALED = ("seuclidean", "mahalanobis")
 FLAT = 1e-13
 
 
-def fit_spread(X: Matrix, weights: Floats | None, has_matrix: bool, team: Team) -> Scaling:
+def fit_spread(X: Rows, weights: Floats | None, has_matrix: bool, team: Team) -> Scaling:
     """By the sample's variances or covariances, with SciPy's divisor n - 1. In place of the units,
     the second gives whitening axes, which leave out the directions that do not vary."""
     rows, counts = distinct_rows(X, weights, team)
@@ -46,7 +47,7 @@ def _whitening_axes(correlations: Floats) -> Floats:
     return axes[:count].T
 
 
-def whitened(X: Matrix, scaling: Scaling, team: Team) -> Matrix:
+def whitened(X: Rows, scaling: Scaling, team: Team) -> Rows:
     if scaling is not None and scaling[1].ndim == 2:
-        return on_axes(X, scaling, team)
+        return on_axes(dense(X), scaling, team)
     return scaled(X, scaling, team)

@@ -30,7 +30,9 @@ ALIGNMENT = 32
 
 
 def approximation_pays(space: Space, k: int, n_rows: int) -> bool:
-    if not (space.traits.screens and LEAST_COLUMNS <= space.d <= MOST_COLUMNS):
+    if space.traits.tagged or not (
+        space.traits.screens and LEAST_COLUMNS <= space.d <= MOST_COLUMNS
+    ):
         return False
     return n_rows >= LEAST_ROWS * max(1, 8 * k / ROWS_A_CELL)
 

@@ -1,4 +1,4 @@
 from peakcore._base.team import Team
-from peakcore._base.types import Floats, Indices, Matrix
+from peakcore._base.types import Floats, Indices, Rows
 
-def extent(X: Matrix, rows: Indices | None, team: Team) -> tuple[Floats, Floats]: ...
+def extent(X: Rows, rows: Indices | None, team: Team) -> tuple[Floats, Floats]: ...

@@ -4,6 +4,7 @@ import numpy as np
 
 from peakcore._base cimport costs
 from peakcore._base.matrix cimport MatrixView, ceil_div, view_of
+from peakcore._base.sparse cimport SparseRows
 from peakcore._base.team cimport Job, Team
 from peakcore._simd.dispatch cimport kernels
 
@@ -27,6 +28,8 @@ cdef class Boxing(Job):
 
 def extent(X, rows, Team team):
     """The least and the greatest value of each column, among `rows` (None for all)."""
+    if isinstance(X, SparseRows):
+        return (X if rows is None else X.take(rows)).extent()
     cdef Boxing job = Boxing()
     job.X, job.rows, job.count = view_of(X), rows, len(X if rows is None else rows)
     job.scratch_bytes = STEP * sizeof(Py_ssize_t)

@@ -1,6 +1,7 @@
 from peakcore._base.team cimport Team
 from peakcore._metrics.codes cimport CodedRows
 from peakcore._metrics.space cimport Space
+from peakcore._neighbors.adjacency cimport Adjacency
 from peakcore._neighbors.tree cimport Tree
 
 
@@ -16,7 +17,10 @@ cdef class Index:
     cdef Py_ssize_t scratch_bytes
     cdef CodedRows coded
     cdef bint is_tried
+    cdef Adjacency known_adjacency
 
+    # None unless the rows are sparse or a graph's.
+    cdef Adjacency adjacency(self)
     cdef CodedRows codes_for(self, Index queries, Team team)
     # On the reduced distances between a box and a node.
     cdef double lower_bound(self, const double* lo, const double* hi, Py_ssize_t node,

@@ -9,6 +9,7 @@ from peakcore._base.matrix cimport ceil_div
 from peakcore._base.team cimport Team
 from peakcore._metrics.codes cimport CodedRows
 from peakcore._metrics.space cimport BOUND, Space
+from peakcore._neighbors.adjacency cimport Adjacency, adjacency_of
 from peakcore._neighbors.tree cimport Tree
 from peakcore._simd.dispatch cimport GRAIN, SQUARES, kernels
 
@@ -43,10 +44,17 @@ cdef class Index:
         cdef Index part = Index(self.space.take(places, team), team)
         return part, places[part.order]
 
+    cdef Adjacency adjacency(self):
+        if self.known_adjacency is None:
+            self.known_adjacency = adjacency_of(self.space)
+        return self.known_adjacency
+
     def integer_trial(self, Index queries, double n_wanted, Team team):
         """None where integers cannot pay."""
         d = self.space.d
         if not self.space.screens or d > MOST_COLUMNS or self.leaf_size not in (32, GRAIN):
+            return None
+        if self.space.measure.tagged:  # Shortlists rest on upper bounds.
             return None
         # Shortlists spend time on each query, which only many pairs in tiles make up for.
         least_met = shortlisting(n_wanted) / self.space.pair_cost(BOUND)
@@ -82,6 +90,8 @@ cdef class Index:
 
     def search_cost(self, double n_kept):
         """For every row to be a query that keeps this many others."""
+        if self.adjacency() is not None:
+            return self.n * (20 * n_kept + self.known_adjacency.cost)
         return costs.neighbor_search(self.n, self.tree.d if self.boxed else INFINITY, n_kept,
                                      self.space.pair_cost(BOUND))
 
@@ -102,7 +112,8 @@ cdef class Index:
                             double* scratch) noexcept nogil:
         cdef Py_ssize_t j
         cdef double square = 0
-        if not self.boxed:
+        if not self.boxed or (self.space.measure.tagged
+                              and hi[self.tree.d - 1] + self.tree.hi[node, self.tree.d - 1]):
             return INFINITY
         for j in range(self.tree.d):
             scratch[j] = max(hi[j] - self.tree.lo[node, j], self.tree.hi[node, j] - lo[j])

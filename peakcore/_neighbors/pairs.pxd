@@ -1,6 +1,7 @@
 from peakcore._base.team cimport Team
 from peakcore._metrics.codes cimport CodedRows
 from peakcore._metrics.space cimport Probe
+from peakcore._neighbors.adjacency cimport Adjacency, Adjacent
 from peakcore._neighbors.index cimport Index
 from peakcore._neighbors.traversal cimport MOST_LEVELS, Traversal
 from peakcore._neighbors.tree cimport Tree
@@ -25,6 +26,7 @@ cdef class PairSearch(Traversal):
     cdef Tree tree  # the targets'
     cdef Team team
     cdef CodedRows coded  # the targets, or None
+    cdef Adjacency adjacency  # or None, for the tree
 
     cdef int run(self, Index queries, Index targets, double n_kept, Team team) except -1
 
@@ -39,6 +41,8 @@ cdef class PairSearch(Traversal):
     cdef void strip_base_case(self, QueryLeaf* queries, Py_ssize_t start, int count,
                               const unsigned long long* hits) noexcept nogil
 
+    cdef void meet_adjacent(self, Py_ssize_t leaf, char* scratch) noexcept nogil
+    cdef double offer(self, Py_ssize_t query, const Adjacent* found, double limit) noexcept nogil
     cdef void aim(self, QueryLeaf* queries) noexcept nogil
     cdef void screen_codes(self, QueryLeaf* queries, Py_ssize_t start, int count,
                            unsigned long long* hits) noexcept nogil

@@ -6,6 +6,7 @@ from peakcore._base.matrix cimport lowest_bit, round_up
 from peakcore._base.team cimport Team
 from peakcore._metrics.codes cimport code_hits, codes_in, encode_row, length_above, square_limit
 from peakcore._metrics.space cimport BOUND, EXACT, STRIP, squared_error
+from peakcore._neighbors.adjacency cimport Adjacent
 from peakcore._neighbors.index cimport Index
 from peakcore._neighbors.traversal cimport Traversal, level_of
 from peakcore._simd.dispatch cimport GRAIN, kernels
@@ -23,7 +24,9 @@ cdef class PairSearch(Traversal):
         self.queries, self.targets, self.tree, self.team = queries, targets, targets.tree, team
         self.first_leaf = self.tree.first_leaf
         self.scratch_bytes = targets.space.probe_bytes(GRAIN) + targets.scratch_bytes
-        self.coded = targets.codes_for(queries, team)
+        self.coded, self.adjacency = targets.codes_for(queries, team), targets.adjacency()
+        if self.adjacency is not None:
+            self.scratch_bytes = self.adjacency.scratch_bytes
         if self.coded is not None:
             self.scratch_bytes += self.coded.scratch_bytes + 64 + 4 * GRAIN * (
                 self.coded.codes.depth + 4)
@@ -33,6 +36,9 @@ cdef class PairSearch(Traversal):
     cdef void block(self, Py_ssize_t index, char* scratch) noexcept nogil:
         cdef QueryLeaf queries
         cdef Py_ssize_t i, leaf = self.queries.tree.first_leaf + index
+        if self.adjacency is not None:
+            self.meet_adjacent(leaf, scratch)
+            return
         queries.leaf, queries.first, queries.reach = leaf, self.queries.tree.start[leaf], -1
         queries.count = self.queries.tree.stop[leaf] - queries.first
         for i in range(GRAIN):
@@ -47,6 +53,31 @@ cdef class PairSearch(Traversal):
             self.base_case(&queries, leaf)
         queries.bounds[0][0] = 0
         self.traverse(&queries, 0)
+
+    cdef void meet_adjacent(self, Py_ssize_t leaf, char* scratch) noexcept nogil:
+        cdef Py_ssize_t query
+        cdef Adjacent found
+        cdef const double* point
+        cdef double limit
+        found.places = NULL
+        for query in range(self.queries.tree.start[leaf], self.queries.tree.stop[leaf]):
+            limit, point = self.limit(query), self.queries.space.row(query)
+            if limit < 0:
+                continue
+            if found.places == NULL:
+                found = self.adjacency.begin(scratch)
+            self.adjacency.list_adjacent(&found, point)
+            limit = self.offer(query, &found, limit)
+            if self.adjacency.reaches_others(point, limit):
+                self.adjacency.list_others(&found, point, limit)
+                self.offer(query, &found, limit)
+
+    cdef double offer(self, Py_ssize_t query, const Adjacent* found, double limit) noexcept nogil:
+        cdef Py_ssize_t i
+        for i in range(found.count):
+            if found.distances[i] <= limit:
+                limit = self.pair_base_case(query, found.places[i], found.distances[i])
+        return limit
 
     cdef bint prune(self, void* query, Py_ssize_t node) noexcept nogil:
         cdef QueryLeaf* queries = <QueryLeaf*>query

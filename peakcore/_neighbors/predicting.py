@@ -3,12 +3,15 @@
 import numpy as np
 
 from peakcore._base.resources import require_memory
+from peakcore._base.sparse import SparseRows, dense
 from peakcore._base.team import Team
-from peakcore._base.types import Floats, Indices, Matrix
-from peakcore._inputs.arrays import Shifts, require_finite, unchecked_like
+from peakcore._base.types import Floats, Indices, Matrix, Rows
+from peakcore._inputs.arrays import Shifts, require_finite, require_width, rows_like, unchecked_like
 from peakcore._inputs.blocks import Block
+from peakcore._inputs.graphs import read_distances
 from peakcore._inputs.names import Names
-from peakcore._metrics.encoding import Layout, encode_like, space_of, two_dimensional
+from peakcore._inputs.sparse import is_sparse, may_be_sparse
+from peakcore._metrics.encoding import Layout, encode_beside, encode_like, two_dimensional
 from peakcore._metrics.gaps import equal_points
 from peakcore._metrics.metrics import Metric
 from peakcore._metrics.pairwise import pairwise
@@ -19,10 +22,16 @@ from peakcore._neighbors.graph import nearest_named
 from peakcore._neighbors.index import Index
 from peakcore._neighbors.search import nearest_in, nearest_labels
 
+# Among more, an inverted index pays.
+MANY_SPARSE_ROWS = 256
+
 
 def nearest_centers(
-    X: object, centers: Floats, scale: Floats | None, names: Names, shifts: Shifts, team: Team
+    X: object, centers: Rows, scale: Floats | None, names: Names, shifts: Shifts, team: Team
 ) -> Indices:
+    if isinstance(centers, SparseRows) or may_be_sparse(X):
+        checked = rows_like(X, centers.shape[1], names, shifts, team)
+        return nearest_labels(checked, centers, scale, team)
     rows, names = unchecked_like(X, centers.shape[1], names, shifts)
     return nearest_labels(
         rows, centers, scale, team, lambda: require_finite(rows, names, "X", team)
@@ -30,18 +39,21 @@ def nearest_centers(
 
 
 def nearest_fitted(
-    X: object, metric: Metric, layout: Layout, points: Floats, team: Team
+    X: object, metric: Metric, layout: Layout, points: Rows, team: Team
 ) -> tuple[Indices, Floats]:
     """For each new row, the nearest of some fitted points and the distance to it."""
+    if metric == "precomputed" and is_sparse(X):
+        nearest, apart = _nearest_by_edges(X, layout, dense(points), 1, team)
+        return nearest[:, 0], apart[:, 0]
     if metric == "precomputed":
         found = distances_fitted(X, metric, layout, points, team)
         return found.argmin(axis=1), found.min(axis=1)
-    rows = encode_like(X, metric, layout, team)
-    return nearest_or_equal(rows, space_of(points, metric, layout), team)
+    space, rows = encode_beside(X, metric, layout, points, team)
+    return nearest_or_equal(rows, space, team)
 
 
 def nearest_fitted_labels(
-    X: object, metric: Metric, layout: Layout, points: Floats, team: Team
+    X: object, metric: Metric, layout: Layout, points: Rows, team: Team
 ) -> Indices:
     """The same without the distances, which cost as much again as finding a Euclidean nearest."""
     if metric != "euclidean" or layout["scaling"] is not None:
@@ -50,27 +62,48 @@ def nearest_fitted_labels(
     return nearest_centers(X, points, None, layout["names"], layout["shifts"], team)
 
 
-def distances_fitted(
-    X: object, metric: Metric, layout: Layout, points: Floats, team: Team
-) -> Floats:
-    rows = encode_like(X, metric, layout, team)
+def distances_fitted(X: object, metric: Metric, layout: Layout, points: Rows, team: Team) -> Floats:
     if metric == "precomputed":
-        return require_nonnegative(rows)[:, points[:, 0].astype(np.intp)].clip(0).astype(np.float64)
+        if is_sparse(X):
+            raise TypeError("a sparse precomputed X is a graph, and this needs every distance")
+        given = require_nonnegative(dense(encode_like(X, metric, layout, team)))
+        return given[:, dense(points)[:, 0].astype(np.intp)].clip(0).astype(np.float64)
+    space, rows = encode_beside(X, metric, layout, points, team)
     require_memory(8 * len(rows) * len(points), "the matrix", "predict needs none")
-    return pairwise(rows.astype(float, copy=False), space_of(points, metric, layout), team)
+    return pairwise(rows.astype(float, copy=False), space, team)
 
 
 def several_fitted(
-    X: object, metric: Metric, layout: Layout, points: Floats, k: int, team: Team, name: str = "X"
+    X: object, metric: Metric, layout: Layout, points: Rows, k: int, team: Team, name: str = "X"
 ) -> tuple[Indices, Floats]:
     """For each new row, the k nearest of some fitted points and the distances to them."""
+    if metric == "precomputed" and is_sparse(X):
+        return _nearest_by_edges(X, layout, dense(points), k, team)
     if metric == "precomputed":
         found = distances_fitted(X, metric, layout, points, team)
         nearest = found.argsort(axis=1, kind="stable")[:, :k]
         return nearest, np.take_along_axis(found, nearest, axis=1)
-    rows = encode_like(X, metric, layout, team, name)
+    space, rows = encode_beside(X, metric, layout, points, team, name)
     require_memory(32 * k * len(rows), "the neighbours", "ask for fewer")
-    return nearest_several(space_of(points, metric, layout), None, k, team, rows)
+    return nearest_several(space, None, k, team, rows)
+
+
+def _nearest_by_edges(
+    X: object, layout: Layout, points: Floats, k: int, team: Team
+) -> tuple[Indices, Floats]:
+    """Where a row has edges to fewer of the points, the rest are -1 and NaN."""
+    edges = read_distances(X, team)
+    require_width("X", edges.shape[1], layout["n_columns"])
+    places = np.full(edges.shape[1], -1)
+    places[points[:, 0].astype(np.intp)] = np.arange(len(points))
+    rows, places = edges.spread(np.arange(len(edges))), places[edges.columns]
+    order = np.lexsort((places, edges.values, places < 0, rows))
+    ranks = np.arange(edges.size) - edges.starts[rows]
+    is_kept = (ranks < k) & (places[order] >= 0)
+    cells, kept = (rows[is_kept], ranks[is_kept]), order[is_kept]
+    nearest, apart = np.full((len(edges), k), -1), np.full((len(edges), k), np.nan)
+    nearest[cells], apart[cells] = places[kept], edges.values[kept]
+    return nearest, apart
 
 
 def nearest_several(
@@ -91,13 +124,16 @@ def nearest_several(
     back = np.empty_like(queries.order)
     back[queries.order] = np.arange(queries.n)
     nearest, apart = found.take(back, 0).astype(np.intp), space.to_distances(reduced.take(back, 0))
-    if space.scale is not None:
+    if space.scale is not None or space.source is not None:
         apart[lost := nearest >= space.n], nearest[lost] = np.nan, -1
     return nearest, apart
 
 
 def nearest_comparable(rows: Matrix, space: Space, team: Team) -> tuple[Indices, Floats]:
     """`nearest_in`, but an empty row gets -1 and NaN, and no other may lack a nearest."""
+    if space.source is not None and space.n > MANY_SPARSE_ROWS:
+        nearest, distances = nearest_several(space, None, 1, team, rows)
+        return nearest[:, 0], distances[:, 0]
     nearest, distances = nearest_in(rows, space, team)
     if space.scale is not None and distances.max() == np.inf:
         lost = np.flatnonzero(distances == np.inf)

@@ -1,15 +1,13 @@
 from collections.abc import Callable
 
 from peakcore._base.team import Team
-from peakcore._base.types import Floats, Indices, Matrix
+from peakcore._base.types import Floats, Indices, Matrix, Rows
 from peakcore._metrics.space import Space
 
-def nearest_rows(
-    X: Matrix, Y: Floats, scale: Floats | None, team: Team
-) -> tuple[Indices, Floats]: ...
+def nearest_rows(X: Rows, Y: Rows, scale: Floats | None, team: Team) -> tuple[Indices, Floats]: ...
 def nearest_labels(
-    X: Matrix,
-    Y: Floats,
+    X: Rows,
+    Y: Rows,
     scale: Floats | None,
     team: Team,
     check: Callable[[], object] | None = None,

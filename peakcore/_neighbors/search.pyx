@@ -8,6 +8,7 @@ from libc.string cimport memcpy
 from peakcore._base cimport costs
 from peakcore._base.atomics cimport Flag, raise_flag
 from peakcore._base.matrix cimport MatrixView, ceil_div, copy_row, round_up, value
+from peakcore._base.sparse cimport SparseRows
 from peakcore._base.team cimport Job, Team
 from peakcore._metrics.panels cimport Panels
 from peakcore._metrics.space cimport Space
@@ -19,6 +20,7 @@ from peakcore._simd.dispatch cimport F32_LINE, F64_LINE, MAX_LEAF, SQUARES, kern
 from peakcore._metrics.traits import SQUARED
 from peakcore._neighbors.centers import FloatCenters
 from peakcore._neighbors.coded_centers import CodedCenters, integers_pay
+from peakcore._neighbors.sparse_centers import nearest_sparse
 from peakcore._neighbors.tree import search_tree
 
 cdef enum:
@@ -208,8 +210,10 @@ cdef search(X, Space targets, distances, check, Team team):
     nearest.queries, nearest.targets, nearest.distances = targets.on(X), targets, distances
     nearest.rows = rows = np.empty(n, np.intp)
     cdef double by_scan = costs.nearest_by_scan(n, k, d)
+    if targets.source is not None:
+        by_scan = n * k * targets.source.pair_cost
     cdef double by_screen = costs.nearest_by_screen(n, round_up(k, F32_LINE), d)
-    cdef bint squared = targets.measure.combine == SQUARES
+    cdef bint squared = targets.measure.combine == SQUARES and not targets.measure.tagged
     if squared and costs.prefers("nearest_by_tree", d < 12 and min(k, n) > 256 << d):
         Descent().run(nearest, costs.nearest_by_tree(n, d), team)
     elif squared and d < MOST_SCREENED_COLUMNS and costs.prefers("nearest_by_screen",
@@ -227,12 +231,16 @@ def nearest_labels(X, Y, scale, Team team, check=None):
 
     X need not have been checked, which saves a pass: `check` is called if a row may not be finite.
     """
+    if isinstance(X, SparseRows) or isinstance(Y, SparseRows):
+        return nearest_sparse(X, Y, scale, team)
     return search(X, Space(Y, SQUARED, scale), None, check, team)
 
 
 def nearest_rows(X, Y, scale, Team team):
     """The same, and the squared distances to them."""
     squares = np.empty(len(X))
+    if isinstance(X, SparseRows) or isinstance(Y, SparseRows):
+        return nearest_sparse(X, Y, scale, team, squares), squares
     return search(X, Space(Y, SQUARED, scale), squares, None, team), squares
 
 

@@ -9,6 +9,7 @@ from peakcore._base cimport costs
 from peakcore._base.matrix cimport Buffer, ceil_div, copy_row, round_up
 from peakcore._base.team cimport Job, Team
 from peakcore._metrics.space cimport Space, squared_error
+from peakcore._neighbors.adjacency cimport Adjacency, Adjacent, adjacency_of
 from peakcore._simd.dispatch cimport F64_LINE, NOTHING, SQUARES, kernels
 
 cdef enum:
@@ -69,6 +70,21 @@ cdef class Weighing(Job):
     cdef double[:, ::1] gains
     # For each centre: no trial is nearer to a row that is within this of it.
     cdef double[::1] safe_within
+    # For sparse rows instead: whether each shares a column with a trial, and their least norm.
+    cdef unsigned char[::1] is_adjacent
+    cdef double least_norm
+
+    cdef inline int list_sparse(self, Py_ssize_t start, int count, int* active) noexcept nogil:
+        """The points must count the rows in order. Gains of mere rounding are passed over."""
+        cdef const double* closest = &self.coverage.closest[start]
+        cdef const double* norms = self.coverage.space.measure.totals + start
+        cdef unsigned char* is_adjacent = &self.is_adjacent[start]
+        cdef int i, n_active = 0
+        for i in range(count):
+            active[n_active] = i
+            n_active += is_adjacent[i] | (closest[i] > (norms[i] + self.least_norm) * (1 + 1e-12))
+        memset(is_adjacent, 0, count)
+        return n_active
 
     cdef void block(self, Py_ssize_t index, char* scratch) noexcept nogil:
         cdef int[STEP] active
@@ -80,9 +96,12 @@ cdef class Weighing(Job):
         cdef const double* safe_within = &self.safe_within[0]
         cdef const int* owners = &self.coverage.owners[start]
         cdef int i, first, size, n_active = 0, width = self.coverage.width
-        for i in range(min(STEP, self.coverage.space.n - start)):
-            active[n_active] = i
-            n_active += closest[i] > safe_within[owners[i]]
+        if self.is_adjacent is not None:
+            n_active = self.list_sparse(start, min(STEP, self.coverage.space.n - start), active)
+        else:
+            for i in range(min(STEP, self.coverage.space.n - start)):
+                active[n_active] = i
+                n_active += closest[i] > safe_within[owners[i]]
         self.coverage.n_active[index] = n_active
         memset(&self.gains[index, 0], 0, width * sizeof(double))
         for first from 0 <= first < n_active by BATCH:
@@ -156,12 +175,15 @@ cdef class Seeding:
     cdef Py_ssize_t[::1] chosen
     cdef double[:, ::1] center_distances
     cdef int n_trials
+    cdef Adjacency adjacency  # or None
+    cdef Adjacent adjacent
+    cdef Buffer room
 
-    def __init__(self, Space space, weights, Py_ssize_t k, Team team):
+    def __init__(self, Space space, weights, Py_ssize_t k, Team team, Py_ssize_t n_trials):
         cdef Coverage coverage = Coverage()
         cdef Py_ssize_t n = space.n, n_blocks = ceil_div(n, STEP)
         self.coverage, self.team, self.chosen = coverage, team, np.empty(k, np.intp)
-        self.n_trials = min(2 + <int>log(k), MOST_TRIALS)
+        self.n_trials = min(n_trials or 2 + <int>log(k), MOST_TRIALS)
         coverage.space, coverage.weights, coverage.centers = space, weights, np.empty((k, space.d))
         coverage.squared = space.measure.combine == SQUARES and space.measure.finish == NOTHING
         coverage.width = round_up(self.n_trials, F64_LINE)
@@ -179,6 +201,14 @@ cdef class Seeding:
                                                                    MOST_TRIALS)), np.empty(k)
         self.weighing.coverage = self.adoption.coverage = coverage
         self.weighing.scratch_bytes = self.adoption.scratch_bytes = BATCH * space.d * sizeof(double)
+        self.weighing.is_adjacent = None
+        if (space.source is not None and space.measure.term == SQUARES and not space.measure.finish
+                and np.array_equal(space.points[:, 0], np.arange(n))):
+            self.adjacency = adjacency_of(space)
+        if self.adjacency is not None:
+            self.room = Buffer(self.adjacency.scratch_bytes)
+            self.adjacent = self.adjacency.begin(<char*>self.room.data)
+            self.weighing.is_adjacent = np.zeros(n, np.uint8)
 
     cdef int add_center(self, const double* shares) except -1 nogil:
         cdef Py_ssize_t[MOST_TRIALS] trials
@@ -200,7 +230,10 @@ cdef class Seeding:
         cdef Py_ssize_t i, n_active = 0, n_blocks = self.coverage.block_sums.shape[0]
         cdef double gain, most = -1
         cdef int t, best = 0
-        self.find_safe_distances()
+        if self.adjacency is None:
+            self.find_safe_distances()
+        else:
+            self.mark_adjacent()
         for i in range(n_blocks):
             n_active += self.coverage.n_active[i]
         self.team.parallel_for(self.weighing, n_blocks, costs.seeding_round(
@@ -212,6 +245,18 @@ cdef class Seeding:
             if gain > most:
                 best, most = t, gain
         return best
+
+    cdef void mark_adjacent(self) noexcept nogil:
+        cdef const double* trial
+        cdef Py_ssize_t i, t
+        self.weighing.least_norm = INFINITY
+        for t in range(self.n_trials):
+            trial = self.coverage.trials + t
+            self.weighing.least_norm = min(self.weighing.least_norm,
+                                           self.coverage.space.measure.totals[<Py_ssize_t>trial[0]])
+            self.adjacency.list_adjacent(&self.adjacent, trial)
+            for i in range(self.adjacent.count):
+                self.weighing.is_adjacent[self.adjacent.places[i]] = True
 
     cdef void find_safe_distances(self) noexcept nogil:
         """By the triangle inequality: half of a centre's distance to the nearest trial."""
@@ -229,9 +274,9 @@ cdef class Seeding:
             self.weighing.safe_within[i] = least * share
 
 
-def plus_plus(Space space, weights, Py_ssize_t k, rng, Team team):
+def plus_plus(Space space, weights, Py_ssize_t k, rng, Team team, Py_ssize_t n_trials=0):
     """k rows. They repeat only once every row is at distance 0 from one of them."""
-    cdef Seeding seeding = Seeding(space, weights, k, team)
+    cdef Seeding seeding = Seeding(space, weights, k, team, n_trials)
     cdef const double[:, ::1] shares = rng.random((k, seeding.n_trials))
     cdef Py_ssize_t i
     with nogil:

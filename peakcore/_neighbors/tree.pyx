@@ -87,6 +87,10 @@ cdef class Tree(Job):
         if not self.by_paper:
             self.merge_boxes()
 
+    def filled_leaves(self):
+        sizes = np.subtract(self.stop, self.start)[self.first_leaf:]
+        return self.first_leaf + np.flatnonzero(sizes)
+
     def node_sums(self, const double[::1] values):
         """Of a value for each place, or of ones for None."""
         found = np.subtract(self.stop, self.start, dtype=np.float64)

@@ -7,7 +7,8 @@ import numpy as np
 from peakcore._base import costs
 from peakcore._base.lookup import locate
 from peakcore._base.spread import Spread
-from peakcore._base.types import Floats, Indices
+from peakcore._base.types import Floats, Indices, Matrix
+from peakcore._inputs.arrays import Data
 from peakcore._inputs.block_samples import (
     Entrants,
     Sample,
@@ -43,6 +44,8 @@ CROWDED, SLACK = 1 << 22, 0.01
 
 
 class BlockedPeaks(PeakProblem):
+    data: Data[Matrix]
+
     def __init__(self, rows: BlockedRows, *, radius: object, sigma: object, rules: Rules) -> None:
         self.rows, self.team, self.data = rows, rows.team, rows.like
         self.team.expect(1, costs.peak_passes(rows.n, rows.d))

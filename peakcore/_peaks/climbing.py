@@ -1,13 +1,17 @@
-"""Mean shift: moves centres uphill to the summits of the unrevised potential."""
+"""Mean shift: moves points uphill to the summits of the unrevised potential."""
 
 from collections.abc import Callable
 from typing import TypeAlias
 
 import numpy as np
 
+from peakcore._base.order import sort_rows
 from peakcore._base.team import Team
 from peakcore._base.types import Floats, Indices
-from peakcore._neighbors.search import nearest_rows
+from peakcore._metrics.space import Space
+from peakcore._metrics.traits import SQUARED
+from peakcore._neighbors.index import Index
+from peakcore._neighbors.suppression import suppressors
 from peakcore._peaks.picking import Picks, Rules
 
 # All in radii.
@@ -15,6 +19,7 @@ ARRIVED = 1e-9
 SAME_SUMMIT = 1e-3
 LONGEST_LEAP = 0.02
 MOST_STEPS = 5000
+STEPS_A_MEETING = 3
 
 
 # For each target: its potential and, in the other columns, its mean-shift vector times that.
@@ -22,43 +27,61 @@ Sums: TypeAlias = Callable[[Floats], Floats]
 
 
 def on_summits(picks: Picks, sums: Sums, scale: Floats, rules: Rules, team: Team) -> Picks:
-    picks = picks._replace(centers=_climb(picks.centers, sums, scale))
+    picks = picks._replace(centers=climb(picks.centers, sums, scale, team)[0])
     if rules.n_clusters is not None:
         return picks
-    kept = _first_on_each_summit(picks.centers, scale, team)
+    kept = np.unique(firsts_within(picks.centers, scale, SAME_SUMMIT, team))
     return Picks(picks.rows[kept], picks.centers[kept], picks.heights[kept])
 
 
-def _climb(centers: Floats, sums: Sums, scale: Floats) -> Floats:
-    centers, previous = centers.copy(), np.zeros_like(centers)
-    moving = np.arange(len(centers))
-    for _ in range(MOST_STEPS):
-        here = centers[moving]
+def climb(
+    starts: Floats, sums: Sums, scale: Floats, team: Team, arrived: float = ARRIVED, cell: float = 0
+) -> tuple[Floats, Indices]:
+    """Where the paths end, and which of those each start has. Paths that meet in a `cell` of this
+    size go on as one."""
+    ends, leaders = starts.copy(), np.arange(len(starts))
+    moving, here, previous = leaders.copy(), starts, np.zeros_like(starts)
+    for step in range(1, MOST_STEPS):
         found = sums(here)
         shifts = found[:, 1:] / np.maximum(found[:, :1], 5e-324)
         steps = ((here + shifts) - here) * scale
-        lengths = np.linalg.norm(steps, axis=1)
-        leaps = _leaps(steps, lengths, previous[moving])
-        centers[moving] = here + shifts * leaps[:, None]
-        previous[moving] = steps * (leaps == 1)[:, None]
-        moving = moving[lengths > ARRIVED]
+        lengths = np.sqrt(np.einsum("ij,ij->i", steps, steps))
+        leaps = _leaps(steps, lengths, previous)
+        here, previous = here + shifts * leaps[:, None], steps * (leaps == 1)[:, None]
+        goes_on = lengths > arrived
+        if cell and step % STEPS_A_MEETING == 0:
+            firsts = first_in_cell(here, scale / cell, team)
+            leaders[moving] = moving[firsts]
+            goes_on &= firsts == np.arange(len(here))
+        if not goes_on.all():
+            ends[moving[~goes_on]] = here[~goes_on]
+            moving, here, previous = (x.compress(goes_on, 0) for x in (moving, here, previous))
         if not len(moving):
             break
-    return centers
+    ends[moving] = here
+    while (leaders != leaders[leaders]).any():
+        leaders = leaders[leaders]
+    kept, places = np.unique(leaders, return_inverse=True)
+    return ends[kept], places
 
 
 def _leaps(steps: Floats, lengths: Floats, previous: Floats) -> Floats:
     """On a gentle slope the steps line up and shrink by a steady ratio: take their sum at once."""
-    before = np.maximum(np.linalg.norm(previous, axis=1), 1e-100)
-    lined_up = (steps * previous).sum(axis=1) > 0.999 * lengths * before
+    before = np.maximum(np.sqrt(np.einsum("ij,ij->i", previous, previous)), 1e-100)
+    lined_up = np.einsum("ij,ij->i", steps, previous) > 0.999 * lengths * before
     remaining = 1 / np.maximum(1 - lengths / before, 1e-6)
     return np.where(lined_up, np.minimum(remaining, LONGEST_LEAP / (lengths + 1e-100)), 1).clip(1)
 
 
-def _first_on_each_summit(centers: Floats, scale: Floats, team: Team) -> Indices:
-    free = np.ones(len(centers), bool)
-    for i in range(len(centers) - 1):
-        if free[i]:
-            squares = nearest_rows(centers[i + 1 :], centers[i, None], scale, team)[1]
-            free[i + 1 :] &= squares > SAME_SUMMIT**2
-    return np.flatnonzero(free)
+def first_in_cell(points: Floats, cells_a_unit: Floats | float, team: Team) -> Indices:
+    """For each point, the first that shares its cell of a grid."""
+    order, is_first = sort_rows(np.rint(points * cells_a_unit), None, team)
+    firsts = np.empty_like(order)
+    firsts[order] = order[is_first][is_first.cumsum() - 1]
+    return firsts
+
+
+def firsts_within(points: Floats, scale: Floats, reach: float, team: Team) -> Indices:
+    """Each point in turn that is still free takes all free ones within reach. Return the takers."""
+    index = Index(Space((points - points[0]) * scale, SQUARED), team)
+    return suppressors(index, reach**2, team)

@@ -5,9 +5,10 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from peakcore._base.team import Team
-from peakcore._base.types import Floats, Indices
+from peakcore._base.types import Floats, Indices, Rows
 from peakcore._inputs.arguments import enough_rows
 from peakcore._inputs.arrays import Data, unshifted
+from peakcore._metrics.encoding import layout_of
 from peakcore._peaks.climbing import on_summits
 from peakcore._peaks.picking import Picks, Rules
 from peakcore._peaks.result import Peaks
@@ -27,7 +28,7 @@ class PeakProblem(ABC):
     """Checked rows, and the width of the kernel that stands on each. The driver sees them only
     through the abstract methods, each of which makes a few passes."""
 
-    data: Data  # gives the columns
+    data: Data[Rows]  # gives the columns
     widths: Widths
     team: Team
 
@@ -56,26 +57,33 @@ class PeakProblem(ABC):
     @abstractmethod
     def labels(self, centers: Floats) -> Indices: ...
 
+    def result(self, selection: Selection, is_polished: bool) -> Peaks:
+        return self.peaks(selection, unshifted(selection.picks.centers, self.data.shifts))
+
+    def peaks(self, selection: Selection, centers: Floats | None) -> Peaks:
+        picks, are_rows, candidates, depth = selection
+        return Peaks(
+            centers=centers,
+            indices=picks.rows if are_rows else None,
+            heights=picks.heights,
+            labels=self.labels(picks.centers),
+            radius=self.widths.radius,
+            sigma=self.widths.sigma,
+            candidates=candidates,
+            depth=depth,
+            metric=None,
+            _layout=layout_of(len(self.scale), self.data.names, self.data.shifts),
+            _shifted_centers=picks.centers,
+            _scale=self.scale,
+        )
+
 
 def find_peaks(problem: PeakProblem, rules: Rules, select: Callable[[Rules], Selection]) -> Peaks:
     if rules.n_clusters is not None:
         enough_rows(rules.n_clusters, problem.n_distinct(rules.n_clusters))
-    picks, are_rows, candidates, depth = select(rules)
+    picks = (selection := select(rules)).picks
     if (missing := (rules.n_clusters or 0) - len(picks.rows)) > 0:
         picks = picks.extended(*problem.farthest_first(picks.centers, missing))
     if rules.polish:
         picks = on_summits(picks, problem.shift_sums, problem.scale, rules, problem.team)
-    return Peaks(
-        centers=unshifted(picks.centers, problem.data.shifts),
-        indices=picks.rows if are_rows else None,
-        heights=picks.heights,
-        labels=problem.labels(picks.centers),
-        radius=problem.widths.radius,
-        sigma=problem.widths.sigma,
-        candidates=candidates,
-        depth=depth,
-        _names=problem.data.names,
-        _shifts=problem.data.shifts,
-        _shifted_centers=picks.centers,
-        _scale=problem.scale,
-    )
+    return problem.result(selection._replace(picks=picks), rules.polish)

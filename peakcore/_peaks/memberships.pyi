@@ -1,4 +1,6 @@
 from peakcore._base.team import Team
 from peakcore._base.types import Floats, Matrix
+from peakcore._metrics.space import Space
 
 def memberships(X: Matrix, centers: Floats, scale: Floats, team: Team) -> Floats: ...
+def memberships_in(rows: Space, centers: Matrix, team: Team) -> Floats: ...

@@ -36,11 +36,15 @@ cdef class Sharing(Job):
 
 
 def memberships(X, centers, scale, Team team):
+    return memberships_in(Space(X, SQUARED, scale * 8 ** 0.5), centers, team)  # A radius is √8 σ.
+
+
+def memberships_in(Space rows, centers, Team team):
+    """The space measures in σ, squared."""
     cdef Sharing job = Sharing()
     k, d = centers.shape
-    # A radius is √8 σ.
-    job.rows, job.centers, job.offsets = Space(X, SQUARED, scale * 8 ** 0.5), centers, np.zeros(k)
-    job.out = out = np.empty((len(X), k))
+    job.rows, job.centers, job.offsets = rows, centers, np.zeros(k)
+    job.out = out = np.empty((rows.n, k))
     job.scratch_bytes = (k + 1 + d) * STEP * sizeof(double)
-    team.run(job, ceil_div(len(X), STEP), costs.memberships(len(X), k, d))
+    team.run(job, ceil_div(rows.n, STEP), costs.memberships(rows.n, k, d))
     return out

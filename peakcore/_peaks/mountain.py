@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from peakcore._base.docstrings import documented
 from peakcore._base.progress import Progress
 from peakcore._base.team import Team
+from peakcore._inputs.arrays import read
 from peakcore._peaks.driver import Selection, find_peaks
 from peakcore._peaks.grid import grid_axes
 from peakcore._peaks.in_memory import InMemoryPeaks
@@ -41,6 +42,7 @@ def mountain(
 
     Parameters
     ----------
+    X : array or table of numbers, (n, d)
     grid : int or (d,) array
         The number of nodes along each column. By default they are at most σ / 2 apart. More than
         2²⁶ nodes in all are refused.
@@ -63,15 +65,7 @@ def mountain(
     """
     rules = checked_rules(n_clusters, squash, accept, reject, polish)
     with Team(n_threads, progress, "mountain") as team:
-        problem = InMemoryPeaks(
-            X,
-            radius=radius,
-            sigma=sigma,
-            bounds=bounds,
-            sample_weight=sample_weight,
-            rules=rules,
-            team=team,
-        )
+        problem = InMemoryPeaks(read(X, team), radius, sigma, bounds, sample_weight, rules, team)
         return find_peaks(problem, rules, partial(_select_nodes, problem, grid))
 
 

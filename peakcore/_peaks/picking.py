@@ -9,9 +9,8 @@ from peakcore._base import costs
 from peakcore._base.team import Team
 from peakcore._base.types import Floats, Indices
 from peakcore._inputs.arguments import flag, real_number, whole_number
-from peakcore._kde.paths import Bounds, Tightener, close_sums, upper_bounds
+from peakcore._kde.paths import KDE, Bounds, Tightener, close_sums, upper_bounds
 from peakcore._kde.planner import MOST_COLUMNS
-from peakcore._kde.weighted import WeightedKDE
 from peakcore._peaks.picker import Picker
 from peakcore._peaks.revision import TIE
 
@@ -70,7 +69,7 @@ class Picking:
 
     def __init__(
         self,
-        kde: WeightedKDE,
+        kde: KDE,
         bounds: Floats,
         tighteners: list[Tightener],
         rules: Rules,
@@ -93,7 +92,7 @@ class Picking:
         return sites
 
 
-def pick(kde: WeightedKDE, rules: Rules, team: Team, start: Bounds | None = None) -> Picks:
+def pick(kde: KDE, rules: Rules, team: Team, start: Bounds | None = None) -> Picks:
     """The exact centres, as rows of the KDE's points."""
     picking = Picking(kde, *(start or upper_bounds(kde, team)), rules, team)
     picker, can_regroup = picking.picker, start is None

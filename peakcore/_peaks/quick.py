@@ -13,13 +13,19 @@ from peakcore._base.docstrings import documented
 from peakcore._base.progress import Progress
 from peakcore._base.rows import gather
 from peakcore._base.samples import merge_equal
+from peakcore._base.sparse import dense
 from peakcore._base.team import Team
 from peakcore._base.types import Floats, Indices
 from peakcore._inputs.arguments import flag
+from peakcore._inputs.scales import Scale
+from peakcore._inputs.sparse import may_be_sparse
 from peakcore._kde.weighted import WeightedKDE
+from peakcore._metrics.metrics import Metric
 from peakcore._peaks.driver import Selection, find_peaks
 from peakcore._peaks.in_memory import InMemoryPeaks
+from peakcore._peaks.in_metric import MetricPeaks
 from peakcore._peaks.picking import Picks, Rules, checked_rules, pick
+from peakcore._peaks.problems import peak_problem
 from peakcore._peaks.ptree import checked_depth, grow
 from peakcore._peaks.result import Peaks
 from peakcore._peaks.scaling import Radius
@@ -44,6 +50,8 @@ def quick_mountain(
     reject: float = 0.15,
     bounds: ArrayLike | None = None,
     polish: bool = False,
+    metric: Metric | None = None,
+    scale: Scale | None = None,
     sample_weight: ArrayLike | None = None,
     n_threads: int | None = None,
     progress: Progress = None,
@@ -71,23 +79,29 @@ def quick_mountain(
     """
     rules = checked_rules(n_clusters, squash, accept, reject, polish)
     refine = flag("refine", refine)
+    if not refine and may_be_sparse(X):
+        raise TypeError("X is sparse, and refine=False needs dense rows; pass X.toarray()")
     with Team(n_threads, progress, "quick_mountain") as team:
-        problem = InMemoryPeaks(
+        problem = peak_problem(
             X,
             radius=radius,
             sigma=sigma,
             bounds=bounds,
+            metric=metric,
+            scale=scale,
             sample_weight=sample_weight,
             rules=rules,
             team=team,
         )
-        depth = None if depth is None else checked_depth(depth, len(problem.sorted_rows))
+        if not refine and isinstance(problem, MetricPeaks):
+            raise ValueError("refine=False splits columns, so it needs numbers and no metric")
+        depth = None if depth is None else checked_depth(depth, problem.n_present)
         select = problem.select_quickly if refine else partial(_select_as_printed, problem)
         return find_peaks(problem, rules, partial(select, depth=depth))
 
 
 def _select_as_printed(problem: InMemoryPeaks, rules: Rules, depth: int | None) -> Selection:
-    points, team = problem.clipped, problem.team
+    points, team = dense(problem.clipped), problem.team
     if depth is None:
         depth = (-(-len(problem.sorted_rows) // ROWS_A_LEAF) - 1).bit_length()
     leaves = grow(points, problem.sorted_rows.copy(), depth, team)[1]

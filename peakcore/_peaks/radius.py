@@ -1,20 +1,25 @@
 """Chooses the radius: the one whose centres separate a sample of the rows best."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
 from peakcore._base.grouping import sums_by
 from peakcore._base.rounding import dithered, recording_steps
-from peakcore._base.samples import even_sample
+from peakcore._base.samples import even_sample, thinned_places
+from peakcore._base.sparse import SparseRows, dense
 from peakcore._base.team import Team
-from peakcore._base.types import Floats, Indices
+from peakcore._base.types import Floats, Indices, Rows
 from peakcore._inputs.scales import share_a_unit
-from peakcore._kde.paths import close_sums
+from peakcore._inputs.sparse import is_like_documents
+from peakcore._kde.metric import MetricKDE
+from peakcore._kde.paths import KDE, close_sums
 from peakcore._kde.weighted import WeightedKDE
-from peakcore._metrics.pairwise import pairwise
+from peakcore._metrics.pairwise import pairwise, stored
 from peakcore._metrics.space import Space
-from peakcore._metrics.traits import SQUARED
+from peakcore._metrics.spaces import space_on
+from peakcore._metrics.traits import EUCLIDEAN, SQUARED
 from peakcore._peaks.picker import Picker
 from peakcore._peaks.picking import Rules
 
@@ -24,6 +29,8 @@ WIDEST = 2.5
 # A radius spans this many steps of a rounded column, so that its values show as no ripple.
 LEAST_STEPS = 2.0
 MANY_COLUMNS = 12
+# A sparse sample of more cells gets one radius for all columns.
+MOST_UNPACKED = 1_000_000
 # Under this silhouette no radius shows clear clusters, and the best would only set a few rows apart
 # from all others. Then even sizes count too.
 CLEAR = 0.7
@@ -41,8 +48,14 @@ def sample_size(n_distinct: int) -> int:
     return min(max(n_distinct // ROWS_A_SAMPLE, LEAST_SAMPLE), MOST_SAMPLE)
 
 
-def auto_reach(points: Floats, weights: Floats, span: Floats, rules: Rules, team: Team) -> Floats:
+def auto_reach(sample: Rows, weights: Floats, span: Floats, rules: Rules, team: Team) -> Floats:
     """The length of one radius along each column, from an even sample of the sorted rows."""
+    is_large = len(sample) * len(span) > MOST_UNPACKED
+    if is_like_documents(sample) or (is_large and isinstance(sample, SparseRows)):
+        places = thinned_places(len(sample), LEAST_SAMPLE + 1)
+        space = space_on(SparseRows.of(sample).take(places), EUCLIDEAN)
+        return np.full(len(span), metric_reach(space, weights[places], rules, team) or 1)
+    points = dense(sample).astype(np.float64, copy=False)
     rules = Rules(None, rules.squash, rules.accept, rules.reject, False)
     usual = _usual_span(points)
     usual = np.where((usual > 0) & (10 * usual < span), usual, span)
@@ -62,22 +75,52 @@ def auto_reach(points: Floats, weights: Floats, span: Floats, rules: Rules, team
         return span / 2
     for _ in range(MOST_STEPS):
         radii.append(np.maximum(radius, least))
-        rows = _centers(Z, weights, radii[-1], rules, team)
-        found.append(_separation(Z[rows], rows, judges, is_wide, team))
-        if len(rows) > 2 * np.sqrt(len(Z)) + 40 or len(rows) >= len(Z) - 1 or radius < least.min():
+        rows = _centers(WeightedKDE(Z, weights, 1 / radii[-1], team), rules, team)
+        squares = pairwise(Z[rows], Space(judges.points, SQUARED), team)
+        found.append(_separation(squares, rows, judges, is_wide))
+        if _are_too_many(len(rows), len(Z)) or radius < least.min():
             break
         radius /= STEP
+    scores, best = _best(found, is_wide)
+    if steps is None:
+        return radii[best[len(best) // 2]] * usual
+    # On a lattice several radii pick the same rows, and the widest leaves the least behind.
+    return radii[scores.index(scores[best[0]])] * usual
+
+
+def metric_reach(sample: Space, weights: Floats, rules: Rules, team: Team) -> float:
+    """The same in a metric, or 0 if the rows are all equal."""
+    rules, space = (
+        Rules(None, rules.squash, rules.accept, rules.reject, False),
+        stored(sample, team),
+    )
+    assert space.matrix is not None
+    judges, radii, found = Judges(space.points, weights, np.arange(space.n)), [], []
+    to_middle = space.matrix[np.einsum("ij,j->i", space.matrix, weights).argmin()]
+    radius = WIDEST * float(np.quantile(to_middle, 0.8) or to_middle.max())
+    for _ in range(MOST_STEPS if radius else 0):
+        rows = _centers(MetricKDE(space.in_radii(radius), weights, team), rules, team)
+        radii.append(radius)
+        found.append(_separation((space.matrix[rows] / radius) ** 2, rows, judges, True))
+        if _are_too_many(len(rows), space.n):
+            break
+        radius /= STEP
+    return radii[(best := _best(found, True)[1])[len(best) // 2]] if radii else 0
+
+
+def _are_too_many(n_centers: int, n_rows: int) -> bool:
+    return n_centers > 2 * math.sqrt(n_rows) + 40 or n_centers >= n_rows - 1
+
+
+def _best(found: list[tuple[float, float]], is_wide: bool) -> tuple[list[float], Indices]:
+    """The score of each radius, and those that tie for the best."""
     scores = [silhouette for silhouette, _ in found]
     if is_wide and max(scores) < CLEAR:
         scores = [silhouette * evenness for silhouette, evenness in found]
     # Neighbouring radii count too, since the whole data will not behave just as the sample does.
     padded = np.pad(scores, 1, "edge")
     steady = (padded[1:-1] + 0.25 * (padded[:-2] + padded[2:])).round(9)
-    best = np.flatnonzero(steady == steady.max())
-    if steps is None:
-        return radii[best[len(best) // 2]] * usual
-    # On a lattice several radii pick the same rows, and the widest leaves the least behind.
-    return radii[scores.index(scores[best[0]])] * usual
+    return scores, np.flatnonzero(steady == steady.max())
 
 
 def _unrounded(Z: Floats, weights: Floats, steps: Floats) -> Judges:
@@ -98,21 +141,19 @@ def _usual_span(points: Floats) -> Floats:
     return points.max(0, where=usual, initial=-np.inf) - points.min(0, where=usual, initial=np.inf)
 
 
-def _centers(Z: Floats, weights: Floats, reach: Floats, rules: Rules, team: Team) -> Indices:
-    kde = WeightedKDE(Z, weights, 1 / reach, team)
+def _centers(kde: KDE, rules: Rules, team: Team) -> Indices:
     picker = Picker(kde, close_sums(kde, None, 1e-11, team)[kde.order], 0, rules, team)
     picker.advance()
     return picker.chosen()[0]
 
 
 def _separation(
-    centers: Floats, rows: Indices, judges: Judges, with_evenness: bool, team: Team
+    squares: Floats, rows: Indices, judges: Judges, with_evenness: bool
 ) -> tuple[float, float]:
     """The mean silhouette, by each judge's two nearest centres, and the chance that two judges have
-    different centres."""
+    different centres. `squares` run from the centres, which are these rows, to the judges."""
     if len(rows) == 1:
         return 0, 0
-    squares = pairwise(centers, Space(judges.points, SQUARED), team)
     own, other = squares[0].copy(), np.full(len(judges.points), np.inf)
     for row in squares[1:]:
         np.minimum(other, np.maximum(own, row), out=other)

@@ -8,19 +8,24 @@ more leaves, until it falls behind or is summed in full.
 
 import math
 from dataclasses import replace
+from typing import TypeAlias, TypeVar, cast
 
 import numpy as np
 
 from peakcore._base import costs
 from peakcore._base.samples import even_sample, thinned
 from peakcore._base.team import Team
-from peakcore._base.types import Floats, Indices
-from peakcore._kde.paths import LOOSEST, Bounds, Tightener
+from peakcore._base.types import Floats, Indices, Mask
+from peakcore._kde.metric import MetricKDE
+from peakcore._kde.paths import KDE, LOOSEST, Bounds, Tightener, upper_bounds
 from peakcore._kde.planner import Planner
 from peakcore._kde.tiles import Tiles
-from peakcore._kde.weighted import WeightedKDE
-from peakcore._neighbors.search import nearest_rows
+from peakcore._neighbors.search import nearest_in
 from peakcore._peaks.picking import Picking, Picks, Rules, pick
+
+K = TypeVar("K", bound=KDE)
+# What gives fast upper bounds on a KDE's potentials.
+Summing: TypeAlias = Tiles | MetricKDE
 
 LEAST_DEPTH, PILOT_DEPTH = 9, 10
 # The depth gives this many leaves under the highest potential that every fourth leaf shows.
@@ -37,20 +42,25 @@ DECORRELATION = 2.0
 
 
 def pick_from_estimates(
-    kde: WeightedKDE, depth: int | None, rules: Rules, team: Team
+    kde: KDE, depth: int | None, rules: Rules, team: Team, barred: Mask | None = None
 ) -> tuple[Picks, Indices, int]:
-    """The centres, the points that were summed in full, and the depth."""
+    """The centres, the points that were summed in full, and the depth. No site that is `barred`
+    becomes a centre."""
     if depth is None and kde.n > LEAST_ROWS:
         depth = resolving_depth(kde, team)
     depth = min(LEAST_DEPTH, kde.n.bit_length() - 1) if depth is None else depth
     start: Bounds | None = None
-    tiles = Tiles(kde, single=True)
     if costs.prefers("estimates", not exact_is_as_cheap(kde.n, depth)):
-        if (bounds := Planner(kde, tiles, team).upper_bounds()) is not None:
-            start = bounds, [kde.potentials]
-        else:
+        if isinstance(kde, MetricKDE):
+            return *_pick_by_refining(kde, kde, depth, rules, team, barred), depth
+        tiles = Tiles(kde, single=True)
+        if (bounds := Planner(kde, tiles, team).upper_bounds()) is None:
             tiles = tiles.take_chances() if tiles.suit(LOOSEST, team) else Tiles(kde)
-            return *_pick_by_refining(tiles, depth, rules, team), depth
+            return *_pick_by_refining(kde, tiles, depth, rules, team, barred), depth
+        start = bounds, [kde.potentials]
+    elif barred is not None:
+        bounds, tighteners = upper_bounds(kde, team)
+        start = np.where(barred, -np.inf, bounds), tighteners
     picks = pick(kde, rules, team, start)
     return picks, np.sort(picks.rows), depth
 
@@ -59,13 +69,13 @@ def exact_is_as_cheap(n_rows: int, depth: int) -> bool:
     return n_rows <= max(LEAST_ROWS, ROWS_A_LEAF << depth)
 
 
-def leaf_sample(kde: WeightedKDE, depth: int, team: Team) -> tuple[Indices, WeightedKDE]:
+def leaf_sample(kde: K, depth: int, team: Team) -> tuple[Indices, K]:
     sites, weights = even_sample(kde.weights[kde.order], 2**depth)
     rows = kde.order[sites]
-    return rows, WeightedKDE(kde.points[rows], weights, kde.scale, team)
+    return rows, cast(K, kde.among(rows, weights, team))
 
 
-def resolving_depth(kde: WeightedKDE, team: Team) -> int:
+def resolving_depth(kde: KDE, team: Team) -> int:
     sample = leaf_sample(kde, PILOT_DEPTH, team)[1]
     unit = kde.total_weight / 2 ** (PILOT_DEPTH)
     peak = (sample.potentials(sample.points[::EVERY].copy(), team) - sample.weights[::EVERY]).max()
@@ -77,10 +87,13 @@ class Estimate:
     """From the leaves of one depth. Each adds between 0 and `unit`, so the variance is at most unit
     times the potential. Leaves of like rows vary far less, by a factor that probes show."""
 
-    def __init__(self, tiles: Tiles, depth: int, team: Team) -> None:
-        self.tiles = Tiles(leaf_sample(tiles.kde, depth, team)[1], single=tiles.single)
-        self.tiles.take_chances()
-        self.unit = tiles.kde.total_weight / 2**depth
+    def __init__(self, kde: KDE, whole: Summing, depth: int, team: Team) -> None:
+        self.kde, self.unit = leaf_sample(kde, depth, team)[1], kde.total_weight / 2**depth
+        self.tiles: Summing = (
+            self.kde
+            if isinstance(self.kde, MetricKDE)
+            else Tiles(self.kde, single=isinstance(whole, Tiles) and whole.single).take_chances()
+        )
 
     def calibrate(self, probes: Floats, potentials: Floats, team: Team) -> None:
         estimates = self.tiles.at(probes, team)
@@ -90,7 +103,7 @@ class Estimate:
     def bounds(self, points: Floats, team: Team) -> Floats:
         """Close points share their error, so near a probe most of it is known."""
         estimates = self.tiles.at(points, team)
-        nearest, squares = nearest_rows(points, self.probes, self.tiles.kde.scale, team)
+        nearest, squares = nearest_in(points, self.kde.space.on(self.probes), team)
         correlations = np.exp(-DECORRELATION * squares)
         bars = self.factor * self._deviations(estimates) * np.sqrt(1.001 - correlations**2)
         return estimates - correlations * self.errors[nearest] + STANDARD_ERRORS * bars
@@ -99,22 +112,25 @@ class Estimate:
         return np.sqrt(self.unit) * np.sqrt(estimates + self.unit)
 
 
-def _pick_by_refining(tiles: Tiles, depth: int, rules: Rules, team: Team) -> tuple[Picks, Indices]:
-    kde = tiles.kde
+def _pick_by_refining(
+    kde: KDE, tiles: Summing, depth: int, rules: Rules, team: Team, barred: Mask | None
+) -> tuple[Picks, Indices]:
     depths = range(depth, max(kde.n.bit_length() - DEEPER, depth + 1), DEEPER)
-    first, *others = estimates = [Estimate(tiles, each, team) for each in depths]
+    first, *others = estimates = [Estimate(kde, tiles, each, team) for each in depths]
     # Only errors where potentials are high matter, and most those at the peaks.
     some = kde.points[thinned(kde.order, 16 * PROBES)]
     high = some[even_sample(np.sqrt(first.tiles.at(some, team)), PROBES - PILOT_PEAKS)[0]]
-    pilot = replace(rules, n_clusters=min(PILOT_PEAKS, first.tiles.kde.n))
-    probes = np.vstack([high, pick(first.tiles.kde, pilot, team).centers])
+    pilot = replace(rules, n_clusters=min(PILOT_PEAKS, first.kde.n))
+    probes = np.vstack([high, pick(first.kde, pilot, team).centers])
     potentials = tiles.at(probes, team)
     for estimate in estimates:
         estimate.calibrate(probes, potentials, team)
     team.expect(0.5, kde.n * 2**depth * tiles.pair_cost())
     tighteners: list[Tightener] = [each.bounds for each in others]
     tighteners += [tiles.at, kde.potentials]
-    picking = Picking(kde, first.bounds(kde.points, team)[kde.order], tighteners, rules, team)
+    bounds = first.bounds(kde.points, team)[kde.order]
+    bounds = bounds if barred is None else np.where(barred, -np.inf, bounds)
+    picking = Picking(kde, bounds, tighteners, rules, team)
     picker, summed = picking.picker, []
     while picker.advance():
         sites = picking.tighten(looseness := picker.blocking)

@@ -2,20 +2,18 @@
 
 from __future__ import annotations
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from peakcore._base.docstrings import documented
 from peakcore._base.progress import Progress
-from peakcore._base.rows import gather
 from peakcore._base.team import Team
 from peakcore._base.types import Floats
 from peakcore._inputs.arguments import real_number
-from peakcore._inputs.arrays import read_like
-from peakcore._kde.paths import close_sums
+from peakcore._inputs.scales import Scale
+from peakcore._metrics.metrics import Metric
 from peakcore._peaks.driver import find_peaks
-from peakcore._peaks.in_memory import InMemoryPeaks
 from peakcore._peaks.picking import USUAL_RULES, checked_rules
+from peakcore._peaks.problems import peak_problem
 from peakcore._peaks.result import Peaks
 from peakcore._peaks.scaling import Radius
 
@@ -32,6 +30,8 @@ def subtractive(
     reject: float = 0.15,
     bounds: ArrayLike | None = None,
     polish: bool = False,
+    metric: Metric | None = None,
+    scale: Scale | None = None,
     sample_weight: ArrayLike | None = None,
     n_threads: int | None = None,
     progress: Progress = None,
@@ -40,6 +40,7 @@ def subtractive(
 
     Parameters
     ----------
+    X : array, sparse matrix or table, (n, d), or a matrix of dissimilarities
     radius : "auto", float or (d,) array
         A cluster's reach, as a share of each column's range. "auto" takes the one whose centres
         separate a sample of the rows best.
@@ -56,6 +57,10 @@ def subtractive(
         Lows, then highs, to use instead of the data's. Rows are clipped to them for picking.
     polish : bool
         Move each centre uphill to its summit, and merge those that meet.
+    metric : str, Minkowski, Haversine or Gower
+        Any that `distances` takes. Then `sigma` is one number in its units, and `radius` a share of
+        the distance between two farthest rows. None scales each column, or means Gower for a mixed
+        table.
 
     Returns
     -------
@@ -75,11 +80,13 @@ def subtractive(
     """
     rules = checked_rules(n_clusters, squash, accept, reject, polish)
     with Team(n_threads, progress, "subtractive") as team:
-        problem = InMemoryPeaks(
+        problem = peak_problem(
             X,
             radius=radius,
             sigma=sigma,
             bounds=bounds,
+            metric=metric,
+            scale=scale,
             sample_weight=sample_weight,
             rules=rules,
             team=team,
@@ -96,6 +103,8 @@ def potentials(
     bounds: ArrayLike | None = None,
     at: object = None,
     rtol: float = 1e-9,
+    metric: Metric | None = None,
+    scale: Scale | None = None,
     sample_weight: ArrayLike | None = None,
     n_threads: int | None = None,
     progress: Progress = None,
@@ -121,22 +130,15 @@ def potentials(
     """
     rtol = real_number("rtol", rtol, 0, 1)
     with Team(n_threads, progress, "potentials") as team:
-        problem = InMemoryPeaks(
+        problem = peak_problem(
             X,
             radius=radius,
             sigma=sigma,
             bounds=bounds,
+            metric=metric,
+            scale=scale,
             sample_weight=sample_weight,
             rules=USUAL_RULES,
             team=team,
         )
-        data, kde = problem.data, problem.kde
-        if at is not None:
-            points = read_like(at, kde.d, data.names, data.shifts, team, "at")
-            return close_sums(kde, points.astype(float, copy=False), rtol, team)
-        sums = np.empty(len(data.values))
-        sums[problem.sorted_rows] = close_sums(kde, None, rtol, team)[problem.is_first.cumsum() - 1]
-        if len(problem.sorted_rows) < len(sums):
-            absent = np.flatnonzero(problem.weights == 0)
-            sums[absent] = close_sums(kde, gather(problem.clipped, absent, team), rtol, team)
-        return sums
+        return problem.potentials(rtol) if at is None else problem.potentials_at(at, rtol)

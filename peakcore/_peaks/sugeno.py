@@ -47,6 +47,13 @@ class Premises:
         return shares, np.column_stack([(X - self.mean) * self.scale, np.ones(len(X))])
 
 
+class Kernels(NamedTuple):
+    """Where the rules stand in [X, y], and their one width."""
+
+    centers: Floats
+    sigma: Floats
+
+
 class RuleBase(NamedTuple):
     premises: Premises
     coefficients: Floats  # (outputs, rules, inputs + 1), on standardised inputs
@@ -55,7 +62,7 @@ class RuleBase(NamedTuple):
 
 
 def fit_rules(
-    both: Floats, weights: Floats, d: int, peaks: Peaks, alpha: float | None, team: Team
+    both: Floats, weights: Floats, d: int, peaks: Peaks | Kernels, alpha: float | None, team: Team
 ) -> RuleBase:
     """`both` has d inputs, then the outputs, and its weights are positive. None chooses alpha."""
     mean, spread = moments(both, weights, both[0], team)

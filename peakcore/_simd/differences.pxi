@@ -34,12 +34,24 @@ cdef inline void add_column(int combine, const Measure* m, const double* scale, 
         divisor[0] = divisor[0] + weight
 
 
+cdef inline vf64 concluded(int combine, const Measure* m, vf64 total, vf64 divisor) noexcept nogil:
+    if combine == POWER:
+        return power(total, 1 / m.p) * divisor
+    if combine == JACCARD:
+        return total / vmax(divisor, filled(1))
+    if combine == BRAY_CURTIS:  # Opposite rows stay a finite way apart.
+        return if_equal(total, filled(0), total, total / vmax(divisor, total * 1e-16))
+    if combine == GOWER:
+        return if_less(divisor, filled((m.d - 0.5) * TRACE), filled(NAN), total / divisor)
+    return total
+
+
 cdef inline void difference_tile(int combine, const Measure* m, const double* scale,
                                  const double* rows, const vf64* panels, Py_ssize_t first,
                                  double* out, Py_ssize_t stride, int tall, int wide) noexcept nogil:
     cdef vf64[4][WIDE] total, divisor
     cdef const vf64* columns[WIDE]
-    cdef vf64 x, y
+    cdef vf64 x
     cdef Py_ssize_t k, d = m.d
     cdef int r, v
     for v in range(wide):
@@ -59,16 +71,8 @@ cdef inline void difference_tile(int combine, const Measure* m, const double* sc
                            &total[r][v], &divisor[r][v])
     for r in range(tall):
         for v in range(wide):
-            x, y = total[r][v], divisor[r][v]
-            if combine == POWER:
-                x = power(x, 1 / m.p) * y
-            elif combine == JACCARD:
-                x = x / vmax(y, filled(1))
-            elif combine == BRAY_CURTIS:  # Opposite rows stay a finite way apart.
-                x = if_equal(x, filled(0), x, x / vmax(y, x * 1e-16))
-            elif combine == GOWER:
-                x = if_less(y, filled((d - 0.5) * TRACE), filled(NAN), x / y)
-            store(out + r * stride + (first + v) * F64_LANES, x)
+            store(out + r * stride + (first + v) * F64_LANES,
+                  concluded(combine, m, total[r][v], divisor[r][v]))
 
 
 cdef inline void difference_strip(int combine, const Measure* m, const double* scale,
@@ -108,6 +112,20 @@ cdef void squares(const double* rows, Py_ssize_t n_rows, const double* panels,
         differences(SQUARES, &m, scale, rows, n_rows, panels, n_packed, out, stride)
 
 
+cdef void square_off_tags(const double* rows, Py_ssize_t n_rows, const double* panels,
+                          Py_ssize_t n_packed, Py_ssize_t d, double* out,
+                          Py_ssize_t stride) noexcept nogil:
+    """Unit rows at a right angle have a square of 2."""
+    cdef Py_ssize_t i, v
+    cdef vf64 tags
+    cdef double* target
+    for i in range(n_rows):
+        for v in range(n_packed // F64_LANES):
+            tags = panel_vector(<const vf64*>panels, v, d)[(d - 1) * PER_LINE]
+            target = out + i * stride + v * F64_LANES
+            store(target, if_equal(tags, filled(rows[i * d + d - 1]), load(target), filled(2)))
+
+
 cdef void distances(const Measure* measure, const double* rows, Py_ssize_t n_rows,
                     const double* panels, Py_ssize_t n_packed, double* out,
                     Py_ssize_t stride) noexcept nogil:
@@ -115,6 +133,10 @@ cdef void distances(const Measure* measure, const double* rows, Py_ssize_t n_row
     cdef Py_ssize_t i
     if m.combine == SQUARES:
         squares(rows, n_rows, panels, n_packed, m.d, m.scale, out, stride)
+        if m.tagged:
+            square_off_tags(rows, n_rows, panels, n_packed, m.d, out, stride)
+    elif m.combine == SPARSE:
+        sparse_distances(&m, rows, n_rows, panels, n_packed, out, stride)
     elif m.combine == ABSOLUTE:
         differences(ABSOLUTE, &m, NULL, rows, n_rows, panels, n_packed, out, stride)
     elif m.combine == MAXIMUM:
@@ -135,7 +157,7 @@ cdef void distances(const Measure* measure, const double* rows, Py_ssize_t n_row
         look_up(<const float*>m.matrix.data, &m, rows, n_rows, panels, n_packed, out, stride)
     else:
         look_up(<const double*>m.matrix.data, &m, rows, n_rows, panels, n_packed, out, stride)
-    if m.finish:
+    if m.finish or m.per_radius:
         for i in range(n_rows):
             finish(&m, out + i * stride, n_packed)
 
@@ -151,9 +173,12 @@ cdef void finish(const Measure* measure, double* values, Py_ssize_t count) noexc
         elif m.finish == HALF:
             x = x * 0.5
         elif m.finish == ARC:
-            x = arcsine(vmin(vsqrt(x) * 0.5, filled(1))) * 2
+            x = arcsine(vmin(vsqrt(x) * 0.5, filled(1))) * (2 * m.p)
         elif m.finish == MEAN:
             x = x / filled(m.d)
+        if m.per_radius:
+            x = x * m.per_radius
+            x = x * x
         store(values + j, x)
 
 

@@ -5,6 +5,7 @@
 # lines, or to a multiple of GRAIN where a kernel says so.
 
 from peakcore._base.matrix cimport MatrixView
+from peakcore._base.sparse cimport SparseView
 
 cdef enum:
     F64_LINE = 8
@@ -55,10 +56,11 @@ cdef struct Mesh:
     const double* denominators  # reciprocals, of the Lagrange basis
     int d, order
 
-# How a metric combines the columns. For a stored matrix, a row's one column is its number.
+# How a metric combines the columns. For a stored matrix, a graph or sparse rows, a point's one
+# column is its number.
 cpdef enum Combine:
     SQUARES, ABSOLUTE, MAXIMUM, POWER, MISMATCH, JACCARD, GOWER, SQUARE_MATRIX, CONDENSED,
-    CANBERRA, BRAY_CURTIS
+    CANBERRA, BRAY_CURTIS, GRAPH, SPARSE
 
 # What then takes that reduced distance to the distance.
 cpdef enum Finish:
@@ -71,6 +73,22 @@ cdef struct Measure:
     double p
     const double* scale  # or NULL; Gower's weights, negated for asymmetric columns
     MatrixView matrix  # if condensed, its n is that of the square matrix
+    bint tagged  # The last column marks rows of zeros, as `_metrics/spaces.py` says.
+    double per_radius  # If not 0, a distance is multiplied by this, and then squared.
+    # For SPARSE: how columns combine, the rows, and what `overlaps.pxd` needs of each, or NULL. A
+    # centred row is its entries less a constant, whose length over all columns is its offset.
+    Combine term
+    SparseView sparse
+    const double* totals
+    const double* offsets
+
+# Sparse centres by column: a list of those that have an entry there, or else a whole line.
+cdef struct CenterColumns:
+    SparseView lists
+    const int* line_of  # or -1; NULL if each column has a line
+    const double* lines
+    const double* norms  # infinite for the padding
+    Py_ssize_t width
 
 # The two least of some values, and where the least is.
 cdef struct Least:
@@ -103,7 +121,14 @@ cdef struct Kernels:
     void (*distances)(const Measure* measure, const double* rows, Py_ssize_t n_rows,
                       const double* panels, Py_ssize_t n_packed, double* out,
                       Py_ssize_t stride) noexcept nogil
-    # The last step of that alone, in place.
+    # The reduced distance between two sparse rows, by differences.
+    double (*merged)(const Measure* measure, Py_ssize_t a, Py_ssize_t b) noexcept nogil
+    # From a sparse row of this norm to each centre, by overlaps. Return the least.
+    double (*center_squares)(const CenterColumns* centers, const SparseView* rows, Py_ssize_t row,
+                             double norm, double* out) noexcept nogil
+    # The first place whose value is at most the limit, which some value must be.
+    Py_ssize_t (*first_within)(const double* values, Py_ssize_t count, double limit) noexcept nogil
+    # The last step of `distances` alone, in place.
     void (*finish)(const Measure* measure, double* values, Py_ssize_t count) noexcept nogil
     # out[i * width + j] = max(0, norms[i] + offsets[j] + z[i] · packed[j]), or its root. Sets bit i
     # of the result if cancellation cost that row over 8 bits. GRAIN divides the width.
@@ -130,6 +155,13 @@ cdef struct Kernels:
     # Replace each value v by weight * 2^(-rate * v), and return their sum.
     double (*gaussian)(double* values, const double* weights, Py_ssize_t count,
                        double rate) noexcept nogil
+    # The same, with the weight where v is at most the reach and 0 elsewhere.
+    double (*flat)(double* values, const double* weights, Py_ssize_t count,
+                   double reach) noexcept nogil
+    # Turn k lines of squares into fuzzy memberships u or, with weights, into weight * u^m. Return
+    # the sum of those times the squares.
+    double (*fuzzify)(double* squares, Py_ssize_t k, Py_ssize_t count, double m,
+                      const double* weights) noexcept nogil
     # cuts += height * 2^(-rate * squares), and nearest = min(nearest, squares - 1).
     void (*subtract_peak)(const double* squares, Py_ssize_t count, double rate, double height,
                           double* cuts, double* nearest) noexcept nogil

@@ -20,6 +20,8 @@ class Combine(IntEnum):
     CONDENSED = 8
     CANBERRA = 9
     BRAY_CURTIS = 10
+    GRAPH = 11
+    SPARSE = 12
 
 class Finish(IntEnum):
     NOTHING = 0

@@ -13,6 +13,17 @@ cdef double gaussian(double* values, const double* weights, Py_ssize_t count,
     return lane_sum(total)
 
 
+cdef double flat(double* values, const double* weights, Py_ssize_t count,
+                 double reach) noexcept nogil:
+    cdef Py_ssize_t j
+    cdef vf64 term, total = filled(0)
+    for j from 0 <= j < count by F64_LANES:
+        term = if_less(filled(reach), load(values + j), filled(0), load(weights + j))
+        store(values + j, term)
+        total = total + term
+    return lane_sum(total)
+
+
 cdef void subtract_peak(const double* squares, Py_ssize_t count, double rate, double height,
                         double* cuts, double* nearest) noexcept nogil:
     cdef Py_ssize_t j

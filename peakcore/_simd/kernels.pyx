@@ -4,11 +4,14 @@ from libc.math cimport INFINITY, NAN, log, sqrt, sqrtf
 from libc.string cimport memset
 
 from peakcore._base.matrix cimport MatrixView, lowest_bit, prefetch, round_up
+from peakcore._base.sparse cimport Merge, SparseView, advance, merge_of
+from peakcore._base.sums cimport add_exactly
 from peakcore._simd.dispatch cimport (
-    ABSOLUTE, ARC, BRAY_CURTIS, CANBERRA, CONDENSED, F32_LINE, F64_LINE, GOWER, GRAIN, HALF,
-    JACCARD, MAX_LEAF, MAXIMUM, MEAN, MISMATCH, POWER, SQUARE_ROOT, SQUARES, Codes, Kernels,
-    KernelTile, Least, Measure, Mesh, NearestMedoids, Screen, Strided,
+    ABSOLUTE, ARC, BRAY_CURTIS, CANBERRA, CONDENSED, F32_LINE, F64_LINE, GOWER, GRAIN, GRAPH, HALF,
+    JACCARD, MAX_LEAF, MAXIMUM, MEAN, MISMATCH, POWER, SPARSE, SQUARE_ROOT, SQUARES, CenterColumns,
+    Codes, Kernels, KernelTile, Least, Measure, Mesh, NearestMedoids, Screen, Strided,
 )
+from peakcore._simd.overlaps cimport cancels, from_overlap, overlap
 
 cdef Kernels table
 
@@ -18,6 +21,7 @@ include "packing.pxi"
 include "boxes.pxi"
 include "differences.pxi"
 include "lookups.pxi"
+include "sparse.pxi"
 include "products.pxi"
 include "gaussians.pxi"
 include "meshes.pxi"
@@ -25,19 +29,22 @@ include "screens.pxi"
 include "nearest.pxi"
 include "codes.pxi"
 include "means.pxi"
+include "fuzzy.pxi"
 include "medoids.pxi"
 include "mixtures.pxi"
 
 table = Kernels(
     fast_bytes=FAST_BYTES, vnni=False, least_code_width=max(2 * F32_LANES, F32_LINE),
-    encode=encode, two_least_codes=two_least_codes, code_hits=code_hits, kernel_bounds=kernel_bounds,
+    encode=encode, two_least_codes=two_least_codes, code_hits=code_hits,
+    kernel_bounds=kernel_bounds,
     pack=pack, widen=widen, box=box, gap=gap,
     squares=squares, square_to=square_to, distances=distances, finish=finish, mirror=mirror,
+    merged=merged, center_squares=center_squares, first_within=first_within,
     screen_rows=screen_rows, screen_panels=screen_panels, dot_distances=dot_distances,
     multiply=multiply, within=within, least_ratio=least_ratio, keep_least=keep_least,
     two_least=two_least, loosen=loosen, overlaps=overlaps,
     gaussian=gaussian, subtract_peak=subtract_peak, mean_shift=mean_shift, kernel_sums=kernel_sums,
-    deposit=deposit, interpolate=interpolate,
+    flat=flat, fuzzify=fuzzify, deposit=deposit, interpolate=interpolate,
     tally=tally, gain=gain, swap_costs=swap_costs,
     whitened=whitened, whitened_panels=whitened_panels, standardised=standardised, softmax=softmax,
     total=sum_of, moments=moments, column_moments=column_moments, outer_moments=outer_moments,

@@ -18,13 +18,6 @@ cdef double square_to(const MatrixView* X, Py_ssize_t row, const double* point) 
     return square_from(<const double*>X.data + row * X.d, point, X.d)
 
 
-cdef inline void add_exactly(double* total, double* error, double x) noexcept nogil:
-    """Knuth's two-sum: what the addition rounds off goes to `error`."""
-    cdef double old = total[0], new = old + x, taken = new - old
-    total[0] = new
-    error[0] = error[0] + ((old - (new - taken)) + (x - taken))
-
-
 cdef inline void tally_from(const real* row, Py_ssize_t d, double weight,
                             double* sums) noexcept nogil:
     cdef Py_ssize_t j

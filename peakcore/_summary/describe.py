@@ -2,26 +2,34 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Hashable
+from contextlib import suppress
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
 from peakcore._base import costs
 from peakcore._base.docstrings import documented
+from peakcore._base.sparse import SparseRows
 from peakcore._base.team import Team
-from peakcore._base.types import Floats, Indices, Mask
+from peakcore._base.types import Floats, Indices, Mask, Rows
+from peakcore._inputs.arrays import Data, MissingValue, read_rows
+from peakcore._inputs.cells import plain_cells
 from peakcore._inputs.columns import Column, as_objects, require_single_values
 from peakcore._inputs.labels import read_labels
-from peakcore._inputs.names import column_label
+from peakcore._inputs.names import Names, column_label
+from peakcore._inputs.sparse import is_like_documents, may_be_sparse, unpacked
 from peakcore._inputs.tables import read_columns
 from peakcore._inputs.text import spelling, spellings
 from peakcore._summary.ranks import rank_groups
+from peakcore._summary.sparse_profiles import sparse_profiles
 from peakcore._summary.summary import Summary
 
 MOST_TRAITS = 3
-LEAST_CONTRAST = 0.3
+# A word marks a topic even if few of its documents have it.
+LEAST_CONTRAST, LEAST_FOR_WORDS = 0.3, 0.03
 
 
 class Profile(NamedTuple):
@@ -44,7 +52,7 @@ def describe(X: object, labels: object, *, n_threads: int | None = None) -> Summ
 
     Parameters
     ----------
-    X : array or table, (n, d)
+    X : array, sparse matrix or table, (n, d)
         Of any column types, with or without missing values.
     labels : (n,) array
         Noise rows (label -1) come last, as a group.
@@ -65,26 +73,59 @@ def describe(X: object, labels: object, *, n_threads: int | None = None) -> Summ
     >>> pc.describe([[1, "a"], [3, "a"], [2, "a"], [9, "b"]], [0, 0, 0, 1]).typical
     ((2, 'a'), (9, 'b'))
     """
-    columns, names = read_columns(X, "X")
-    for j, column in enumerate(columns):
-        require_single_values(column, f"column {column_label(names, j)}")
-    distinct, codes = read_labels(labels, len(columns[0].present))
-    groups = distinct.tolist() + ["noise"] * bool((codes < 0).any())
-    codes = np.where(codes < 0, len(distinct), codes)
     with Team(n_threads) as team:
+        if (data := _sparse_rows(X, team)) is not None:
+            return _of_sparse_rows(SparseRows.of(data.values), data.names, labels)
+        columns, names = read_columns(unpacked(X, "X", "describe"), "X")
+        for j, column in enumerate(columns):
+            require_single_values(column, f"column {column_label(names, j)}")
+        groups, codes = _groups(labels, len(columns[0].present))
         cost = costs.column_profiles(len(codes), len(columns))
         profiles = team.map(lambda j: _profile(columns[j], codes, len(groups)), len(columns), cost)
     names = names or tuple(range(len(columns)))
     contrasts = np.array([profile.contrasts for profile in profiles]).T.copy()
-    leading = np.argsort(-np.abs(contrasts), axis=1, kind="stable")[:, :MOST_TRAITS]
-    traits = tuple(
-        tuple(
-            (names[j], profiles[j].remark(i)) for j in row if abs(contrasts[i, j]) >= LEAST_CONTRAST
-        )
-        for i, row in enumerate(leading)
-    )
+    traits = _traits(contrasts, LEAST_CONTRAST, names, lambda i, j: profiles[j].remark(i))
     typical = tuple(zip(*(profile.typical for profile in profiles), strict=True))
-    return Summary(tuple(groups), np.bincount(codes), names, typical, contrasts, traits)
+    return Summary(groups, np.bincount(codes), names, typical, contrasts, traits)
+
+
+def _sparse_rows(X: object, team: Team) -> Data[Rows] | None:
+    """If X is a large sparse matrix, or documents in any form."""
+    is_array = type(X) is np.ndarray and X.ndim == 2 and X.dtype.kind in "iuf"
+    if not may_be_sparse(X) and not (is_array and is_like_documents(cast(Rows, X))):
+        return None
+    with suppress(MissingValue):
+        data = read_rows(X, team, shift=False)
+        if isinstance(data.values, SparseRows) or is_like_documents(data.values):
+            return data
+    return None
+
+
+def _of_sparse_rows(X: SparseRows, names: Names, labels: object) -> Summary:
+    groups, codes = _groups(labels, len(X))
+    sizes, names = np.bincount(codes), names or tuple(range(X.shape[1]))
+    medians, contrasts = sparse_profiles(X, codes, sizes.astype(float), np.ones(len(X)))
+    typical = tuple(tuple(each or 0.0 for each in row.tolist()) for row in medians)
+    least = LEAST_FOR_WORDS if is_like_documents(X) else LEAST_CONTRAST
+    traits = _traits(contrasts, least, names, lambda i, j: "high" if contrasts[i, j] > 0 else "low")
+    return Summary(groups, sizes, names, typical, contrasts, traits)
+
+
+def _groups(labels: object, n_rows: int) -> tuple[tuple[Hashable, ...], Indices]:
+    distinct, codes = read_labels(labels, n_rows)
+    groups = distinct.tolist() + ["noise"] * bool((codes < 0).any())
+    return tuple(groups), np.where(codes < 0, len(distinct), codes)
+
+
+def _traits(
+    contrasts: Floats, least: float, names: tuple[Hashable, ...], remark: Callable[[int, int], str]
+) -> tuple[tuple[tuple[Hashable, str], ...], ...]:
+    def of_group(i: int) -> tuple[tuple[Hashable, str], ...]:
+        strong = np.flatnonzero(np.abs(contrasts[i]) >= least)
+        leading = strong[np.argsort(-np.abs(contrasts[i, strong]), kind="stable")[:MOST_TRAITS]]
+        return tuple((names[j], remark(i, j)) for j in leading)
+
+    return tuple(map(of_group, range(len(contrasts))))
 
 
 def _profile(column: Column, groups: Indices, k: int) -> Profile:
@@ -146,7 +187,5 @@ def _levels(column: Column) -> tuple[NDArray[Any], Indices]:
 
 def _plain(values: NDArray[Any], known: Mask) -> list[Any]:
     """As Python objects, or None."""
-    if values.dtype.kind in "Mm":
-        values = values.astype(f"{values.dtype.kind}8[us]")
-    pairs = zip(values.tolist(), known.tolist(), strict=True)
-    return [(x.item() if isinstance(x, np.generic) else x) if ok else None for x, ok in pairs]
+    pairs = zip(plain_cells(values), known.tolist(), strict=True)
+    return [cell if is_known else None for cell, is_known in pairs]

@@ -7,12 +7,14 @@ import numpy as np
 from peakcore._base.docstrings import WITH_METRIC, documented
 from peakcore._base.progress import Progress
 from peakcore._base.resources import require_memory
+from peakcore._base.sparse import dense
 from peakcore._base.team import Team
 from peakcore._base.types import Floats, Indices
 from peakcore._inputs.arguments import flag, whole_number
 from peakcore._inputs.scales import Scale
 from peakcore._metrics.encoding import Encoded, encode, encode_like, sort_points
 from peakcore._metrics.metrics import Metric
+from peakcore._metrics.spaces import kept_points
 from peakcore._neighbors.approximate import InvertedFile, inverted_file
 from peakcore._neighbors.predicting import nearest_several, several_fitted
 
@@ -44,7 +46,7 @@ def neighbors(
     Returns
     -------
     indices, distances : (n, k) or (m, k) arrays
-        Where Gower can compare too few rows, the rest are -1 and NaN.
+        Where Gower can compare too few rows, or a graph has too few edges, the rest are -1 and NaN.
 
     References
     ----------
@@ -62,7 +64,7 @@ def neighbors(
     """
     k, exact = whole_number("k", k), flag("exact", exact)
     with Team(n_threads, progress, "neighbors") as team:
-        encoded = encode(X, metric, team, scale=scale, widen=False)
+        encoded = encode(X, metric, team, scale=scale, widen=False, takes_graph=True)
         space = encoded.space
         if k > (most := space.n - (at is None)):
             raise ValueError(f"k is {k}, but X has only {most} rows to be neighbours")
@@ -79,7 +81,7 @@ def neighbors(
         if at is None:
             return nearest_several(space, rows, k, team)
         found, apart = several_fitted(
-            at, encoded.metric, encoded.layout, space.points[rows], k, team, "at"
+            at, encoded.metric, encoded.layout, kept_points(space, rows), k, team, "at"
         )
     return np.append(rows, -1)[found], apart
 
@@ -89,7 +91,7 @@ def _approximately(
 ) -> tuple[Indices, Floats]:
     queries = space = encoded.space
     if at is not None:
-        queries = space.on(encode_like(at, encoded.metric, encoded.layout, cells.team, "at"))
+        queries = space.on(dense(encode_like(at, encoded.metric, encoded.layout, cells.team, "at")))
         require_memory(32 * cells.k * queries.n, "the neighbours", "ask for fewer")
     order = cells.order(queries, sorted_rows if at is None else np.arange(queries.n))
     found, reduced = cells.search(queries, order, np.arange(space.n, dtype=np.intc))

@@ -11,7 +11,7 @@ import numpy as np
 
 from peakcore._base.samples import present_rows
 from peakcore._base.team import Team
-from peakcore._base.types import Floats
+from peakcore._base.types import Floats, Matrix
 from peakcore._inputs.arrays import Data
 from peakcore._inputs.blocks import Block, BlockedRows
 from peakcore._inputs.weights import require_some_weight
@@ -44,7 +44,7 @@ class DaskRows(BlockedRows):
         row_bytes: int,
         *,
         name: str = "X",
-        like: Data | None = None,
+        like: Data[Matrix] | None = None,
         spherical: bool = False,
         box: Floats | None = None,
     ) -> None:

@@ -13,11 +13,13 @@ import numpy as np
 from peakcore._base.errors import renumbered
 from peakcore._base.order import sort_rows
 from peakcore._base.team import Team
+from peakcore._base.types import Matrix
 from peakcore._inputs.arrays import Data, Shifts, read_like, shifts_of, unchecked
 from peakcore._inputs.blocks import Block
 from peakcore._inputs.names import Names
 from peakcore._inputs.tables import require_cells
 from peakcore._inputs.weights import nonnegative_weights, require_weight_for_each
+from peakcore._kmeans.kmeans import of_directions
 from peakcore._metrics.directions import unit_rows
 from peakcore.distributed._graphs import DaskSpread
 from peakcore.distributed._order import NO_FIXED_ORDER, is_aligned, shuffles_on_disk
@@ -31,7 +33,7 @@ class Reading(NamedTuple):
     """`like` has no rows, and gives the columns. `row_bytes` is the room that a row may take."""
 
     name: str
-    like: Data
+    like: Data[Matrix]
     spherical: bool
     n_threads: int
     row_bytes: int
@@ -44,7 +46,7 @@ class Chunks:
     collection: Any
     items: DaskSpread[Any]
     lengths: list[int]
-    like: Data
+    like: Data[Matrix]
     has_fixed_order: bool
 
     def groups(self) -> list[list[int]]:
@@ -159,7 +161,8 @@ def read_block(chunks: list[Any], weights: Any, start: int, reading: Reading) ->
                 first += len(chunk)
             values, first = parts[0] if len(parts) == 1 else np.concatenate(parts), start
             weights = None if weights is None else nonnegative_weights(weights, len(values), team)
-            values = unit_rows(values, team, name, weights) if spherical else values
+            if spherical:
+                values, weights = unit_rows(values, team), of_directions(values, weights)
     except (TypeError, ValueError) as error:
         return renumbered(error, first)
     return Block(start, values, weights, n_threads, len(values) * row_bytes)

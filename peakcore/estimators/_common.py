@@ -15,6 +15,7 @@ from peakcore._base.stored import PubliclyNamed, State, from_stored, to_stored
 from peakcore._base.types import Floats, Indices
 from peakcore._inputs.arguments import TooFewRows
 from peakcore._inputs.arrays import Shifts, unchecked, unshifted
+from peakcore._inputs.sparse import may_be_sparse
 from peakcore._inputs.tables import Table, as_table, is_mixed, require_cells
 from peakcore._inputs.text import reads_as_number
 from peakcore._metrics.metrics import Gower, Metric, MetricName, Minkowski
@@ -25,6 +26,7 @@ METRIC_ALIASES: dict[str, Any] = {"l1": "manhattan", "l2": "euclidean", "minkows
 class Estimator(PubliclyNamed, BaseEstimator):
     n_threads: int | None
     verbose: int = 0
+    _takes_sparse = False
 
     def __getstate__(self) -> State:
         return to_stored(super().__getstate__())
@@ -36,6 +38,8 @@ class Estimator(PubliclyNamed, BaseEstimator):
         """A table or an array, in its own dtypes. The functions check the values themselves, on
         threads, and name the bad cell."""
         if not fitting:
+            if self._is_as_fitted(X):
+                return X
             check_is_fitted(self)
         table = as_table(X)
         if table is not None:
@@ -43,9 +47,24 @@ class Estimator(PubliclyNamed, BaseEstimator):
         if self._takes_any_column(table) or not (table is None or _is_numbers_in_disguise(table)):
             validate_data(self, X, reset=fitting, skip_check_array=True)
             return X if table is None else table
-        return validate_data(
-            self, X, reset=fitting, ensure_all_finite=False, ensure_min_samples=least_rows
+        checks = {"ensure_all_finite": False, "ensure_min_samples": least_rows}
+        return validate_data(self, X, reset=fitting, accept_sparse=self._takes_sparse, **checks)
+
+    def _is_as_fitted(self, X: Any) -> bool:
+        """Such an array would pass scikit-learn's checks, which take longer than a small batch."""
+        return (
+            type(X) is np.ndarray
+            and X.dtype.kind == "f"
+            and X.shape[1:] == (getattr(self, "n_features_in_", None),)
+            and len(X) > 0
+            and not hasattr(self, "feature_names_in_")
+            and (hasattr(self, "cluster_centers_") or hasattr(self, "result_"))
         )
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = self._takes_sparse
+        return tags
 
     def _measured(self, X: Any, fitting: bool) -> Any:
         return X
@@ -90,6 +109,7 @@ class MetricClusterer(Clusterer):
     """Takes every metric, and so tables of any column types too."""
 
     metric: Any
+    _takes_sparse = True
 
     def _parameters_of_metric(self) -> dict[str, Any]:
         params = dict(getattr(self, "metric_params", None) or {})
@@ -124,10 +144,10 @@ class MetricClusterer(Clusterer):
         """X itself or, in a foreign metric, its distances to the training rows."""
         if not self._is_foreign():
             return X
-        rows = np.array(X if isinstance(X, np.ndarray) else unchecked(X)[0])
+        rows = (unchecked(X)[0] if isinstance(X, Table) else X).copy()
         if fitting:
             self._training_rows = rows
-        n_pairs = len(rows) * len(self._training_rows)
+        n_pairs = n_rows(rows) * n_rows(self._training_rows)
         require_memory(
             8 * n_pairs, f"metric={self.metric!r}", "the built-in metrics hold no matrix"
         )
@@ -144,11 +164,18 @@ class MetricClusterer(Clusterer):
     def _takes_any_column(self, table: Table | None) -> bool:
         return self._is_gower() or (self.metric is None and is_mixed(table))
 
+    def _takes_graph(self) -> bool:
+        return False
+
     def _is_gower(self) -> bool:
         return isinstance(self.metric, Gower) or self.metric == "gower"
 
     def _take_rows(self, X: Any, rows: Indices) -> Any:
         """As a table if the metric took any column, and else as an array."""
+        if hasattr(X, "tocsr"):
+            return X.tocsr()[rows]
+        if may_be_sparse(X):
+            return X.frame.to_native().iloc[rows].sparse.to_coo().tocsr()
         if not isinstance(X, Table):
             return _safe_indexing(X, rows)
         if self._takes_any_column(X):
@@ -159,14 +186,20 @@ class MetricClusterer(Clusterer):
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.pairwise = tags.input_tags.positive_only = self.metric == "precomputed"
+        tags.input_tags.sparse = self.metric != "precomputed" or self._takes_graph()
         tags.input_tags.allow_nan = tags.input_tags.string = self._is_gower()
         return tags
 
 
+def n_rows(X: Any) -> int:
+    return int(X.shape[0]) if hasattr(X, "shape") else len(X)
+
+
 def float_dtype(X: Any) -> type[np.floating[Any]]:
     """scikit-learn answers float32 in float32, and all else in float64."""
-    dtypes = X.dtypes if isinstance(X, Table) else [X.dtype]
-    return np.float32 if {str(each).lower() for each in dtypes} == {"float32"} else np.float64
+    if not isinstance(X, Table):
+        return np.float32 if X.dtype == np.float32 else np.float64
+    return np.float32 if {str(each).lower() for each in X.dtypes} == {"float32"} else np.float64
 
 
 def unrounded(shown: Any, exact: Floats | None, shifts: Shifts) -> tuple[Floats, Shifts]:
@@ -179,7 +212,7 @@ def unrounded(shown: Any, exact: Floats | None, shifts: Shifts) -> tuple[Floats,
 
 def weights_for(sample_weight: Any, X: Any) -> Any:
     """scikit-learn also takes one number for all rows."""
-    return np.full(len(X), sample_weight) if np.isscalar(sample_weight) else sample_weight
+    return np.full(n_rows(X), sample_weight) if np.isscalar(sample_weight) else sample_weight
 
 
 def enough_samples(n_samples: int, n_clusters: object, name: str = "n_clusters") -> None:

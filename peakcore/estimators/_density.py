@@ -22,6 +22,7 @@ from peakcore.estimators._common import (
     MetricClusterer,
     ResultPredictor,
     enough_samples,
+    n_rows,
     weights_for,
 )
 
@@ -35,8 +36,15 @@ algorithm, leaf_size, n_jobs : str, int, int
 """
 
 
+class GraphClusterer(MetricClusterer):
+    """Takes a sparse precomputed X too."""
+
+    def _takes_graph(self) -> bool:
+        return True
+
+
 @documented(cluster)
-class PeakClustering(ResultPredictor, MetricClusterer):
+class PeakClustering(ResultPredictor, GraphClusterer):
     """Finds clusters of any shape and density, their number and the noise.
 
     Attributes
@@ -71,7 +79,7 @@ class PeakClustering(ResultPredictor, MetricClusterer):
 
     def fit(self, X: Any, y: object = None, sample_weight: Any = None) -> Self:
         X, options = self._read(X, True), self._options("metric") | {"sample_weight": sample_weight}
-        enough_samples(len(X), self.n_clusters)
+        enough_samples(n_rows(X), self.n_clusters)
         self.result_ = fit = cluster(self._measured(X, True), metric=self._metric(), **options)
         self.levels_, self.strengths_ = fit.levels.copy(), fit.strengths.copy()
         self.labels_, self.peak_indices_ = fit.labels.copy(), fit.indices.copy()
@@ -85,7 +93,7 @@ class PeakClustering(ResultPredictor, MetricClusterer):
 
 
 @documented(dbscan, SEARCH_OPTIONS)
-class DBSCAN(ResultPredictor, MetricClusterer):
+class DBSCAN(ResultPredictor, GraphClusterer):
     """DBSCAN, as a replacement for scikit-learn's, with `predict`.
 
     A border row joins its nearest core row.
@@ -144,7 +152,7 @@ class DBSCAN(ResultPredictor, MetricClusterer):
 
 
 @documented(optics, SEARCH_OPTIONS)
-class OPTICS(MetricClusterer):
+class OPTICS(GraphClusterer):
     """OPTICS, as a replacement for scikit-learn's. The walk takes the rows in the order given.
 
     Parameters
@@ -217,7 +225,7 @@ class OPTICS(MetricClusterer):
             if self.eps is None or by_xi
             else real_number("eps", self.eps, 0, self.max_eps)
         )
-        min_samples = _count("min_samples", self.min_samples, len(X))
+        min_samples = _count("min_samples", self.min_samples, n_rows(X))
         X = self._measured(X, True)
         with Team(self.n_threads, bool(self.verbose), "optics") as team:
             fit = reachability_of(X, min_samples, self.max_eps, metric, None, team, as_given=True)
@@ -226,7 +234,7 @@ class OPTICS(MetricClusterer):
         self.core_distances_ = fit.core_distances.copy()
         if by_xi:
             least = self.min_cluster_size
-            least = None if least is None else _count("min_cluster_size", least, len(X))
+            least = None if least is None else _count("min_cluster_size", least, n_rows(X))
             self.cluster_hierarchy_ = steep_valleys(
                 fit, self.xi, least, self.predecessor_correction
             )

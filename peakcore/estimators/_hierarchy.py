@@ -128,6 +128,9 @@ class AgglomerativeClustering(DivisiveClustering):
         self.memory, self.connectivity, self.linkage = memory, connectivity, linkage
         self.compute_full_tree, self.compute_distances = compute_full_tree, compute_distances
 
+    def _takes_graph(self) -> bool:
+        return self.linkage == "single" and self.connectivity is None
+
     def _tree(self, X: Any, **options: Any) -> Floats:
         if self.linkage in NEED_MEANS and self._is_foreign():
             raise ValueError(

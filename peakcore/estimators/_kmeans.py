@@ -15,7 +15,7 @@ from peakcore._base.docstrings import documented
 from peakcore._base.team import Team
 from peakcore._base.types import Floats, Indices, Matrix
 from peakcore._inputs.arguments import TooFewRows, one_of, whole_number
-from peakcore._inputs.arrays import Shifts, read_like, unchecked, unshifted
+from peakcore._inputs.arrays import Shifts, read_like, rows_like, unchecked, unshifted
 from peakcore._inputs.tables import Table
 from peakcore._inputs.weights import read_weights
 from peakcore._kmeans.centroids import Centroids, inertia_around
@@ -28,6 +28,7 @@ from peakcore.estimators._common import (
     Clusterer,
     enough_samples,
     float_dtype,
+    n_rows,
     unrounded,
     warn_of_few_rows,
     weights_for,
@@ -68,8 +69,8 @@ class CentroidClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Clust
         """Minus the inertia of X."""
         X, (centers, shifts) = self._read(X, False), self._exact_centers()
         with Team(self.n_threads) as team:
-            rows = read_like(X, centers.shape[1], None, shifts, team)
-            weights = read_weights(weights_for(sample_weight, X), len(X), team)
+            rows = rows_like(X, centers.shape[1], None, shifts, team)
+            weights = read_weights(weights_for(sample_weight, X), n_rows(X), team)
             return -inertia_around(centers, rows, weights, team)
 
     def __sklearn_tags__(self) -> Tags:
@@ -107,6 +108,8 @@ class KMeans(CentroidClusterer):
     [[1.0], [11.0]]
     """
 
+    _takes_sparse = True
+
     def __init__(
         self,
         n_clusters: int = 8,
@@ -128,9 +131,8 @@ class KMeans(CentroidClusterer):
 
     def fit(self, X: Any, y: object = None, sample_weight: Any = None) -> Self:
         X = self._read(X, True)
-        one_of("algorithm", self.algorithm, ("lloyd", "elkan"))
-        enough_samples(len(X), self.n_clusters)
-        options = self._options("copy_x", "algorithm", "init", "n_init")
+        enough_samples(n_rows(X), self.n_clusters)
+        options = self._fit_options()
         options["sample_weight"] = weights_for(sample_weight, X)
         if self.random_state is None:  # scikit-learn then follows np.random.seed.
             options["random_state"] = check_random_state(None)
@@ -142,6 +144,10 @@ class KMeans(CentroidClusterer):
             options["n_clusters"] = warn_of_few_rows(error, self.n_clusters)
             fit = self._with_spare_centers(kmeans(X, **options), starts[0][0], X)
         return self._keep(fit, X)
+
+    def _fit_options(self) -> dict[str, Any]:
+        one_of("algorithm", self.algorithm, ("lloyd", "elkan"))
+        return self._options("copy_x", "algorithm", "init", "n_init")
 
     def _with_spare_centers(self, fit: Centroids, init: Any, X: Any) -> Centroids:
         """Each distinct row is a centre. It takes the place of a given one, and the rest stay."""
@@ -167,7 +173,9 @@ class KMeans(CentroidClusterer):
             return [(self.init, n_init)]
         if callable(self.init):
             state = check_random_state(self.random_state)
-            rows = unchecked(X)[0].astype(float_dtype(X), copy=False)
+            rows = (unchecked(X)[0] if isinstance(X, Table) else X).astype(
+                float_dtype(X), copy=False
+            )
             given = [self.init(rows, self.n_clusters, random_state=state) for _ in range(n_init)]
             return [(self._checked_centers(centers, X), 1) for centers in given]
         if n_init > 1:
@@ -234,7 +242,7 @@ class ConstrainedKMeans(CentroidClusterer):
         cannot_link: Any = None,
     ) -> Self:
         X, options = self._read(X, True), self._options()
-        enough_samples(len(X), self.n_clusters)
+        enough_samples(n_rows(X), self.n_clusters)
         pairs = {"must_link": must_link, "cannot_link": cannot_link}
         options.update((name, given) for name, given in pairs.items() if given is not None)
         return self._keep(constrained_kmeans(X, sample_weight=sample_weight, **options), X)

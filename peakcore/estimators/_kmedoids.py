@@ -19,6 +19,7 @@ from peakcore.estimators._common import (
     MetricClusterer,
     ResultPredictor,
     enough_samples,
+    n_rows,
     warn_of_few_rows,
 )
 
@@ -73,7 +74,7 @@ class KMedoids(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ResultPredicto
     def fit(self, X: Any, y: object = None, sample_weight: Any = None) -> Self:
         rows = self._read(X, True)
         X = self._measured(rows, True)
-        enough_samples(len(X), self.n_clusters)
+        enough_samples(n_rows(X), self.n_clusters)
         method = one_of("method", self.method, ("alternate", *METHODS))
         options = self._options("init")
         options.update(metric=self._metric(), sample_weight=sample_weight)

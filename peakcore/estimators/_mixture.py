@@ -14,7 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from peakcore._base.docstrings import documented
 from peakcore._base.team import Team
-from peakcore._base.types import Floats, Indices
+from peakcore._base.types import Floats, Indices, Matrix
 from peakcore._inputs.arguments import (
     TooFewRows,
     generator,
@@ -156,7 +156,7 @@ class GaussianMixture(DensityMixin, Estimator):
 
     def _start(
         self,
-        data: Data,
+        data: Data[Matrix],
         row_weights: Floats | None,
         em: PlainEM,
         rng: np.random.Generator,

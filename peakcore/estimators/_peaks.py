@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from copy import copy
 from typing import Any, Self
 
 from peakcore._base.docstrings import documented
@@ -11,11 +12,31 @@ from peakcore._peaks.mountain import mountain
 from peakcore._peaks.quick import quick_mountain
 from peakcore._peaks.result import Peaks
 from peakcore._peaks.subtractive import subtractive
-from peakcore.estimators._common import ResultPredictor
+from peakcore.estimators._common import MetricClusterer, ResultPredictor
+
+
+class PeakClusterer(ResultPredictor):
+    """What follows from a `Peaks`."""
+
+    result_: Peaks
+
+    def _keep(self, peaks: Peaks) -> Self:
+        self.result_, self.n_clusters_ = peaks, len(peaks.heights)
+        self.labels_, self.heights_ = peaks.labels.copy(), peaks.heights.copy()
+        self.cluster_centers_, self.cluster_centers_indices_ = (
+            copy(peaks.centers),
+            copy(peaks.indices),
+        )
+        self.radius_, self.sigma_ = peaks.radius.copy(), peaks.sigma.copy()
+        return self
+
+    def memberships(self, X: Any) -> Floats:
+        X = self._measured(self._read(X, False), False)
+        return self.result_.memberships(X, n_threads=self.n_threads)
 
 
 @documented(subtractive)
-class SubtractiveClustering(ResultPredictor):
+class SubtractiveClustering(PeakClusterer, MetricClusterer):
     """Finds the rows that are peaks of density, exactly as MATLAB's ``subclust`` defines them.
 
     Attributes
@@ -34,7 +55,6 @@ class SubtractiveClustering(ResultPredictor):
     [0, 0, 0, 1, 1, 1]
     """
 
-    result_: Peaks
     _function: Callable[..., Peaks] = staticmethod(subtractive)
 
     def __init__(
@@ -48,25 +68,18 @@ class SubtractiveClustering(ResultPredictor):
         reject: float = 0.15,
         bounds: Any = None,
         polish: bool = False,
+        metric: Any = None,
         verbose: int = 0,
         n_threads: int | None = None,
     ) -> None:
         self.radius, self.sigma, self.n_clusters, self.bounds = radius, sigma, n_clusters, bounds
         self.squash, self.accept, self.reject, self.polish = squash, accept, reject, polish
-        self.verbose, self.n_threads = verbose, n_threads
+        self.metric, self.verbose, self.n_threads = metric, verbose, n_threads
 
     def fit(self, X: Any, y: object = None, sample_weight: Any = None) -> Self:
-        peaks = self._function(self._read(X, True), sample_weight=sample_weight, **self._options())
-        self.result_, self.n_clusters_ = peaks, len(peaks.centers)
-        self.labels_, self.heights_ = peaks.labels.copy(), peaks.heights.copy()
-        self.cluster_centers_ = peaks.centers.copy()
-        self.cluster_centers_indices_ = None if peaks.indices is None else peaks.indices.copy()
-        self.radius_, self.sigma_ = peaks.radius.copy(), peaks.sigma.copy()
-        return self
-
-    def memberships(self, X: Any) -> Floats:
-        X = self._read(X, False)
-        return self.result_.memberships(X, n_threads=self.n_threads)
+        X, options = self._measured(self._read(X, True), True), self._options("metric")
+        options |= {"metric": self._metric(), "sample_weight": sample_weight}
+        return self._keep(self._function(X, **options))
 
 
 @documented(SubtractiveClustering, quick_mountain)
@@ -96,6 +109,7 @@ class QuickMountainClustering(SubtractiveClustering):
         reject: float = 0.15,
         bounds: Any = None,
         polish: bool = False,
+        metric: Any = None,
         verbose: int = 0,
         n_threads: int | None = None,
     ) -> None:
@@ -108,6 +122,7 @@ class QuickMountainClustering(SubtractiveClustering):
             reject=reject,
             bounds=bounds,
             polish=polish,
+            metric=metric,
             verbose=verbose,
             n_threads=n_threads,
         )
@@ -115,7 +130,7 @@ class QuickMountainClustering(SubtractiveClustering):
 
 
 @documented(SubtractiveClustering, mountain)
-class MountainClustering(SubtractiveClustering):
+class MountainClustering(PeakClusterer):
     """Finds the peaks of density among the nodes of a grid.
 
     Examples
@@ -125,8 +140,6 @@ class MountainClustering(SubtractiveClustering):
     array([[ 1.],
            [11.]])
     """
-
-    _function = staticmethod(mountain)
 
     def __init__(
         self,
@@ -143,16 +156,10 @@ class MountainClustering(SubtractiveClustering):
         verbose: int = 0,
         n_threads: int | None = None,
     ) -> None:
-        super().__init__(
-            radius,
-            sigma=sigma,
-            n_clusters=n_clusters,
-            squash=squash,
-            accept=accept,
-            reject=reject,
-            bounds=bounds,
-            polish=polish,
-            verbose=verbose,
-            n_threads=n_threads,
-        )
-        self.grid = grid
+        self.radius, self.sigma, self.n_clusters, self.bounds = radius, sigma, n_clusters, bounds
+        self.squash, self.accept, self.reject, self.polish = squash, accept, reject, polish
+        self.grid, self.verbose, self.n_threads = grid, verbose, n_threads
+
+    def fit(self, X: Any, y: object = None, sample_weight: Any = None) -> Self:
+        X = self._read(X, True)
+        return self._keep(mountain(X, sample_weight=sample_weight, **self._options()))

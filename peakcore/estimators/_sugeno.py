@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 from sklearn.base import MultiOutputMixin, RegressorMixin
@@ -13,16 +13,17 @@ from sklearn.utils.validation import check_is_fitted
 from peakcore._base.docstrings import documented
 from peakcore._base.plain import plain
 from peakcore._base.team import Team
-from peakcore._base.types import Floats
+from peakcore._base.types import Floats, Matrix
 from peakcore._inputs.arguments import one_of, real_number
 from peakcore._inputs.arrays import Data, read, read_like, unshifted
 from peakcore._inputs.names import per_column
 from peakcore._inputs.tables import as_table
 from peakcore._inputs.weights import read_weights
+from peakcore._kmeans.fuzzy import fuzzy_cmeans
 from peakcore._peaks.result import Peaks
 from peakcore._peaks.scaling import read_bounds
 from peakcore._peaks.subtractive import subtractive
-from peakcore._peaks.sugeno import Premises, fit_rules, predictive_sigma
+from peakcore._peaks.sugeno import Kernels, Premises, fit_rules, predictive_sigma
 from peakcore.estimators._common import Estimator
 
 
@@ -39,6 +40,8 @@ class SugenoRegressor(MultiOutputMixin, RegressorMixin, Estimator):
     alpha : "auto" or float
         The penalty that draws the rules towards one linear model. "auto" chooses it from the data,
         and 0 is plain least squares.
+    method, m : "subtractive" or "fuzzy_cmeans", float
+        The second moves the peaks by fuzzy c-means with this exponent, and takes the width from it.
 
     Attributes
     ----------
@@ -67,11 +70,14 @@ class SugenoRegressor(MultiOutputMixin, RegressorMixin, Estimator):
         reject: float = 0.15,
         bounds: Any = None,
         polish: bool = False,
+        method: Literal["subtractive", "fuzzy_cmeans"] = "subtractive",
+        m: float = 2,
         verbose: int = 0,
         n_threads: int | None = None,
     ) -> None:
         self.radius, self.sigma, self.n_clusters, self.bounds = radius, sigma, n_clusters, bounds
         self.squash, self.accept, self.reject, self.polish = squash, accept, reject, polish
+        self.method, self.m = method, m
         self.alpha, self.verbose, self.n_threads = alpha, verbose, n_threads
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
@@ -91,19 +97,10 @@ class SugenoRegressor(MultiOutputMixin, RegressorMixin, Estimator):
             weights = np.ones(n) if weights is None else weights
             both, weights = both[weights > 0], weights[weights > 0]
             options = self._peak_options(Data(both, names, shifts), team)
-            peaks = subtractive(both, sample_weight=weights, **options)
-            if (
-                alpha is None
-                and isinstance(self.radius, str)
-                and self.sigma is self.n_clusters is None
-            ):
-
-                def find(rows: Floats, shares: Floats, sigma: Floats) -> Peaks:
-                    quietly: dict[str, Any] = options | {"sigma": sigma, "progress": False}
-                    return subtractive(rows, sample_weight=shares, **quietly)
-
-                sigma = predictive_sigma(both, weights, d, peaks.sigma, find, team)
-                peaks = peaks if (sigma == peaks.sigma).all() else find(both, weights, sigma)
+            if one_of("method", self.method, ("subtractive", "fuzzy_cmeans")) == "subtractive":
+                peaks = self._from_peaks(both, weights, d, options, alpha is None, team)
+            else:
+                peaks = self._from_fuzzy_cmeans(both, weights, options)
             premises, self._coef, self.alpha_, _ = fit_rules(both, weights, d, peaks, alpha, team)
         self._shifts, self._shifted_centers = data.shifts, peaks.centers
         self._mean, self._scale, self._kernel_scale = (
@@ -119,9 +116,45 @@ class SugenoRegressor(MultiOutputMixin, RegressorMixin, Estimator):
         self.coef_ = coef[0] if y.ndim == 1 else coef
         return self
 
-    def _peak_options(self, both: Data, team: Team) -> dict[str, Any]:
+    def _from_peaks(
+        self,
+        both: Floats,
+        weights: Floats,
+        d: int,
+        options: dict[str, Any],
+        is_free: bool,
+        team: Team,
+    ) -> Kernels:
+        peaks = subtractive(both, sample_weight=weights, **options)
+        if is_free and isinstance(self.radius, str) and self.sigma is self.n_clusters is None:
+
+            def find(rows: Floats, shares: Floats, sigma: Floats) -> Peaks:
+                quietly: dict[str, Any] = options | {"sigma": sigma, "progress": False}
+                return subtractive(rows, sample_weight=shares, **quietly)
+
+            sigma = predictive_sigma(both, weights, d, peaks.sigma, find, team)
+            peaks = peaks if (sigma == peaks.sigma).all() else find(both, weights, sigma)
+        return Kernels(peaks.centers, peaks.sigma)
+
+    def _from_fuzzy_cmeans(self, both: Floats, weights: Floats, options: dict[str, Any]) -> Kernels:
+        """The width is each column's deviation from the centres, weighed as the objective is."""
+        start = subtractive(both, sample_weight=weights, **options)
+        fit = fuzzy_cmeans(
+            both,
+            m=self.m,
+            init=start.centers,
+            scale="range",
+            sample_weight=weights,
+            **self._running(),
+        )
+        terms = fit.memberships(both, n_threads=self.n_threads).T ** fit.m * weights
+        pairs = zip(terms, fit.centers, strict=True)
+        squares = sum(np.einsum("i,ij->j", term, (both - center) ** 2) for term, center in pairs)
+        return Kernels(fit.centers, np.maximum(np.sqrt(squares / terms.sum()), start.sigma / 100))
+
+    def _peak_options(self, both: Data[Matrix], team: Team) -> dict[str, Any]:
         """With what is given for each column in the order and the shifted units of [X, y]."""
-        options, width = self._options("alpha"), both.values.shape[1]
+        options, width = self._options("alpha", "method", "m"), both.values.shape[1]
         for name in ("radius", "sigma"):
             if not isinstance(options[name], str | None):
                 options[name] = per_column(name, options[name], width, both.names)

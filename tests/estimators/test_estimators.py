@@ -23,11 +23,13 @@ SETTINGS = {"GaussianMixture": {"n_components": 2}, "ConstrainedKMeans": {"n_clu
 SETTINGS |= {"MountainClustering": {"grid": 4}}  # The default grid is too large in ten columns.
 EVERY = [getattr(estimators, name)(**SETTINGS.get(name, {})) for name in estimators.__all__]
 RANDOM_START = "the random start depends on the order of the rows, which the check shuffles"
-NO_ZERO_WEIGHTS = {"check_sample_weight_equivalence_on_dense_data": "every row is in the result"}
+WEIGHT_CHECKS = [f"check_sample_weight_equivalence_on_{form}_data" for form in ("dense", "sparse")]
+NO_ZERO_WEIGHTS = dict.fromkeys(WEIGHT_CHECKS, "every row is in the result")
 EXPECTED_FAILURES = {
     "AgglomerativeClustering": NO_ZERO_WEIGHTS,
     "DivisiveClustering": NO_ZERO_WEIGHTS,
-    "KMeans": {"check_sample_weight_equivalence_on_dense_data": RANDOM_START},
+    "KMeans": dict.fromkeys(WEIGHT_CHECKS, RANDOM_START),
+    "MiniBatchKMeans": dict.fromkeys(WEIGHT_CHECKS, RANDOM_START),
     "MountainClustering": {
         "check_sample_weight_equivalence_on_dense_data": "no grid fits 30 columns"
     },
@@ -57,8 +59,9 @@ def test_pipeline_search_and_pickle(model):
     assert b"peakcore._" not in stored
     assert b"peakcore.estimators._" not in stored
     assert n_distinct(pickle.loads(stored), X, TRUTH) == n_distinct(fitted, X, TRUTH) > 1
-    with pytest.raises(TypeError, match=r"[Ss]parse"):
-        clone(model).fit(sparse.csr_array(X), TRUTH)
+    if not model.__sklearn_tags__().input_tags.sparse:
+        with pytest.raises(TypeError, match=r"[Ss]parse"):
+            clone(model).fit(sparse.csr_array(X), TRUTH)
 
 
 def test_the_extra_is_named(monkeypatch):

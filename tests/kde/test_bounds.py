@@ -10,6 +10,7 @@ from samples import KINDS, patches, sample, samples
 
 import peakcore as pc
 from peakcore._base.team import Team
+from peakcore._inputs.arrays import read
 from peakcore._kde.mesh import MeshTransform
 from peakcore._kde.paths import upper_bounds
 from peakcore._kde.pca_bound import pca_points
@@ -24,7 +25,7 @@ radii = st.sampled_from([0.05, 0.3, 1.0, 3.0])
 def kde_of(X, radius):
     weights = np.random.default_rng(0).lognormal(0, 2, len(X))
     options = {"sigma": None, "bounds": None, "rules": USUAL_RULES, "team": Team()}
-    return InMemoryPeaks(X, radius=radius, sample_weight=weights, **options).kde
+    return InMemoryPeaks(read(X, Team()), radius=radius, sample_weight=weights, **options).kde
 
 
 def truth(kde):

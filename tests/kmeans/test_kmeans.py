@@ -114,7 +114,7 @@ def test_spherical(level):
     assert_allclose(result.centers, centers, atol=1e-13)
     assert_array_equal(result.predict(3 * X), labels)
     with pytest.raises(ValueError, match="zeros in row 1"):
-        pc.kmeans([[1, 0], [0, 0]], 1, spherical=True)
+        pc.kmeans([[1, 0], [0, 1]], 2, init=[[1, 0], [0, 0]], spherical=True)
 
 
 def naive_plus_plus(X, weights, k, seed):

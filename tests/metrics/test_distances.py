@@ -146,7 +146,6 @@ def changed(row, column, value):
         ([1, 2], "precomputed", "condensed matrix has"),
         ([[0, 0, 0]], "haversine", "2 columns"),
         ([[0, 0], [48.9, 2.3]], "haversine", "latitude of 48.9 in row 1.*radians"),
-        ([[1, 1], [0, 0]], "cosine", "zeros in row 1"),
         (D, "taxi", "metric must be one of"),
     ],
 )

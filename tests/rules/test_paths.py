@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from methods import FUNCTIONS, METHODS, every_function
 from numpy.testing import assert_allclose
-from samples import assert_identical, sample
+from samples import assert_identical, documents, sample
 
 import peakcore as pc
 from peakcore._base import costs
@@ -65,6 +65,7 @@ def test_every_path_is_asked_about():
                     function(rows_for(function, 2, 600))
             pc.subtractive(CROWD, 0.3)
             pc.kmeans(sample("uniform", 5000, 64), 32, max_iter=1)
+            pc.neighbors(documents(200)[0], 3, metric="cosine")
     assert asked == set(costs.PATHS)
 
 

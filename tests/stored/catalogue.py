@@ -16,6 +16,7 @@ import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 import polars as pl
+from scipy import sparse
 
 import peakcore as pc
 from peakcore import distributed, estimators
@@ -57,12 +58,15 @@ def datasets():
         "mixed": mixed,
         "polars": mixed,
         "banded": {"x": X[:, 0].tolist(), "band": X[:, 1].tolist()},
+        "words": np.eye(400)[truth[:, None] * 9 + rng.integers(9, size=(120, 4))].sum(axis=1),
     }
 
 
 def loaded(name, data):
     if name == "polars":
         return pl.DataFrame(data)
+    if name == "words":
+        return sparse.csr_array(data)
     if name == "banded":
         return pd.DataFrame(data).assign(band=lambda table: pd.cut(table.band, [-9, 2, 9, 99]))
     return pd.DataFrame(data) if isinstance(data, dict) else data
@@ -79,6 +83,8 @@ def recipes():
         yield "kmeans", data, lambda X: pc.kmeans(X, 3)
         yield "mixture", data, lambda X: pc.mixture(X, 3)
         yield "grid", data, lambda X: pc.grid_clusters(X, 5, 2)
+        yield "fuzzy", data, lambda X: pc.fuzzy_cmeans(X, 3)
+        yield "mean shift", data, lambda X: pc.mean_shift(X, 0.3)
         yield "ptree", data, lambda X: pc.ptree(X, 2)
     yield "polished", "plain", lambda X: pc.subtractive(X, polish=True, bounds=[[0, 0], [20, 20]])
     yield "mountain", "plain", lambda X: pc.mountain(X, 0.3)
@@ -102,7 +108,7 @@ def recipes():
     metrics += [("wide", "cosine"), ("places", "haversine"), ("matrix", "precomputed")]
     metrics += [("flags", "hamming"), ("flags", "jaccard"), ("mixed", gower)]
     metrics += [("plain", each) for each in ("canberra", "braycurtis", "seuclidean", "mahalanobis")]
-    metrics += [("flags", "dice")]
+    metrics += [("flags", "dice"), ("words", "cosine"), ("plain", pc.Haversine())]
     for data, metric in metrics:
 
         def dbscan(X, metric=metric):
@@ -114,6 +120,8 @@ def recipes():
         yield f"dbscan {metric}", data, dbscan
         yield f"kmedoids {metric}", data, lambda X, m=metric: pc.kmedoids(X, 3, metric=m)
         yield f"cluster {metric}", data, lambda X, m=metric: pc.cluster(X, metric=m)
+        yield f"hdbscan {metric}", data, lambda X, m=metric: pc.hdbscan(X, metric=m)
+        yield f"peaks {metric}", data, lambda X, m=metric: pc.subtractive(X, 0.5, metric=m)
         yield f"optics {metric}", data, lambda X, m=metric: pc.optics(X, metric=m)
     yield "placed", "mixed", pc.cluster
     yield "communities", "flags", lambda X: pc.cluster(X, n_clusters=3)
@@ -133,6 +141,8 @@ def recipes():
     for shape in SHAPES:
         model = estimators.GaussianMixture(2, covariance_type=shape)
         yield f"GaussianMixture {shape}", "wide", model.fit
+    yield "stream", "plain", estimators.MiniBatchKMeans(3, random_state=0).partial_fit
+    yield "stream", "words", estimators.MiniBatchKMeans(3, random_state=0).partial_fit
     yield "two outputs", "plain", lambda X: estimators.SugenoRegressor().fit(X, np.square(X))
     for data, metric in [("mixed", gower), ("polars", "gower"), ("matrix", "precomputed")]:
         yield "KMedoids", data, estimators.KMedoids(3, metric=metric).fit

@@ -24,6 +24,8 @@ from tools.scoreboard import (
     limits,
     mixtures,
     peaks,
+    relatives,
+    sparse,
     wide,
 )
 from tools.scoreboard.rows import measure
@@ -36,9 +38,11 @@ FAMILIES = (
     kmedoids,
     automatic,
     embeddings,
+    sparse,
     hierarchies,
     density,
     mixtures,
+    relatives,
     cliffs,
     constrained,
     limits,

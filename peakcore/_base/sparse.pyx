@@ -1,0 +1,158 @@
+"""Rows that hold only their entries."""
+
+import numpy as np
+
+from peakcore._base.matrix cimport MatrixView, value, view_of
+
+from peakcore._base.resources import require_memory
+
+
+cdef class SparseRows:
+    """Compressed rows of float64, whose columns rise. It stands in for a matrix: the passes over
+    rows that families share take either."""
+
+    dtype = np.dtype(np.float64)
+
+    def __init__(self, starts, columns, values, Py_ssize_t n_columns):
+        self.starts, self.columns, self.values = (
+            np.require(array, dtype, "CA") for array, dtype in
+            ((starts, np.intp), (columns, np.intc), (values, np.float64)))
+        self.n, self.d, self.size = len(starts) - 1, n_columns, len(values)
+        self.shape = self.n, self.d
+        cdef const Py_ssize_t[::1] edges = self.starts
+        cdef const int[::1] places = self.columns
+        cdef const double[::1] numbers = self.values
+        self.view = SparseView(&edges[0], &edges[0] + 1, NULL, NULL)
+        if self.size:
+            self.view.columns, self.view.values = &places[0], &numbers[0]
+
+    @staticmethod
+    def of(X):
+        """A matrix, or these very rows."""
+        if isinstance(X, SparseRows):
+            return X
+        cdef MatrixView rows = view_of(X)
+        cdef Py_ssize_t[::1] starts = np.zeros(rows.n + 1, np.intp)
+        cdef Py_ssize_t i, j, count = 0
+        with nogil:
+            for i in range(rows.n):
+                for j in range(rows.d):
+                    count += value(&rows, i, j) != 0
+                starts[i + 1] = count
+        cdef int[::1] columns = np.empty(count + 1, np.intc)
+        cdef double[::1] values = np.empty(count + 1)
+        with nogil:
+            count = 0
+            for i in range(rows.n):
+                for j in range(rows.d):
+                    columns[count], values[count] = j, value(&rows, i, j)
+                    count += values[count] != 0
+        return SparseRows(starts, columns[:count], values[:count], rows.d)
+
+    def __len__(self):
+        return self.n
+
+    def __eq__(self, other):
+        return isinstance(other, SparseRows) and self.shape == other.shape and all(
+            np.array_equal(getattr(self, part), getattr(other, part))
+            for part in ("starts", "columns", "values"))
+
+    def __getitem__(self, rows):
+        return self.take(np.arange(self.n)[rows])
+
+    def take(self, const Py_ssize_t[:] rows, axis=0):
+        starts = np.append(0, self.counts()[rows].cumsum())
+        cdef int[::1] columns = np.empty(starts[len(rows)], np.intc)
+        cdef double[::1] values = np.empty(len(columns))
+        cdef Py_ssize_t i, at, count = 0
+        with nogil:
+            for i in range(rows.shape[0]):
+                for at in range(self.view.starts[rows[i]], self.view.stops[rows[i]]):
+                    columns[count], values[count] = self.view.columns[at], self.view.values[at]
+                    count += 1
+        return SparseRows(starts, columns, values, self.d)
+
+    def counts(self):
+        return np.diff(self.starts)
+
+    def spread(self, by_row):
+        """A value for each row, as one for each entry."""
+        return np.repeat(by_row, self.counts())
+
+    def sums(self, const double[::1] by_entry, bint of_squares=False):
+        """For each row, in order of column."""
+        cdef double[::1] sums = np.zeros(self.n)
+        cdef Py_ssize_t i, at
+        with nogil:
+            for i in range(self.n):
+                for at in range(self.view.starts[i], self.view.stops[i]):
+                    sums[i] += by_entry[at] * by_entry[at] if of_squares else by_entry[at]
+        return np.asarray(sums)
+
+    def norms(self):
+        """Each row's squared length."""
+        return self.sums(self.values, True)
+
+    def extent(self):
+        """The least and the greatest value of each column."""
+        start = np.where(np.bincount(self.columns, minlength=self.d) < self.n, 0, np.inf)
+        lo, hi = start, -start
+        np.minimum.at(lo, self.columns, self.values)
+        np.maximum.at(hi, self.columns, self.values)
+        return lo, hi + 0.0
+
+    def with_values(self, values):
+        return SparseRows(self.starts, self.columns, values, self.d)
+
+    def scaled(self, by_column):
+        values = by_column[self.columns]
+        return self.with_values(np.multiply(values, self.values, out=values))
+
+    def without_empty_columns(self):
+        """And which columns those are; or these rows and None, unless most are empty."""
+        is_used = np.zeros(self.d, bool)
+        is_used[self.columns] = True
+        if not 0 < 2 * len(used := np.flatnonzero(is_used)) < self.d:
+            return self, None
+        places = is_used.cumsum(dtype=np.intc) - 1
+        return SparseRows(self.starts, places[self.columns], self.values, len(used)), used
+
+    def transposed(self):
+        return transposed(&self.view, self.n, self.d)
+
+    def above(self, SparseRows others):
+        return SparseRows(np.append(self.starts, others.starts[1:] + self.size),
+                          np.append(self.columns, others.columns),
+                          np.append(self.values, others.values), self.d)
+
+
+def dense(X, purpose="a dense copy of the rows"):
+    """Sparse rows as a matrix, or that very matrix."""
+    if not isinstance(X, SparseRows):
+        return X
+    n, d = X.shape
+    require_memory(8 * n * d, f"{purpose} ({n:,} by {d:,})", "keep fewer columns")
+    found = np.zeros((n, d))
+    found[X.spread(np.arange(n)), X.columns] = X.values
+    return found
+
+
+cdef SparseRows transposed(const SparseView* rows, Py_ssize_t n, Py_ssize_t d):
+    """A row's entries may come in any order here."""
+    cdef Py_ssize_t[::1] ends = np.zeros(d + 2, np.intp)
+    cdef Py_ssize_t i, at, place
+    with nogil:
+        for i in range(n):
+            for at in range(rows.starts[i], rows.stops[i]):
+                ends[rows.columns[at] + 2] += 1
+        for i in range(d):
+            ends[i + 2] += ends[i + 1]
+    cdef int[::1] columns = np.empty(ends[d + 1], np.intc)
+    cdef double[::1] values = np.empty(ends[d + 1])
+    with nogil:
+        for i in range(n):
+            for at in range(rows.starts[i], rows.stops[i]):
+                place = ends[rows.columns[at] + 1]
+                columns[place], values[place] = i, rows.values[at]
+                ends[rows.columns[at] + 1] += 1
+    return SparseRows(ends[:d + 1], columns, values, n)

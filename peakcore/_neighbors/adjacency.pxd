@@ -1,0 +1,26 @@
+from peakcore._base.sparse cimport SparseRows
+from peakcore._metrics.space cimport Space
+
+# One thread's list of places, with the reduced distances to them from its last point.
+cdef struct Adjacent:
+    Py_ssize_t count
+    int* places
+    double* distances
+    double* overlaps  # for each place
+    unsigned char* is_listed
+
+
+cdef class Adjacency:
+    cdef Space space
+    cdef readonly Py_ssize_t scratch_bytes
+    cdef readonly double cost  # of one point's list
+
+    cdef Adjacent begin(self, char* scratch) noexcept nogil
+    cdef void list_adjacent(self, Adjacent* found, const double* point) noexcept nogil
+    # Whether a place that is not adjacent to the point may be within the limit.
+    cdef bint reaches_others(self, const double* point, double limit) noexcept nogil
+    # Those that are, in place of the adjacent ones.
+    cdef void list_others(self, Adjacent* found, const double* point, double limit) noexcept nogil
+
+
+cdef Adjacency adjacency_of(Space space)

@@ -1,0 +1,46 @@
+"""The distance within which each row has a given weight, as OPTICS and HDBSCAN define it."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from peakcore._base.resources import require_memory
+from peakcore._base.team import Team
+from peakcore._base.types import Floats
+from peakcore._neighbors.graph import nearest_neighbors
+from peakcore._neighbors.index import Index
+
+# A weight counts as reached within rounding.
+ENOUGH = 1 - 1e-12
+
+
+def neighbours_needed(weights: Floats, min_samples: float) -> int:
+    """So many weigh enough even if they are the lightest."""
+    if (needed := min_samples * ENOUGH - weights.min()) <= 0:
+        return 0
+    count = min(int(np.sort(weights).cumsum().searchsorted(needed)) + 1, len(weights) - 1)
+    purpose = f"finding {count:,} neighbours of each row"
+    require_memory(30 * count * len(weights), purpose, "dbscan would fit")
+    return count
+
+
+def reduced_cores(
+    index: Index, weights: Floats, min_samples: float, reach: float, team: Team
+) -> Floats:
+    if not (k := neighbours_needed(weights, min_samples)):
+        return np.where(weights >= min_samples * ENOUGH, 0, np.inf)
+    return cores_from(*nearest_neighbors(index, k, team, reach), weights, min_samples)
+
+
+def cores_from(
+    places: NDArray[np.intc], reduced: Floats, weights: Floats, min_samples: float
+) -> Floats:
+    """From each place's nearest others, of which there are at least as many as are needed."""
+    n, needed = len(weights), min_samples * ENOUGH - weights
+    if not (k := neighbours_needed(weights, min_samples)):
+        return np.where(needed <= 0, 0, np.inf)
+    if weights.min() == weights.max():
+        reached = (places[:, k - 1] < n) & (k * weights[0] >= needed[0])
+        return np.where(reached, reduced[:, k - 1], np.inf)
+    enough = np.append(weights, 0)[places[:, :k].clip(max=n)].cumsum(axis=1) >= needed[:, None]
+    found = np.where(enough[:, -1], reduced[np.arange(n), enough.argmax(axis=1)], np.inf)
+    return np.where(needed <= 0, 0, found)

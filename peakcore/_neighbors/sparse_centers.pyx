@@ -1,0 +1,96 @@
+"""The nearest centres of sparse rows, by the distances of `overlaps.pxd`."""
+
+import numpy as np
+
+from libc.math cimport INFINITY
+
+from peakcore._base cimport costs
+from peakcore._base.matrix cimport ceil_div, round_up
+from peakcore._base.sparse cimport SparseRows, merged_square
+from peakcore._base.team cimport Job, Team
+from peakcore._simd.dispatch cimport F64_LINE, CenterColumns, kernels
+from peakcore._simd.overlaps cimport cancels
+
+cdef enum:
+    STEP = 512
+    # A column in which one of so many centres has an entry is held as a whole line.
+    FILLED = 8
+
+
+cdef class SparseCenters(Job):
+    cdef SparseRows centers, by_column, rows
+    cdef CenterColumns columns
+    cdef const double[::1] norms, row_norms
+    cdef double[:, ::1] lines
+    cdef int[::1] line_of
+    cdef Py_ssize_t[::1] labels
+    cdef double[::1] squares
+    cdef double margin, largest_norm
+
+    def __init__(self, SparseRows centers):
+        cdef Py_ssize_t width = round_up(centers.n, F64_LINE)
+        self.centers, norms = centers, centers.norms()
+        self.norms = np.append(norms, np.full(width - centers.n, INFINITY))
+        self.largest_norm, self.margin = norms.max(), 2.0 ** -51 * (centers.d + 8)
+        if width * centers.d <= 2 * FILLED * centers.size:
+            self.fill_lines(width)
+        else:
+            self.list_columns(width)
+        self.columns.lines, self.columns.norms = &self.lines[0, 0], &self.norms[0]
+        self.columns.width, self.scratch_bytes = width, width * sizeof(double)
+
+    cdef fill_lines(self, Py_ssize_t width):
+        cdef Py_ssize_t center, at
+        self.lines, rows = np.zeros((self.centers.d, width)), self.centers.view
+        with nogil:
+            for center in range(self.centers.n):
+                for at in range(rows.starts[center], rows.stops[center]):
+                    self.lines[rows.columns[at], center] = rows.values[at]
+
+    cdef list_columns(self, Py_ssize_t width):
+        cdef Py_ssize_t column, at, count = 0
+        self.by_column, self.line_of = self.centers.transposed(), np.empty(self.centers.d, np.intc)
+        n_lines = np.count_nonzero(self.by_column.counts() >= width // FILLED)
+        self.lines, lists = np.zeros((n_lines + 1, width)), self.by_column.view
+        with nogil:
+            for column in range(self.centers.d):
+                self.line_of[column] = -1
+                if lists.stops[column] - lists.starts[column] >= width // FILLED:
+                    for at in range(lists.starts[column], lists.stops[column]):
+                        self.lines[count, lists.columns[at]] = lists.values[at]
+                    self.line_of[column], count = count, count + 1
+        self.columns.lists, self.columns.line_of = lists, &self.line_of[0]
+
+    def nearest(self, SparseRows rows, row_norms, Team team, squares=None):
+        """Each row's first nearest centre. The squared distances to them go to `squares`."""
+        self.rows, self.row_norms, self.squares = rows, row_norms, squares
+        self.labels = labels = np.empty(rows.n, np.intp)
+        team.run(self, ceil_div(rows.n, STEP),
+                 costs.sparse_centers(rows.n + rows.size, self.centers.n))
+        return labels
+
+    cdef void block(self, Py_ssize_t index, char* scratch) noexcept nogil:
+        cdef double* found = <double*>scratch
+        cdef double least, limit, norm
+        cdef Py_ssize_t row, j
+        for row in range(index * STEP, min((index + 1) * STEP, self.rows.n)):
+            norm = self.row_norms[row]
+            least = kernels.center_squares(&self.columns, &self.rows.view, row, norm, found)
+            if cancels(norm + self.largest_norm, norm + self.largest_norm - least):
+                limit, least = least + self.margin * (norm + self.largest_norm), INFINITY
+                for j in range(self.centers.n):
+                    if found[j] <= limit and cancels(norm + self.norms[j],
+                                                     norm + self.norms[j] - found[j]):
+                        found[j] = merged_square(&self.rows.view, row, &self.centers.view, j)
+                    least = min(least, found[j])
+            self.labels[row] = kernels.first_within(found, self.columns.width, least)
+            if self.squares is not None:
+                self.squares[row] = least
+
+
+def nearest_sparse(X, Y, scale, Team team, squares=None):
+    """As `nearest_labels`, where either side is sparse."""
+    X, Y = SparseRows.of(X), SparseRows.of(Y)
+    if scale is not None:
+        X, Y = X.scaled(scale), Y.scaled(scale)
+    return SparseCenters(Y).nearest(X, X.norms(), team, squares)

@@ -14,24 +14,21 @@ import sklearn.cluster
 
 from peakcore import estimators
 
-MODULES = {
-    "cluster/tests/test_k_means": ("cluster", "KMeans"),
-    "cluster/tests/test_dbscan": ("cluster", "DBSCAN"),
-    "cluster/tests/test_optics": ("cluster", "OPTICS"),
-    "cluster/tests/test_hierarchical": ("cluster", "AgglomerativeClustering"),
-    "mixture/tests/test_gaussian_mixture": ("mixture", "GaussianMixture"),
+NAMESAKES = {
+    "cluster/tests/test_k_means": ("KMeans", "MiniBatchKMeans", "kmeans_plusplus"),
+    "cluster/tests/test_dbscan": ("DBSCAN",),
+    "cluster/tests/test_optics": ("OPTICS",),
+    "cluster/tests/test_hdbscan": ("HDBSCAN",),
+    "cluster/tests/test_mean_shift": ("MeanShift",),
+    "cluster/tests/test_hierarchical": ("AgglomerativeClustering",),
+    "mixture/tests/test_gaussian_mixture": ("GaussianMixture",),
 }
 PAGE = Path(__file__).parent.parent / "docs" / "from-scikit-learn.md"
-# Arguments that ask for what is not supported, or for an estimator that is not ours.
-NOT_OURS = re.compile(r"(sparse|csr|lil)_(matrix|array)|X_csr|MiniBatch")
 
 
 class Outcomes:
     def __init__(self) -> None:
         self.failed: set[str] = set()
-
-    def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> None:
-        items[:] = [item for item in items if not NOT_OURS.search(item.name)]
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         if report.failed:
@@ -39,11 +36,12 @@ class Outcomes:
 
 
 def main() -> int:
-    for module, name in MODULES.values():
-        setattr(import_module(f"sklearn.{module}"), name, getattr(estimators, name))
+    for path, names in NAMESAKES.items():
+        for name in names:
+            setattr(import_module(f"sklearn.{path.split('/')[0]}"), name, getattr(estimators, name))
     sklearn.cluster._dbscan.DBSCAN = estimators.DBSCAN  # The dbscan function runs on this name.
     folder, outcomes = Path(sklearn.__file__).parent, Outcomes()
-    files = [str(folder / f"{module}.py") for module in MODULES]
+    files = [str(folder / f"{module}.py") for module in NAMESAKES]
     options = ["-q", "--tb=line", "-c", os.devnull, f"--rootdir={folder}", "-p", "no:cacheprovider"]
     if pytest.main([*files, *options, *sys.argv[1:]], plugins=[outcomes]) > 1:
         return 2

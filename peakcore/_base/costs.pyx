@@ -26,6 +26,8 @@ cdef bint always_share = False
 # What one column adds to an exact distance.
 DIFFERENCE, GOWER_DIFFERENCE, POWER_OF_DIFFERENCE, CONDENSED_LOOKUP = 0.04, 0.1, 1.0, 1.0
 QUOTIENT = 0.2
+# What an arc adds to its chord.
+ARC = 0.7
 # A shorter sum of kernels is not worth planning, and a plan this short is not worth improving.
 WORTH_PLANNING, SHORT_PLAN = 1e6, 5e6
 

@@ -1,11 +1,19 @@
 from peakcore._base.team import Team
 from peakcore._base.types import Floats
+from peakcore._kde.mixtures import KernelMixture
 
 class MeshTransform:
     error_per_weight: float
     n_nodes: float
     def __init__(
-        self, lo: Floats, hi: Floats, scale: Floats, spacing: float, order: int, n_batches: int = 1
+        self,
+        lo: Floats,
+        hi: Floats,
+        scale: Floats,
+        spacing: float,
+        order: int,
+        n_batches: int = 1,
+        mixture: KernelMixture = ...,
     ) -> None: ...
     def most_terms(self, points: Floats) -> int: ...
     def relative_error(self, n_terms: int) -> float: ...

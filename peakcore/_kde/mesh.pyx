@@ -18,6 +18,8 @@ from peakcore._base.matrix cimport ceil_div, round_up
 from peakcore._base.team cimport Job, Team
 from peakcore._simd.dispatch cimport F64_LINE, Mesh, Strided, kernels
 
+from peakcore._kde.mixtures import ONE_GAUSSIAN
+
 cdef double ROUNDOFF = 2.0 ** -53
 cdef double BAND = 8.6  # in σ; beyond it a kernel is below ROUNDOFF
 cdef enum:
@@ -34,24 +36,29 @@ DENOMINATORS = {
 cdef class MeshTransform:
     """A plan for the box `lo` to `hi`, with nodes `spacing` σ apart and `order` of them an axis.
 
-    Points are deposited in `n_batches`, each on a mesh of its own, to keep the sums short.
+    Points are deposited in `n_batches`, each on a mesh of its own, to keep the sums short. The
+    kernel is a `mixture` of Gaussians, by default the one of width σ.
     """
     cdef Py_ssize_t n_batches
-    cdef object arguments, origin, per_unit, shape
+    cdef object arguments, origin, per_unit, shape, mixture
     cdef double spacing
     cdef int order, d
     # A sum is within error_per_weight * (total weight) + relative_error * (itself) of the truth.
     cdef readonly double error_per_weight, n_nodes
 
-    def __init__(self, lo, hi, scale, double spacing, int order, Py_ssize_t n_batches=1):
-        self.arguments, self.n_batches = (lo, hi, scale, spacing, order, n_batches), n_batches
+    def __init__(self, lo, hi, scale, double spacing, int order, Py_ssize_t n_batches=1,
+                 mixture=ONE_GAUSSIAN):
+        self.arguments = lo, hi, scale, spacing, order, n_batches, mixture
+        self.n_batches, self.mixture = n_batches, mixture
         self.origin, self.per_unit = lo.copy(), scale * (8 ** 0.5 / spacing)
         self.spacing, self.order, self.d = spacing, order, len(lo)
         cells = np.minimum((hi - lo) * self.per_unit, 1e15).tolist()
         self.shape = [round_up(int(count) + order, F64_LINE) for count in cells]
         self.n_nodes = prod(self.shape)
-        self.error_per_weight = (np.expm1(self.d * 3 * FACTORS[order] * spacing ** order)
-                                 + 4 ** self.d * ROUNDOFF)
+        self.error_per_weight = mixture.error
+        for height, rate in mixture.terms:
+            error = np.expm1(self.d * 3 * FACTORS[order] * (spacing * rate ** 0.5) ** order)
+            self.error_per_weight += abs(height) * (error + 4 ** self.d * ROUNDOFF)
 
     def __reduce__(self):
         return MeshTransform, self.arguments
@@ -72,8 +79,8 @@ cdef class MeshTransform:
         """Of the whole transform, for this many points and as many targets."""
         cdef double total = 2 * costs.mesh_points(n_points, self.d, self.order)
         for size in self.shape:
-            total += costs.mesh_convolution(self.n_nodes,
-                                            min(size, 2 * BAND / self.spacing + STRIP))
+            total += len(self.mixture.terms) * costs.mesh_convolution(
+                self.n_nodes, min(size, 2 * BAND / self.spacing + STRIP))
         return total + (self.n_batches - 1) * costs.mesh_batch(self.n_nodes)
 
     def potentials(self, points, weights, targets, Team team):
@@ -98,9 +105,15 @@ cdef class MeshTransform:
 
     def smooth(self, values, Team team):
         """From the nodes' weights, which it takes over, to their potentials."""
+        if self.mixture == ONE_GAUSSIAN:
+            return self.blur(values, self.spacing, team)
+        return sum(height * self.blur(values.copy(), self.spacing * rate ** 0.5, team)
+                   for height, rate in self.mixture.terms)
+
+    def blur(self, values, double spacing, Team team):
         spare = np.empty_like(values)
         for size in self.shape:
-            self.convolve(values.reshape(size, -1), spare.reshape(-1, size), team)
+            self.convolve(values.reshape(size, -1), spare.reshape(-1, size), spacing, team)
             values, spare = spare, values
         return values
 
@@ -117,11 +130,11 @@ cdef class MeshTransform:
         sums += self.error_per_weight * total_weight
         return sums
 
-    cdef convolve(self, source, target, Team team):
+    cdef convolve(self, source, target, double spacing, Team team):
         cdef Convolution job = Convolution()
         size, n_lines = source.shape
-        job.source, job.target, job.band = source, target, int(BAND / self.spacing) + 1
-        job.kernel = np.exp(-0.5 * (np.arange(-size, size) * self.spacing) ** 2)
+        job.source, job.target, job.band = source, target, int(BAND / spacing) + 1
+        job.kernel = np.exp(-0.5 * (np.arange(-size, size) * spacing) ** 2)
         team.run(job, ceil_div(n_lines, LINES_A_BLOCK),
                  costs.mesh_convolution(source.size, min(size, 2 * job.band)))
 

@@ -12,6 +12,7 @@ from peakcore._base.samples import thinned
 from peakcore._base.team import Team
 from peakcore._base.types import Floats, Mask
 from peakcore._kde.mesh import MeshTransform
+from peakcore._kde.mixtures import mixture_for
 from peakcore._kde.tiles import Tiles
 from peakcore._kde.weighted import WeightedKDE
 
@@ -70,9 +71,11 @@ class Planner:
         if drop > 1e-6 * top:
             drop = max(drop, (top - others[len(others) // 3]) / 2)
 
+        d = self.d - self.kde.is_curved  # A sphere is a surface.
+
         def unsettled(error: float) -> float:
             # Near a summit, the share of rows within ε of the top goes as ε^(d / 2).
-            return 0 if error < 1e-12 * top else min(1, error / drop) ** (self.d / 2) / 2
+            return 0 if error < 1e-12 * top else min(1, error / drop) ** (d / 2) / 2
 
         plan = self._cheapest(unsettled, self.tile_cost + unsettled(1e-6 * top) * self.exact_cost)
         if plan is None:
@@ -112,11 +115,13 @@ class Planner:
         if costs.prefers("mesh", False):
             least = math.inf
         n_points, scale = (kde.n + len(self.targets)) / 2, kde.scale[self.varies]
+        mixture = mixture_for(kde)
         for box in self.boxes():
             lo, hi = self._varying(box.outer)
             for order in (8, 16):
                 for spacing in SPACINGS:
-                    plan = Plan(MeshTransform(lo, hi, scale, spacing, order, n_batches), box)
+                    mesh = MeshTransform(lo, hi, scale, spacing, order, n_batches, mixture)
+                    plan = Plan(mesh, box)
                     cost = plan.mesh.cost(n_points) + box.outside_cost
                     if cost > least or plan.mesh.n_nodes > 2e6 + kde.points.size / 2:
                         break

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from itertools import product
 
 import numpy as np
 
@@ -13,8 +14,8 @@ from peakcore._kde.planner import MOST_COLUMNS, Box, Planner, within
 from peakcore._kde.tiles import Tiles
 from peakcore._kde.weighted import WeightedKDE
 
-# At this spacing, in σ, a step is right to about 1e-6 σ.
-SPACING, ORDER, MOST_NODES = 0.25, 8, 3e6
+# The finest of these spacings, in σ, whose mesh fits. A step is then right to 1e-6 to 1e-4 σ.
+SPACINGS, ORDER, MOST_NODES = (0.25, 0.35, 0.45), 8, 5e6
 USUAL_STEPS = 20
 # Where the potential is under this share of a usual weight, a mesh has lost its digits.
 FAINT = 0.01
@@ -30,9 +31,9 @@ def shift_sums(kde: WeightedKDE, n_targets: int, team: Team) -> Callable[[Floats
         return direct
     planner = Planner(kde, Tiles(kde), team)
     exact_cost = USUAL_STEPS * planner.exact_cost * n_targets / kde.n
-    for box in planner.boxes():
+    for box, spacing in product(planner.boxes(), SPACINGS):
         lo, hi = box.outer.compress(varies, axis=1)
-        mesh = MeshTransform(lo, hi, kde.scale[varies], SPACING, ORDER)
+        mesh = MeshTransform(lo, hi, kde.scale[varies], spacing, ORDER)
         if mesh.n_nodes <= MOST_NODES:
             cost = (1 + len(lo)) * mesh.cost((kde.n + USUAL_STEPS * n_targets) / 2)
             return (
@@ -55,13 +56,14 @@ class ShiftMesh:
         self.faint = FAINT * float(np.median(weights)) + 1e6 * box.leak
 
     def __call__(self, targets: Floats) -> Floats:
-        sums = np.zeros((1 + self.kde.d, len(targets)))
-        inside = targets.clip(*self.box.inner).compress(self.varies, axis=1)
-        sums[0], *moments = (self.mesh.read(each, inside, self.team) for each in self.nodes)
-        for j, (column, moment) in enumerate(
-            zip(np.flatnonzero(self.varies), moments, strict=True)
-        ):
-            sums[1 + column] = moment - sums[0] * (inside[:, j] - self.origin[j])
-        if len(rest := np.flatnonzero((sums[0] < self.faint) | ~within(targets, self.box.inner))):
-            sums.T[rest] = self.kde.sums(targets[rest], 1 + self.kde.d, self.team)
-        return sums.T
+        is_inside = within(targets, self.box.inner)
+        inside = targets if is_inside.all() else targets.clip(*self.box.inner)
+        inside = inside if self.varies.all() else inside.compress(self.varies, axis=1)
+        sums, columns = np.zeros((len(targets), 1 + self.kde.d)), np.flatnonzero(self.varies)
+        potentials, *moments = (self.mesh.read(each, inside, self.team) for each in self.nodes)
+        sums[:, 0] = potentials
+        for j, moment in enumerate(moments):
+            sums[:, 1 + columns[j]] = moment - potentials * (inside[:, j] - self.origin[j])
+        if len(rest := np.flatnonzero((potentials < self.faint) | ~is_inside)):
+            sums[rest] = self.kde.sums(targets[rest], 1 + self.kde.d, self.team)
+        return sums

@@ -14,6 +14,7 @@ from peakcore._metrics.space cimport Space
 from peakcore._neighbors.traversal cimport MOST_LEVELS, Traversal, level_of
 from peakcore._simd.dispatch cimport F64_LINE, GRAIN, MAX_LEAF, kernels
 
+from peakcore._base.costs import ARC
 from peakcore._metrics.traits import SQUARED
 from peakcore._neighbors.tree import search_tree
 
@@ -53,7 +54,7 @@ cdef class WeightedKDE(Sites):
         return WeightedKDE(self.points[rows], weights, self.scale, team)
 
     def pair_cost(self):
-        return costs.direct_kernel(self.d)
+        return costs.direct_kernel(self.d) + ARC * self.is_curved
 
     def sums(self, const double[:, ::1] targets, Py_ssize_t width, Team team, double reach=0):
         """The potentials and, for a width of 1 + d, Σ kernel * (point - target) beside them."""

@@ -34,7 +34,7 @@ from peakcore._peaks.subtractive import subtractive
 
 # Centres have fallen together if they are within this share of the rows' usual distance from them.
 TOGETHER = 0.05
-TRIAL_ROWS, TRIAL_ROWS_A_CLUSTER, TRIAL_MS = 2000, 20, (1.5, 1.3, 1.2, 1.1, 1.05, 1.02, 1.01)
+TRIAL_ROWS, TRIAL_ROWS_A_CLUSTER, TRIAL_MS = 1000, 20, (1.5, 1.3, 1.2, 1.1, 1.05, 1.02, 1.01)
 
 
 @result
@@ -201,5 +201,5 @@ def _smaller_m(X: Matrix, weights: Floats | None, start: Floats, m: float, team:
         places, shares = even_sample(shares, size)
         rows = rows[places]
     sample, trials = gather(X, rows, team), [each for each in TRIAL_MS if each < m]
-    fits = ((each, _solve(sample, shares, start, each, 300, 1e-4, team)) for each in trials)
+    fits = ((each, _solve(sample, shares, start, each, 100, 1e-4, team)) for each in trials)
     return next((each for each, fit in fits if not _n_fallen(fit, team)), (1 + min(m, 1.01)) / 2)

@@ -19,12 +19,12 @@ from peakcore._kmeans.in_memory import InMemoryKMeans
 from peakcore._kmeans.polishing import HASTE, Breathing
 from peakcore._neighbors.search import nearest_rows
 
-KEPT_ROWS, KEPT_ROWS_A_CLUSTER = 2048, 64
-# A review is due once the weight has grown by this factor, or the new rows cost this share of the
-# total more than usual ones would.
-GROWTH, SURPRISE = 4, 0.05
+KEPT_ROWS, KEPT_ROWS_A_CLUSTER = 1024, 80
+# A review is due once the weight has grown by this factor, or this share of it has gone to other
+# centres than usual, or the cost is higher by this share than usual rows would have made it.
+GROWTH, SHIFT, SURPRISE = 8, 0.1, 0.08
 # The coreset is drawn again once it has so many times its rows.
-SLACK = 4
+SLACK = 3
 
 
 class Stream(TypedDict):
@@ -33,7 +33,7 @@ class Stream(TypedDict):
     centers: Floats
     counts: Floats  # the weight behind each centre
     parts: list[tuple[Floats, Floats]]  # the coreset's points and weights
-    reviewed_weight: float
+    reviewed_counts: Floats
     reviewed_cost: float
     new_cost: float
 
@@ -45,7 +45,7 @@ def stream_from(centers: Floats, counts: Floats, cost: float) -> Stream:
         centers=centers,
         counts=counts,
         parts=parts,
-        reviewed_weight=float(counts.sum()),
+        reviewed_counts=counts,
         reviewed_cost=cost,
         new_cost=0,
     )
@@ -66,10 +66,19 @@ def absorb(stream: Stream, rows: Rows, weights: Floats, reviews: bool, team: Tea
     stream["parts"].append(_thinned(rows, weights, costs, size * added.sum() / total, team))
     if sum(len(shares) for _, shares in stream["parts"]) > SLACK * size:
         _draw_again(stream, size, team)
-    usual = stream["reviewed_cost"] * total / (stream["reviewed_weight"] or total)
-    excess = stream["reviewed_cost"] + stream["new_cost"] - usual
-    if total >= GROWTH * stream["reviewed_weight"] or excess > SURPRISE * usual:
+    if _is_review_due(stream, total):
         _review(stream, team)
+
+
+def _is_review_due(stream: Stream, total: float) -> bool:
+    counts, cost = stream["reviewed_counts"], stream["reviewed_cost"]
+    if total >= GROWTH * (weight := counts.sum()):
+        return True
+    shifted = np.abs(stream["counts"] - counts * (total / weight)).sum() / 2
+    return bool(
+        shifted > SHIFT * total
+        or cost + stream["new_cost"] > (1 + SURPRISE) * cost * total / weight
+    )
 
 
 def _thinned(
@@ -78,7 +87,8 @@ def _thinned(
     """About so many rows, drawn by weight and by cost."""
     chances = weights * (count / weights.sum()) + costs * (count / (costs.sum() or 1))
     chances = np.minimum(chances, 1)
-    kept = np.flatnonzero(np.diff(np.ceil(chances.cumsum()), prepend=0))
+    ends = chances.cumsum()
+    kept = ends.searchsorted(np.arange(min(ends[-1] / 2, 0.5), ends[-1]))
     return gather(rows, kept, team), weights[kept] / chances[kept]
 
 
@@ -91,7 +101,7 @@ def _joined(stream: Stream) -> tuple[Floats, Floats]:
 def _draw_again(stream: Stream, size: int, team: Team) -> None:
     points, weights = _joined(stream)
     labels, squares = nearest_rows(points, stream["centers"], None, team)
-    places, weights = coreset(labels, squares, weights, even_offsets(2 * size))
+    places, weights = coreset(labels, squares, weights, even_offsets(3 * size // 2))
     stream["parts"] = [(points[places], weights)]
 
 
@@ -105,5 +115,5 @@ def _review(stream: Stream, team: Team) -> None:
         search.breathe(search.costliest_splits(depth))
     fit = search.best
     stream["centers"], stream["counts"] = fit.centers, fit.sizes
-    stream["reviewed_weight"], stream["reviewed_cost"] = float(fit.sizes.sum()), fit.inertia
+    stream["reviewed_counts"], stream["reviewed_cost"] = fit.sizes, fit.inertia
     stream["new_cost"] = 0

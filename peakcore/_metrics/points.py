@@ -53,19 +53,19 @@ def on_sphere(rows: Rows, name: str, team: Team, degrees: bool = False) -> Rows:
         raise ValueError(
             f"haversine takes 2 columns, latitude and longitude, not {values.shape[1]}"
         )
-    outside = np.abs(values) > np.array([0.5, 2]) * (180 if degrees else np.pi) * (1 + 1e-7)
+    latitude, longitude = columns = np.array(values.T, np.float64, order="C")
+    outside = np.abs(columns) > np.array([[0.5], [2]]) * (180 if degrees else np.pi) * (1 + 1e-7)
     if outside.any():
-        row, column = np.argwhere(outside)[0]
+        row, column = np.argwhere(outside.T)[0]
         unit = "degrees" if degrees else "radians, and Haversine() in degrees"
         raise ValueError(
             f"{name} has a {('latitude', 'longitude')[column]} of {values[row, column]} in row"
             f" {row}; haversine takes latitude, then longitude, in {unit}"
         )
-    latitude, longitude = np.ascontiguousarray(values.T, np.float64)
     if degrees:  # One place must be one point: on the date line, and at a pole.
-        longitude = np.where(
-            np.abs(latitude) == 90, 0, longitude - 360 * np.floor(longitude / 360 + 0.5)
-        )
-        latitude, longitude = np.radians(latitude), np.radians(longitude)
+        longitude[longitude >= 180] -= 360
+        longitude[longitude < -180] += 360
+        longitude[np.abs(latitude) == 90] = 0
+        columns *= np.pi / 180
     ring = np.cos(latitude)
     return np.column_stack([np.sin(latitude), ring * np.cos(longitude), ring * np.sin(longitude)])

@@ -27,7 +27,7 @@ from peakcore._peaks.scaling import Radius
 from peakcore._peaks.subtractive import subtractive
 
 # In radii. Paths go on as one once they share a cell, and take exact steps once theirs are short.
-CELL, NEARLY_THERE = 1e-4, 1e-5
+CELL, NEARLY_THERE = 1e-3, 1e-5
 
 
 @result

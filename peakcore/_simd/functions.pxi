@@ -52,7 +52,10 @@ cdef inline vf64 power(vf64 x, double p) noexcept nogil:
 
 cdef inline vf64 arcsine(vf64 x) noexcept nogil:
     """For x from 0 to 1. Above 1/2 it is π/2 - 2 arcsin √((1 - x) / 2)."""
-    cdef vf64 half = filled(0.5), t = if_less(x, half, x, vsqrt((1 - x) * 0.5)), f = t * t, p
+    cdef vf64 half = filled(0.5), t = x, f, p
+    if not_above(half, x):
+        t = if_less(x, half, x, vsqrt((1 - x) * 0.5))
+    f = t * t
     p = filled(0.028169218060881414)
     p = fma(p, f, filled(-0.010749050339697808))
     p = fma(p, f, filled(0.01603551434914882))

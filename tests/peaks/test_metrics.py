@@ -47,13 +47,14 @@ def test_peaks_follow_the_definition(metric, level):
         assert_allclose(pc.quick_mountain(X, depth=7, **options).heights[:3], fit.heights[:3])
 
 
-@pytest.mark.parametrize("sigma", [150, 2000])
+@pytest.mark.parametrize("sigma", [150, 2000, 4500])
 def test_places_across_the_date_line_and_around_a_pole(sigma):
     rng = np.random.default_rng(0)
     line = np.column_stack([rng.normal(-17, 1, 900), (rng.normal(180, 1, 900) + 180) % 360 - 180])
     pole = np.column_stack([90 - np.abs(rng.normal(0, 1, 700)), rng.uniform(-180, 180, 700)])
     X = np.vstack([line, pole])
-    fit = pc.subtractive(X, sigma=sigma, metric=pc.Haversine())
+    with costs.forced(mesh=True):
+        fit = pc.subtractive(X, sigma=sigma, metric=pc.Haversine())
     assert (
         fit.labels.tolist() == [0] * 900 + [1] * 700 or fit.labels.tolist() == [1] * 900 + [0] * 700
     )

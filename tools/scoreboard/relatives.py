@@ -13,7 +13,7 @@ from tools.scoreboard.rows import N_THREADS, Race, Row, agree, peer
 
 # With the most rows on which `fast_hdbscan` takes seconds.
 LARGE = {"geonames": 10**6, "skin": 10**6, "covertype": 10**5, "letter": 10**6, "fashion49": 20_000}
-N_CENTERS, N_STEPS, BATCH = 10, 20, 1024
+N_CENTERS, N_STEPS, BATCH = 10, 100, 1024
 
 
 def some_rows(name: str, count: int) -> np.ndarray:
@@ -101,7 +101,7 @@ def stream(k: int, column: int | None) -> Race:
 
 
 def places(sigma: float) -> Race:
-    X, metric = load("geonames").astype(np.float64), pc.Haversine()
+    X, metric = load("geonames")[:, ::-1].astype(np.float64, order="C"), pc.Haversine()
     latitude, longitude = np.radians(X.T)
     ring = np.cos(latitude)
     solid = np.column_stack([np.sin(latitude), ring * np.cos(longitude), ring * np.sin(longitude)])

@@ -33,6 +33,7 @@ class Coding(TypedDict):
     minds_case: bool  # whether a new value that differs from a level only in case is refused
     origin: int
     ladder: Floats | None  # the distinct values of ordinal numbers
+    offset: float  # added to ratios before their logarithms are taken
     low: float
     span: float
 
@@ -67,6 +68,8 @@ def encode(columns: list[Column], codings: list[Coding], names: Names, name: str
         column, coding = columns[j], codings[j]
         if coding["form"] is not None and len(column.values):
             values = _positions(column, coding, name, f"column {column_label(names, j)}")
+            if coding["kind"] == "ratio":
+                values = _logarithms(values, coding)
             out[column.present] = (values - coding["low"]) / coding["span"]
     return np.ascontiguousarray(encoded.T)
 
@@ -100,6 +103,7 @@ def numbers_coding(origin: int) -> Coding:
         minds_case=False,
         origin=origin,
         ladder=None,
+        offset=0.0,
         low=0.0,
         span=1.0,
     )
@@ -138,7 +142,12 @@ def _fit_column(parts: dict[str, Column], kind: str | None, weight: float, label
     values = np.concatenate([_positions(part, coding, name, label) for name, part in parts.items()])
     if not len(values := values[values == values]):
         return coding
-    if kind == "ordinal" and coding["codes"] is None:
+    if kind == "ratio":
+        if not values.all():
+            # The least positive value follows the column's unit, and makes log(1 + x) of counts.
+            coding["offset"] = float(values[values > 0].min()) if values.any() else 1.0
+        values = _logarithms(values, coding)
+    elif kind == "ordinal" and coding["codes"] is None:
         coding["ladder"] = ladder = np.unique(values)
         values = np.array([0, len(ladder) - 1.0])
     elif (values == UNSEEN).any() and coding["codes"] is not None:
@@ -146,6 +155,12 @@ def _fit_column(parts: dict[str, Column], kind: str | None, weight: float, label
     if kind != "asymmetric":
         coding["low"], coding["span"] = float(values.min()), float(np.ptp(values)) or np.inf
     return coding
+
+
+def _logarithms(ratios: Floats, coding: Coding) -> Floats:
+    """If the fit saw no zero, a new one counts as the least value that it saw."""
+    shifted = ratios + coding["offset"]
+    return np.log(shifted, out=np.full(len(ratios), coding["low"]), where=shifted > 0)
 
 
 def _is_text(parts: dict[str, Column]) -> bool:
@@ -202,7 +217,7 @@ def _positions(column: Column, coding: Coding, name: str, label: str) -> Floats:
     values = column.numbers(coding["origin"])
     allowed, rule = np.abs(values) < 1e300, "finite"
     if kind == "ratio":
-        allowed, rule = allowed & (values > 0), "positive and finite"
+        allowed, rule = allowed & (values >= 0), "zero or positive, and finite"
     elif kind == "asymmetric":
         allowed, rule = (values == 0) | (values == 1), "0 or 1"
     if not allowed.all():
@@ -213,4 +228,4 @@ def _positions(column: Column, coding: Coding, name: str, label: str) -> Floats:
         )
     if (ladder := coding["ladder"]) is not None:
         return np.interp(values, ladder, np.arange(len(ladder)))
-    return np.log(values) if kind == "ratio" else values
+    return values

@@ -46,7 +46,8 @@ class Gower(Stored):
     ----------
     kinds : list, or dict of some columns by name
         "interval", "ratio", "ordinal", "nominal", "symmetric" or "asymmetric". The others are
-        inferred from their types.
+        inferred from their types. "ratio" compares logarithms, of amounts from 0 up; a column with
+        zeros first gains its least positive value.
     weights : list, or dict of some columns by name
         The others have weight 1. A weight of 0 drops a column.
 

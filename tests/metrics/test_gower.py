@@ -41,6 +41,37 @@ def test_definition_with_gaps_and_weights(level):
     assert_allclose(pc.distances(X, metric=pc.Gower(kinds, weights)), total / counted, atol=1e-15)
 
 
+@pytest.mark.parametrize("unit", [1, 0.01, 1e200])
+def test_ratios_with_zeros(unit):
+    money = np.array([0, 5, 20, 0, 1000, 80])
+    logs = np.log(money + 5)
+    found = pc.distances(money[:, None] * unit, metric=pc.Gower(["ratio"]))
+    assert_allclose(found, abs(logs[:, None] - logs) / np.ptp(logs), atol=1e-12)
+
+
+def test_ratios_learn_from_both_tables_and_may_be_all_zero():
+    metric = pc.Gower(["ratio"])
+    assert_allclose(pc.distances([[1], [3]], [[0]], metric=metric), [[0.5], [1]])
+    assert_array_equal(gower([[0]] * 3, ["ratio"]), [0, 0, 0])
+
+
+@pytest.mark.parametrize("least", [0, 1])
+def test_new_rows_may_have_zero_ratios(least):
+    money = np.c_[[900, 1000, 1100, 30, 40, 50, least, 2, 3]]
+    fit = pc.kmedoids(money, 3, metric=pc.Gower(["ratio"]))
+    assert_array_equal(fit.predict([[0], [45], [5000]]), fit.labels[[6, 3, 0]])
+    assert_array_equal(fit.predict(money), fit.labels)
+
+
+def test_negative_ratios_are_refused():
+    metric, message = pc.Gower({"a": "ratio"}), "-2 in row 1, column 'a'.*zero or positive"
+    with pytest.raises(ValueError, match=message):
+        pc.distances(pd.DataFrame({"a": [0, -2, 2]}), metric=metric)
+    fit = pc.kmedoids(pd.DataFrame({"a": [0, 5, 9]}), 2, metric=metric)
+    with pytest.raises(ValueError, match=message):
+        fit.predict(pd.DataFrame({"a": [0, -2]}))
+
+
 DAY = dt.datetime(2020, 1, 1)
 COLUMNS = {
     "signs": ([-4, -2, None, 0], [0.5, 1, 0.5]),
@@ -141,7 +172,6 @@ def test_pandas_and_polars_agree_on_real_tables(data_file, name, marks, header):
         (None, {"c": 1}, ValueError, "'c', which X lacks"),
         (["nominal"], None, ValueError, "list of 2"),
         ({"a": "fuzzy"}, None, ValueError, "kind of column 'a'"),
-        ({"a": "ratio"}, None, ValueError, "row 0, column 'a'.*positive"),
         ({"a": "symmetric"}, None, ValueError, "two values, not 3"),
         ({"a": "asymmetric"}, None, ValueError, "row 2, column 'a'.*0 or 1"),
         ({"b": "ordinal"}, None, TypeError, "ordered categorical"),

@@ -10,7 +10,14 @@ from peakcore._base.rows import gather
 from peakcore._base.samples import thinned
 from peakcore._base.team import Team
 from peakcore._base.types import Floats, Indices, Mask, Matrix
-from peakcore._inputs.scales import Scaling, fit_scaling, scaled, share_a_unit
+from peakcore._inputs.scales import (
+    LEAST_TO_JUDGE,
+    Scaling,
+    fit_scaling,
+    numbers_the_rows,
+    scaled,
+    share_a_unit,
+)
 from peakcore._metrics.axes import principal_axes
 from peakcore._metrics.projection import gram, on_axes
 from peakcore._metrics.records import Records
@@ -24,7 +31,6 @@ MOST_SAMPLED = 20_000
 MOST_LEVELS, MOST_INDICATORS = 32, 1024
 RIDGE = 0.05
 STANDARD_ERRORS = 4
-LEAST_NUMBERED = 20
 ROWS_FOR_UNITS = 2048
 
 
@@ -53,7 +59,7 @@ def fit_embedding(
         is_number &= ~np.isnan(records.values)[rows].all(axis=0)
     is_unlike = False
     if scale == "auto":
-        is_number &= ~_numbers_the_rows(records.values, rows)
+        is_number &= ~_row_numbers(records.values, rows)
         is_unlike = bool(is_category.any()) or not share_a_unit(
             _complete(some_rows(ROWS_FOR_UNITS), is_number)
         )
@@ -108,22 +114,15 @@ def _complete(values: Matrix, wanted: Mask) -> Matrix:
 
 def _has_few_values(values: Matrix) -> Mask:
     """Among columns of unlike units, one with two or three values holds codes for categories."""
-    if len(values) < LEAST_NUMBERED:
+    if len(values) < LEAST_TO_JUDGE:
         return np.zeros(values.shape[1], bool)
     steps = np.diff(np.sort(values, axis=0), axis=0)
     return np.isin((steps > 0).sum(axis=0), range(1, LEAST_LEVELS - 1))
 
 
-def _numbers_the_rows(values: Matrix, rows: Indices) -> Mask:
-    """The columns of whole numbers that all differ and leave few out, if there are others."""
-    n, d = len(rows), values.shape[1]
-    found = np.zeros(d, bool)
-    if n >= LEAST_NUMBERED:
-        few = values[thinned(rows, 64)].astype(float)
-        for j in np.flatnonzero((few == np.rint(few)).all(axis=0)):
-            if np.ptp(few[:, j]) < 2 * n and len(np.unique(few[:, j])) == len(few):
-                steps = np.diff(np.sort(values[rows, j].astype(float)))
-                found[j] = steps.min() >= 1 and (steps == 1).mean() > 0.75
+def _row_numbers(values: Matrix, rows: Indices) -> Mask:
+    """The columns that only number the rows, if there are others."""
+    found = np.array([numbers_the_rows(column, rows) for column in values.T])
     return found & (not found.all())
 
 

@@ -1,15 +1,16 @@
-"""The `scale` argument: columns on one scale, in a form that later rows can follow."""
+"""Columns' units: the `scale` argument, and tests of whether columns can be compared at all."""
 
-from typing import Literal, TypeAlias, get_args, overload
+from typing import Any, Literal, TypeAlias, get_args, overload
 
 import numpy as np
+from numpy.typing import NDArray
 
 from peakcore._base.grouping import sums_by
 from peakcore._base.rows import gather
 from peakcore._base.samples import distinct_rows, thinned
 from peakcore._base.sparse import SparseRows, dense
 from peakcore._base.team import Team
-from peakcore._base.types import Floats, Matrix, Rows
+from peakcore._base.types import Floats, Indices, Matrix, Rows
 from peakcore._inputs.arguments import one_of
 from peakcore._inputs.moments import moments, rescaled
 
@@ -22,6 +23,8 @@ UNLIKE = 8
 # Of principal components, at least this share of the pairs of columns fall in spread.
 FALLING = 0.9
 ROWS_FOR_UNITS = 1024
+# Fewer rows say too little about what a column holds.
+LEAST_TO_JUDGE = 20
 
 
 def fit_scaling(X: Rows, weights: Floats | None, scale: object, team: Team) -> Scaling:
@@ -68,6 +71,18 @@ def scaled(X: Rows, scaling: Scaling, team: Team) -> Rows:
 
 def unscaled(points: Floats, scaling: Scaling) -> Floats:
     return points if scaling is None else scaling[0] + points * scaling[1]
+
+
+def numbers_the_rows(column: NDArray[Any], rows: Indices) -> bool:
+    """Whether these rows hold whole numbers that all differ and leave few out."""
+    if len(rows) < LEAST_TO_JUDGE or not float(column[rows[0]]).is_integer():
+        return False
+    few = np.sort(column[thinned(rows, 64)].astype(float))
+    if not few[-1] < few[0] + 2 * len(rows) or (few[1:] == few[:-1]).any() or (few % 1).any():
+        return False
+    with np.errstate(all="ignore"):  # Rows beyond the few may be infinite.
+        steps = np.diff(np.sort(column[rows].astype(float)))
+    return bool(steps.min() >= 1 and (steps == 1).mean() > 0.75)
 
 
 def share_a_unit(rows: Matrix) -> bool:

@@ -5,7 +5,8 @@ import numpy as np
 from peakcore._base.grouping import sums_by
 from peakcore._base.resources import require_memory
 from peakcore._base.sparse import SparseRows
-from peakcore._base.types import Floats, Indices
+from peakcore._base.types import Floats, Indices, Mask
+from peakcore._summary.profiles import HALF, on_one_scale
 
 ENTRIES_AT_ONCE = 200_000
 
@@ -15,13 +16,29 @@ def sparse_profiles(
 ) -> tuple[Floats, Floats]:
     """Each group's lower median and contrast in each column, as for dense ones."""
     k, d = len(sizes), X.shape[1]
-    require_memory(24 * k * d, f"describing {k:,} clusters by {d:,} columns", "keep fewer columns")
+    require_memory(48 * k * d, f"describing {k:,} clusters by {d:,} columns", "keep fewer columns")
     medians, contrasts, by_column = np.zeros((k, d)), np.zeros((k, d)), X.transposed()
     work = by_column.starts + k * np.arange(d + 1)
     edges = np.union1d(work.searchsorted(np.arange(0, work[-1], ENTRIES_AT_ONCE)), d)
     for some in map(slice, edges[:-1], edges[1:]):
         medians[:, some], contrasts[:, some] = _profiles(by_column[some], groups, sizes, weights)
-    return medians, contrasts
+    return medians, contrasts.clip(-1, 1, out=contrasts)
+
+
+def shares_of(
+    X: SparseRows, counted: Mask, groups: Indices, sizes: Floats, weights: Floats
+) -> Floats:
+    """The share of each group that has one of the `counted` entries in each column."""
+    k, d = len(sizes), X.shape[1]
+    cells = X.spread(groups * d) + X.columns
+    return sums_by(cells, X.spread(weights) * counted, k * d).reshape(k, d) / sizes[:, None]
+
+
+def two_valued(X: SparseRows) -> Mask:
+    (lo, hi), d = X.extent(), X.shape[1]
+    is_between = (lo[X.columns] < X.values) & (X.values < hi[X.columns])
+    zeros_between = (np.bincount(X.columns, minlength=d) < len(X)) & (lo < 0) & (hi > 0)
+    return (lo < hi) & ~zeros_between & (np.bincount(X.columns[is_between], minlength=d) == 0)
 
 
 def _profiles(
@@ -46,11 +63,13 @@ def _profiles(
     contrasts /= np.where(sizes * (total - sizes) > 0, sizes * (total - sizes), np.inf)[:, None]
 
     order = cells.argsort(kind="stable")
-    cells, values, weights = cells[order], values[order], weights[order]
+    cells, values = cells[order], values[order]
+    factors = on_one_scale(sizes)
+    weights, zeros = weights[order] * factors[cells // d], zeros * factors[:, None]
     reached = weights.cumsum()
     reached -= (reached - weights)[cells.searchsorted(cells)]
     reached += (values > 0) * zeros.ravel()[cells]
-    halves, medians = sizes[cells // d] / 2, np.zeros(k * d)
+    halves, medians = (HALF * sizes * factors)[cells // d], np.zeros(k * d)
     is_median = (reached >= halves) & (reached - weights < halves)
     medians[cells[is_median]] = values[is_median]
     return medians.reshape(k, d), contrasts

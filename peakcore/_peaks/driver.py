@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from dataclasses import replace
 from typing import NamedTuple
 
 from peakcore._base.team import Team
@@ -31,6 +32,7 @@ class PeakProblem(ABC):
     data: Data[Rows]  # gives the columns
     widths: Widths
     team: Team
+    weights: Floats | None = None  # of the rows as given, if those are in memory
 
     @property
     def scale(self) -> Floats:
@@ -86,4 +88,9 @@ def find_peaks(problem: PeakProblem, rules: Rules, select: Callable[[Rules], Sel
         picks = picks.extended(*problem.farthest_first(picks.centers, missing))
     if rules.polish:
         picks = on_summits(picks, problem.shift_sums, problem.scale, rules, problem.team)
-    return problem.result(selection._replace(picks=picks), rules.polish)
+    peaks = problem.result(selection._replace(picks=picks), rules.polish)
+    weights = problem.weights if peaks._layout["n_columns"] <= 2 else None
+    # A copy, since the array may be the caller's.
+    return replace(
+        peaks, _squash=rules.squash, _weights=None if weights is None else weights.copy()
+    )

@@ -4,7 +4,7 @@ from peakcore._base.sparse import SparseRows
 from peakcore._base.team import Team
 from peakcore._inputs.arrays import read_rows
 from peakcore._inputs.tables import Table, as_table
-from peakcore._metrics.encoding import encode
+from peakcore._metrics.encoding import encode, refuse_distance_matrix
 from peakcore._metrics.metrics import Metric
 from peakcore._peaks.in_memory import InMemoryPeaks
 from peakcore._peaks.in_metric import MetricPeaks
@@ -27,12 +27,16 @@ def peak_problem(
     X = X if (table := as_table(X)) is None else table
     if metric is None and scale is None and (table is None or _is_numbers_and_flags(table)):
         data = read_rows(X, team)
+        if not isinstance(data.values, SparseRows):
+            refuse_distance_matrix(data.values, team)
         kind = SparsePeaks if isinstance(data.values, SparseRows) else InMemoryPeaks
         return kind(data, radius, sigma, bounds, sample_weight, rules, team)
     if bounds is not None:
         raise ValueError("bounds scale each column, which a metric, a scale or Gower does itself")
     encoded = encode(X, metric, team, None, sample_weight, scale)
-    return MetricPeaks(X, encoded, radius, sigma, rules, team)
+    problem = MetricPeaks(X, encoded, radius, sigma, rules, team)
+    problem.weights = encoded.given_weights
+    return problem
 
 
 def _is_numbers_and_flags(table: Table) -> bool:

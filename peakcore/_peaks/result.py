@@ -50,6 +50,9 @@ class Peaks(Result):
     _layout: Layout
     _shifted_centers: Rows
     _scale: Floats
+    # What it takes to draw the potential again. Only fits of one or two columns keep weights.
+    _squash: float = 1.25
+    _weights: Floats | None = None
 
     def __repr__(self) -> str:
         sizes = f"{len(self.heights)} centres, {len(self.labels)} rows"

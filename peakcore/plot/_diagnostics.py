@@ -10,12 +10,15 @@ from matplotlib.collections import PolyCollection
 from matplotlib.ticker import MaxNLocator
 
 from peakcore._base.docstrings import documented
+from peakcore._base.team import Team
 from peakcore._density.optics import Reachability, optics
 from peakcore._inputs.labels import read_labels
 from peakcore._metrics.metrics import Metric
 from peakcore._mixture.mixture import Mixture, mixture
 from peakcore._summary.dissimilarities import silhouette as silhouette_scores
-from peakcore.plot._style import PLAIN, PLOT, axes, colours
+from peakcore.plot._seen import as_measured, chosen, fit_of
+from peakcore.plot._style import BESIDE, PLOT, axes, colours, shortened
+from peakcore.plot._ticks import name_ticks
 
 MOST_STEPS = 500
 LEAST_BIC_SPAN = 50
@@ -30,6 +33,7 @@ def silhouette(
     Parameters
     ----------
     labels : (n,) array or a result
+        A result is judged in the scale and metric that its method used.
 
     Examples
     --------
@@ -37,7 +41,11 @@ def silhouette(
     >>> plot.silhouette([[0], [1], [5], [6]], [0, 0, 1, 1]).get_xlabel()
     'silhouette (mean 0.80)'
     """
-    metric, labels = metric or getattr(labels, "metric", None), getattr(labels, "labels", labels)
+    labels = chosen(labels)
+    fit = fit_of(X, labels, metric)
+    with Team() as team:
+        X, metric = as_measured(X, fit, metric or getattr(labels, "metric", None), team)
+    labels = getattr(labels, "labels", labels)
     scores = silhouette_scores(X, labels, metric=metric)
     names, codes = read_labels(labels, len(scores))
     ax, start, middles = axes(ax), 0.0, []
@@ -49,7 +57,8 @@ def silhouette(
         middles.append(start + len(own) / 2)
         start += len(own) + 0.01 * len(scores)
     ax.axvline(mean := float(np.nanmean(scores)), color="black", linestyle="--", linewidth=1)
-    ax.set_yticks(middles, list(map(str, names)), **PLAIN)
+    name_ticks(ax.yaxis, middles, [shortened(name, 30) for name in names])
+    ax.xaxis.set_major_locator(MaxNLocator(5))
     ax.set(xlabel=f"silhouette (mean {mean:.2f})", ylabel="cluster", ylim=(start, 0))
     return ax
 
@@ -116,5 +125,5 @@ def bic(result: Mixture, *, ax: Axes | None = None) -> Axes:
         ax.set_xlim(0.5, 1.2 * most + 1)
     ax.xaxis.set_major_locator(MaxNLocator(integer=True))
     ax.set(xlabel="components", ylabel="BIC (lower is better)")
-    ax.legend(frameon=False)
+    ax.legend(**BESIDE)
     return ax

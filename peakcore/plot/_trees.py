@@ -12,7 +12,12 @@ from numpy.typing import ArrayLike
 from peakcore._base.docstrings import documented
 from peakcore._hierarchy.cutting import cut, read_linkage
 from peakcore._inputs.arguments import whole_number
-from peakcore.plot._style import PLAIN, PLOT, axes, colours
+from peakcore.plot._style import PLOT, axes, colours, shortened
+from peakcore.plot._ticks import LINE_HEIGHT, name_ticks
+
+SMALLEST_FONT, LARGEST_FONT = 6, 8.5
+LETTER_WIDTH = 0.6  # in font sizes
+FEWEST_LETTERS = 12
 
 
 @documented(cut, PLOT)
@@ -26,7 +31,8 @@ def dendrogram(
 ) -> Axes:
     """Draw the last merges of a linkage matrix.
 
-    A leaf shows its row's number or name, or in brackets how many rows it stands for.
+    A leaf shows its row's number or name, or in brackets how many rows it stands for. Long
+    names are shortened, and leaves that are too close for their labels show every few.
 
     Parameters
     ----------
@@ -69,6 +75,14 @@ def dendrogram(
 
     ax = axes(ax)
     ax.add_collection(LineCollection(lines, colors=colours(np.array(codes, np.intp)).tolist()))
-    ax.set_xticks(range(len(ticks)), ticks, rotation=90, fontsize="small", **PLAIN)
+    _label_leaves(ax, ticks)
     ax.set(xlim=(-1, len(ticks)), ylim=(0, 1.05 * heights.max(initial=0) or 1), ylabel="height")
     return ax
+
+
+def _label_leaves(ax: Axes, names: list[str]) -> None:
+    width, height = np.array(ax.bbox.size) * 72 / ax.figure.dpi
+    size = float(np.clip(width / (len(names) + 1) / LINE_HEIGHT, SMALLEST_FONT, LARGEST_FONT))
+    letters = max(int(0.4 * height / (LETTER_WIDTH * size)), FEWEST_LETTERS)
+    labels = [shortened(name, letters) for name in names]
+    name_ticks(ax.xaxis, range(len(labels)), labels, rotation=90, fontsize=size)

@@ -18,13 +18,6 @@ PEAKS = pc.quick_mountain(TABLE, 0.5, depth=2, refine=False)
 WORDS = np.array([NAME, "_b", "c"])[TRUTH]
 
 
-@pytest.fixture(autouse=True)
-def offscreen():
-    matplotlib.use("agg")
-    yield
-    pyplot.close("all")
-
-
 @pytest.mark.parametrize(
     "draw",
     [

@@ -1,5 +1,6 @@
-"""Settings for Sphinx. A build also redraws the gallery's pictures."""
+"""Settings for Sphinx. A build also redraws the pictures of the README and the gallery."""
 
+import doctest
 import re
 from contextlib import chdir
 from pathlib import Path
@@ -17,7 +18,11 @@ autodoc_typehints, autodoc_member_order = "none", "bysource"
 napoleon_use_ivar, napoleon_use_param = True, False
 
 matplotlib.use("agg")
-with chdir(Path(__file__).parent / "gallery"):
+ROOT = Path(__file__).parent.parent
+readme_names: dict[str, object] = {}
+with chdir(ROOT / "docs" / "gallery"):
+    for example in doctest.DocTestParser().get_examples((ROOT / "README.md").read_text("utf-8")):
+        exec(example.source, readme_names)
     for page in Path().glob("*.md"):
         exec("".join(re.findall(r"```python\n(.*?)```", page.read_text("utf-8"), re.S)), {})
 

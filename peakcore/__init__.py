@@ -2,6 +2,8 @@
 
 from peakcore._auto.cluster import Clusters, cluster
 from peakcore._base.stored import restore as restore
+from peakcore._choice.choose_k import Choice, choose_k
+from peakcore._choice.stability import stability
 from peakcore._density.dbscan import DensityClusters, dbscan
 from peakcore._density.grids import GridClusters, grid_clusters
 from peakcore._density.optics import Reachability, optics
@@ -31,6 +33,7 @@ __version__ = "0.1.0"
 
 __all__ = [
     "Centroids",
+    "Choice",
     "Clusters",
     "DensityClusters",
     "DensityTree",
@@ -46,6 +49,7 @@ __all__ = [
     "Ptree",
     "Reachability",
     "Summary",
+    "choose_k",
     "cluster",
     "constrained_kmeans",
     "cut",
@@ -71,6 +75,7 @@ __all__ = [
     "show_config",
     "silhouette",
     "simd_level",
+    "stability",
     "standardize",
     "subtractive",
 ]

@@ -19,7 +19,7 @@ compiled = {
   '_hierarchy': ['condensing', 'connected', 'dividing', 'forests', 'lance_williams', 'matrices', 'medoids', 'members', 'merging', 'representatives', 'square'],
   '_inputs': ['moments'],
   '_kde': ['mesh', 'metric', 'sites', 'tiles', 'weighted'],
-  '_kmeans': ['colouring', 'dense_transport', 'fuzzy_steps', 'joins', 'lloyd', 'means', 'sparse_lloyd', 'sparse_transport', 'transport'],
+  '_kmeans': ['colouring', 'dense_transport', 'fuzzy_steps', 'joins', 'lloyd', 'means', 'packing', 'sparse_lloyd', 'sparse_transport', 'transport'],
   '_kmedoids': ['assignment', 'gains', 'swaps'],
   '_metrics': ['codes', 'directions', 'pairwise', 'panels', 'projection', 'source', 'space', 'symmetry'],
   '_mixture': ['density', 'model', 'passes'],

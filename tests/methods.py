@@ -97,17 +97,18 @@ METHODS = {
     "clara_gower": counted(
         pc.kmedoids, DRAWS | ANY_METRIC | {"by_range": True}, method="clara", metric="gower"
     ),
-    "fuzzy": counted(pc.fuzzy_cmeans, DENSE, m=1.2),
+    "fuzzy": counted(pc.fuzzy_cmeans, DENSE, m=1.05),
     "mean_shift": Method(
         lambda X, k, unit, **options: pc.mean_shift(X, sigma=2.5 * unit, **options), **DENSE
     ),
-    "hdbscan": Method(lambda X, k, unit, **options: pc.hdbscan(X, 3, 2, **options), **ANY_METRIC),
+    "hdbscan": Method(
+        lambda X, k, unit, **options: pc.hdbscan(X, 2 + (k > 2), 2, **options), **ANY_METRIC
+    ),
     "peaks_in_metric": Method(
         lambda X, k, unit, **options: pc.subtractive(
-            X, 0.5, n_clusters=k, **{"metric": "manhattan"} | options
+            X, sigma=3 * unit, n_clusters=k, **{"metric": "manhattan"} | options
         ),
         takes_count=True,
-        by_range=True,
         **ANY_METRIC,
     ),
     "automatic": Method(lambda X, k, unit, **options: pc.subtractive(X, **options)),

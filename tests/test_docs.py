@@ -56,6 +56,10 @@ def test_help_stands_alone(name):
         assert all(each in text for each in signature.parameters if not each.startswith("_"))
     elif signature.parameters:
         assert sections >= {"Parameters", "References", "Examples"}
-        assert sections & {"Returns", "Attributes"} or thing in (pc.Gower, pc.Minkowski)
+        assert sections & {"Returns", "Attributes"} or thing in (
+            pc.Gower,
+            pc.Minkowski,
+            pc.Haversine,
+        )
         assert all(re.search(rf"(?m)^(\w+, )*{each}\b.* : ", text) for each in signature.parameters)
         assert len(str(signature)) < 60 * len(signature.parameters) + 40

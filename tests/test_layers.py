@@ -11,7 +11,7 @@ FAMILIES = ["_peaks", "_auto", "_kmeans", "_kmedoids", "_hierarchy", "_density",
 FAMILIES += ["_summary"]
 ADAPTERS = ["estimators", "plot", "distributed"]
 LEVELS = {folder: level for level, folder in enumerate(ENGINE)} | dict.fromkeys(FAMILIES, 6)
-LEVELS |= dict.fromkeys(ADAPTERS, 7)
+LEVELS |= {"_choice": 7} | dict.fromkeys(ADAPTERS, 8)
 DRIVERS = {"_peaks.subtractive.subtractive", "_kmeans.kmeans.kmeans"}
 DRIVERS |= {"_hierarchy.trees.linkage", "_hierarchy.cutting.cut"}
 

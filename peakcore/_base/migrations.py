@@ -73,9 +73,11 @@ def _from_format_1(kinds: set[str], state: dict[str, Any]) -> None:
 
 
 def _from_format_2(kinds: set[str], state: dict[str, Any]) -> None:
-    """Peaks may have a metric. Any points may be sparse rows, which needs no change."""
+    """Peaks may have a metric and weights, a ratio an offset, and a summary gaps and rates.
+
+    Any points may be sparse rows, which needs no change."""
     if "Peaks" in kinds:
-        state["metric"] = None
+        state |= {"metric": None, "_squash": 1.25, "_weights": None}
         state["_layout"] = {
             "n_columns": len(state["_scale"]),
             "names": state.pop("_names"),
@@ -83,10 +85,19 @@ def _from_format_2(kinds: set[str], state: dict[str, Any]) -> None:
             "codings": None,
             "scaling": None,
         }
+    for coding in state.get("_layout", {}).get("codings") or ():
+        coding["offset"] = 0.0
+    if "Summary" in kinds:
+        k, d = state["contrasts"].shape
+        gaps = np.array([[cell is None for cell in row] for row in state["typical"]], float)
+        state |= {"kinds": ("ordered",) * d, "gaps": gaps, "levels": (), "cautions": ()}
+        state["rates"] = np.zeros((k, 0))
     if "SubtractiveClustering" in kinds:
         state["metric"] = None
     if "SugenoRegressor" in kinds:
         state |= {"method": "subtractive", "m": 2}
+    if "ConstrainedKMeans" in kinds:
+        state |= {"min_weight": None, "max_weight": None}
 
 
 MIGRATIONS: list[Callable[[set[str], dict[str, Any]], None]] = [

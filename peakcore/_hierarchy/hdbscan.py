@@ -138,7 +138,7 @@ def density_tree(
     if len(absent := np.flatnonzero(places < 0)):
         nearest, apart = nearest_or_equal(encoded.space.points[absent], space, team)
         row_labels[absent] = label_within_reach(nearest, apart, labels, reaches)
-    numbers = by_first_row(row_labels)
+    numbers = by_first_row(labels)  # Of the sorted rows, so their given order does not count.
     return DensityTree(
         labels=numbers[row_labels],
         strengths=strengths,
@@ -157,7 +157,8 @@ def _reachability_tree(
     """The pairs that the spanning tree joins, their mutual reachabilities, and core distances."""
     if space.n == 1:
         return np.empty((0, 2), np.intp), np.empty(0), np.zeros(1)
-    index, min_samples = Index(space, team), min(min_samples, weights.sum())
+    # All the weight is enough, in whichever order it is summed.
+    index, min_samples = Index(space, team), min(min_samples, weights.sum() * (1 - 1e-9))
     lists = neighbour_lists(index, neighbours_needed(weights, min_samples), team)
     reduced, cores = cores_from(*lists, weights[index.order], min_samples), np.empty(space.n)
     cores[index.order] = np.where(reduced < np.inf, space.to_distances(reduced.copy()), np.inf)

@@ -5,12 +5,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from peakcore._base.results import Result
 from peakcore._base.types import Indices
 
 
 def read_labels(labels: object, n_rows: int) -> tuple[NDArray[Any], Indices]:
     """The distinct labels in order, and each row's place among them; -1 stays noise."""
-    values = np.asarray(labels)
+    values = np.asarray(getattr(labels, "labels", None) if isinstance(labels, Result) else labels)
     if values.shape != (n_rows,):
         raise ValueError(
             f"labels must hold one value for each of {n_rows} rows, not {values.shape}"

@@ -4,9 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from peakcore._base.types import Indices
+from peakcore._base.grouping import sums_by
+from peakcore._base.types import Floats, Indices
 from peakcore._inputs.arguments import LARGEST_COUNT, enough_rows
 from peakcore._kmeans.colouring import components
+
+ROUNDING = 1e-13
 
 
 @dataclass(frozen=True)
@@ -20,8 +23,21 @@ class Constraints:
     cannot: Indices  # pairs of groups
 
 
+@dataclass(frozen=True)
+class WeightLimits:
+    lo: Floats
+    hi: Floats
+    weights: Floats  # of the rows
+
+
+def only_sizes(lo: Floats, hi: Floats) -> Constraints:
+    none = np.empty(0, np.intp)
+    return Constraints(lo.astype(np.intp), hi.astype(np.intp), none, none, none.reshape(0, 2))
+
+
 def read_constraints(
     order: Indices,
+    weights: Floats | None,
     k: int,
     min_size: object,
     max_size: object,
@@ -32,11 +48,13 @@ def read_constraints(
     n, places = len(order), order.argsort()
     enough_rows(k, n)
     lo, hi = _sizes("min_size", min_size, k, 0), _sizes("max_size", max_size, k, n)
-    if (lo > hi).any():
+    if weights is not None:
+        _require_counts(lo, hi, n, float(weights.sum()))
+    if max_size is not None and (lo > hi).any():
         raise ValueError(f"min_size is above max_size for cluster {np.argmax(lo > hi)}")
-    lo, hi = lo.clip(max=n + 1), hi.clip(max=n)
-    if lo.sum() > n:
-        raise ValueError(f"min_size contradicts the data: it needs {lo.sum()} rows, and X has {n}")
+    if (needed := sum(lo.tolist())) > n:
+        raise ValueError(f"min_size contradicts the data: it needs {needed} rows, and X has {n}")
+    hi = hi.clip(max=n)
     if hi.sum() < n:
         raise ValueError(f"max_size contradicts the data: it allows {hi.sum()} rows, and X has {n}")
     must, cannot = (
@@ -64,6 +82,51 @@ def read_constraints(
     if k == 2:
         _require_two_sides(len(leaders), rivals, order[leaders])
     return Constraints(lo, hi, bound, groups, rivals)
+
+
+def read_weight_limits(
+    order: Indices,
+    weights: Floats | None,
+    rules: Constraints,
+    min_weight: object,
+    max_weight: object,
+) -> WeightLimits | None:
+    """None if no limit can bind."""
+    if min_weight is None and max_weight is None:
+        return None
+    weights, k = np.ones(len(order)) if weights is None else weights, len(rules.lo)
+    lo, hi = _loads("min_weight", min_weight, k, 0), _loads("max_weight", max_weight, k, np.inf)
+    if (lo > hi).any():
+        raise ValueError(f"min_weight is above max_weight for cluster {np.argmax(lo > hi)}")
+    # Three rows of 0.1 fit a limit of 0.3, however their sum rounds.
+    total, lo, hi = weights.sum(), lo * (1 - ROUNDING), hi * (1 + ROUNDING)
+    if not (weights % 1).any():
+        lo, hi = np.ceil(lo), np.floor(hi)
+    if lo.sum() > total:
+        raise ValueError(
+            f"min_weight contradicts the data: it needs {lo.sum():,.9g}, and the rows weigh"
+            f" {total:,.9g}"
+        )
+    if hi.sum() < total:
+        raise ValueError(
+            f"max_weight contradicts the data: it allows {hi.sum():,.9g}, and the rows weigh"
+            f" {total:,.9g}"
+        )
+    if not lo.any() and hi.min() >= total:
+        return None
+    joined = weights.copy()
+    joined[rules.bound] = sums_by(rules.groups, weights[rules.bound])[rules.groups]
+    # What the other clusters need is a limit too.
+    name, room = min(
+        ("max_weight", hi.max()), ("min_weight", total - lo.sum() + lo.max()), key=lambda x: x[1]
+    )
+    if joined[row := joined.argmax()] > room * (1 + ROUNDING):
+        links = " with the rows that must_link joins to it" * bool(joined[row] > weights[row])
+        raise ValueError(
+            f"{name} contradicts the data: row {order[row]}{links} weighs {joined[row]:,.9g}, and"
+            f" no cluster has room for over {room:,.9g}"
+        )
+    return WeightLimits(lo, hi.clip(max=2 * total), weights)
 
 
 def match_limits(sizes: Indices, lo: Indices, hi: Indices) -> Indices:
@@ -94,6 +157,23 @@ def _sizes(name: str, given: object, k: int, default: int) -> Indices:
             f"{name} must be one whole number from 0 up, or {k} of them, not {given!r}"
         )
     return np.full(k, np.minimum(sizes.astype(np.uint64), LARGEST_COUNT), np.intp)
+
+
+def _require_counts(lo: Indices, hi: Indices, n: int, total_weight: float) -> None:
+    """A limit that no count of rows reaches, and a cluster's weight can, was meant for weight."""
+    for name, sizes, least in [("min", lo, 0), ("max", hi, total_weight / len(hi))]:
+        if n < sizes.max() <= total_weight and sizes.mean() >= least:
+            raise ValueError(
+                f"{name}_size counts rows, and {sizes.max():,} is above the {n:,} that X has; to"
+                " limit each cluster's sum of sample_weight, use min_weight and max_weight"
+            )
+
+
+def _loads(name: str, given: object, k: int, default: float) -> Floats:
+    loads = np.asarray(default if given is None else given)
+    if loads.dtype.kind not in "iuf" or loads.shape not in ((), (k,)) or not loads.min() >= 0:
+        raise ValueError(f"{name} must be one number from 0 up, or {k} of them, not {given!r}")
+    return np.full(k, loads, np.float64)
 
 
 def _pairs(name: str, given: object, n: int) -> Indices:

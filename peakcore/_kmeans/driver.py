@@ -106,10 +106,13 @@ class KMeansProblem(ABC):
 
     def solve(self, centers: Rows, haste: float = 1) -> LloydRun:
         """Iterate from `centers`. `haste` loosens both tests of convergence."""
-        steps, converged, n_iter = self.steps(centers), False, 0
+        steps = self.steps(centers)
         del centers  # They may be as large as the rows.
-        moved = steps.assign()
-        while not converged and n_iter < self.max_iter:
+        return self.iterate(steps, haste, self.max_iter)
+
+    def iterate(self, steps: LloydSteps, haste: float, max_iter: int) -> LloydRun:
+        moved, converged, n_iter = steps.assign(), False, 0
+        while not converged and n_iter < max_iter:
             settled = moved < haste * SETTLED_SHARE * self.total_weight
             movement = steps.move_to(self._next_centers(steps))
             converged = not movement or (

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import warnings
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -19,7 +19,7 @@ from peakcore._base.sparse import dense
 from peakcore._base.team import Team
 from peakcore._base.types import Floats, Indices, Matrix
 from peakcore._inputs.arguments import Seed, enough_rows, real_number, whole_limit, whole_number
-from peakcore._inputs.arrays import Shifts, read, read_like, unshifted
+from peakcore._inputs.arrays import Data, Shifts, read, read_like, unshifted
 from peakcore._inputs.names import Names
 from peakcore._inputs.scales import Scale, Scaling, scaled, unscaled
 from peakcore._inputs.weights import read_summable_weights
@@ -116,7 +116,7 @@ def fuzzy_cmeans(
         The exponent, above 1. Near 1 the shares are those of k-means. If it is so large that
         centres fall together, a warning names a smaller one.
     init : "peaks", "k-means++", "random", "divide" or (n_clusters, d) array
-        As in `kmeans`. Without a count, "peaks" are the centres of `subtractive`.
+        The starts of k-means. Without a count, "peaks" are the centres of `subtractive`.
     max_iter : int
         The most times that the centres move.
     tol : float
@@ -151,14 +151,27 @@ def fuzzy_cmeans(
         enough_rows(k, problem.n_distinct(k))
         start = dense(starter(problem, data, k, init, random_state)()) if start is None else start
         team.expect(1, 50 * costs.memberships(len(rows), k, rows.shape[1]))
-        fit = _solve(rows, weights, start, m, max_iter, tol, team)
-        if count := _n_fallen(fit, team):
-            warnings.warn(
-                f"{count} of the {k} centres have fallen together, as they do in many columns with"
-                f" m={m:g}; use m={_smaller_m(rows, weights, start, m, team):g}",
-                stacklevel=2,
-            )
-        labels = nearest_labels(rows, fit.centers, None, team)
+        return fuzzy_centroids(data, weights, start, m, max_iter, tol, team)
+
+
+def fuzzy_centroids(
+    data: Data[Any],
+    weights: Floats | None,
+    start: Floats,
+    m: float,
+    max_iter: int,
+    tol: float,
+    team: Team,
+) -> FuzzyCentroids:
+    rows, k = data.values, len(start)
+    fit = fuzzy_run(rows, weights, start, m, max_iter, tol, team)
+    if count := _n_fallen(fit, team):
+        warnings.warn(
+            f"{count} of the {k} centres have fallen together, as they do in many columns with"
+            f" m={m:g}; use m={_smaller_m(rows, weights, start, m, team):g}",
+            stacklevel=3,
+        )
+    labels = nearest_labels(rows, fit.centers, None, team)
     return FuzzyCentroids(
         centers=unshifted(unscaled(fit.centers, data.scaling), data.shifts),
         labels=labels,
@@ -173,7 +186,7 @@ def fuzzy_cmeans(
     )
 
 
-def _solve(
+def fuzzy_run(
     X: Matrix, weights: Floats | None, centers: Floats, m: float, most: int, tol: float, team: Team
 ) -> FuzzyRun:
     n_iter, converged = 0, False
@@ -201,5 +214,5 @@ def _smaller_m(X: Matrix, weights: Floats | None, start: Floats, m: float, team:
         places, shares = even_sample(shares, size)
         rows = rows[places]
     sample, trials = gather(X, rows, team), [each for each in TRIAL_MS if each < m]
-    fits = ((each, _solve(sample, shares, start, each, 100, 1e-4, team)) for each in trials)
+    fits = ((each, fuzzy_run(sample, shares, start, each, 100, 1e-4, team)) for each in trials)
     return next((each for each, fit in fits if not _n_fallen(fit, team)), (1 + min(m, 1.01)) / 2)

@@ -17,10 +17,18 @@ PATIENCE, PROGRESS, RUGGED = (10, 40), 1e-3, 0.1
 SAMPLE_ROWS, SAMPLE_ROWS_A_CLUSTER, CLOSE, FINALISTS = 4096, 32, 0.01, 3
 
 
-def polished(problem: KMeansProblem, fit: LloydRun) -> LloydRun:
-    k = len(fit.centers)
+def breathed(problem: KMeansProblem, fit: LloydRun) -> LloydRun:
+    """The deep breaths alone, which mend the plain faults at a fraction of the cost."""
+    return Breathing(problem, fit).deeply(_depth(problem, len(fit.centers)))
+
+
+def _depth(problem: KMeansProblem, k: int) -> int:
     depth = min(k, max(5, k // 8))
-    if k == 1 or not (depth := min(depth, problem.n_distinct(k + depth) - k)):
+    return 0 if k == 1 else min(depth, problem.n_distinct(k + depth) - k)
+
+
+def polished(problem: KMeansProblem, fit: LloydRun) -> LloydRun:
+    if not (depth := _depth(problem, k := len(fit.centers))):
         return fit
     best = Breathing(problem, fit).deeply(depth)
     size = SAMPLE_ROWS + SAMPLE_ROWS_A_CLUSTER * k

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Literal
 
 import numpy as np
@@ -22,8 +23,8 @@ from peakcore._inputs.arguments import (
 )
 from peakcore._inputs.scales import Scale
 from peakcore._kmedoids.gaps import with_few_gaps
-from peakcore._kmedoids.search import MedoidProblem, clara, fasterpam, pam
-from peakcore._metrics.encoding import Layout, encode
+from peakcore._kmedoids.search import Found, MedoidProblem, clara, fasterpam, pam
+from peakcore._metrics.encoding import Encoded, Layout, encode
 from peakcore._metrics.metrics import Metric
 from peakcore._metrics.pairwise import pairwise
 from peakcore._metrics.spaces import kept_points
@@ -127,23 +128,36 @@ def kmedoids(
     solve, rng = METHODS[one_of("method", method, METHODS)], generator(random_state)
     with Team(n_threads, progress, "kmedoids") as team:
         encoded = encode(X, metric, team, sample_weight=sample_weight, scale=scale)
-        encoded.require_comparable(team)
-        rows, merged, places = encoded.distinct(team)
-        enough_rows(k, len(rows))
-        start = None if init is None else _read_init(init, k, places)
-        space = encoded.space.take(rows, team)
-        search = MedoidProblem(space, merged, np.ones(len(rows), bool), k, most_passes, team)
-        team.expect(1, 3 * n_init * len(rows) ** 2 * space.bound_cost)
-        if encoded.gaps is None:
-            found = solve(search, start, n_init, rng)
-        else:
-            found = with_few_gaps(solve, search, encoded.gaps[rows], start, n_init, rng)
-        indices = rows[np.sort(found.rows)]
-        medoids = encoded.space.take(indices, team)
-        labels, apart = nearest_or_equal(encoded.space.points, medoids, team)
-        if len(np.unique(labels[indices])) < k and not apart[rows].any():
-            # A precomputed matrix shows which rows are equal only now.
-            enough_rows(k, len(np.unique(pairwise(medoids.points, space, team), axis=0)))
+        return medoids_of(encoded, k, solve, init, n_init, most_passes, rng, team)
+
+
+def medoids_of(
+    encoded: Encoded,
+    k: int,
+    solve: Callable[..., Found],
+    init: ArrayLike | None,
+    n_init: int,
+    most_passes: int,
+    rng: np.random.Generator,
+    team: Team,
+) -> Medoids:
+    encoded.require_comparable(team)
+    rows, merged, places = encoded.distinct(team)
+    enough_rows(k, len(rows))
+    start = None if init is None else _read_init(init, k, places)
+    space = encoded.space.take(rows, team)
+    search = MedoidProblem(space, merged, np.ones(len(rows), bool), k, most_passes, team)
+    team.expect(1, 3 * n_init * len(rows) ** 2 * space.bound_cost)
+    if encoded.gaps is None:
+        found = solve(search, start, n_init, rng)
+    else:
+        found = with_few_gaps(solve, search, encoded.gaps[rows], start, n_init, rng)
+    indices = rows[np.sort(found.rows)]
+    medoids = encoded.space.take(indices, team)
+    labels, apart = nearest_or_equal(encoded.space.points, medoids, team)
+    if len(np.unique(labels[indices])) < k and not apart[rows].any():
+        # A precomputed matrix shows which rows are equal only now.
+        enough_rows(k, len(np.unique(pairwise(medoids.points, space, team), axis=0)))
     labels[indices], apart[indices] = np.arange(k), 0
     return Medoids(
         indices=indices,

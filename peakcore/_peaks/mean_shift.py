@@ -16,6 +16,7 @@ from peakcore._base.team import Team
 from peakcore._base.types import Floats, Indices, Matrix
 from peakcore._inputs.arrays import Shifts, read, read_like, unshifted
 from peakcore._inputs.names import Names
+from peakcore._inputs.weights import read_summable_weights
 from peakcore._kde.shifts import shift_sums
 from peakcore._kde.weighted import WeightedKDE
 from peakcore._metrics.gaps import equal_points
@@ -102,6 +103,7 @@ def mean_shift(
     """
     with Team(n_threads, progress, "mean_shift") as team:
         data = read(X, team)
+        sample_weight = read_summable_weights(sample_weight, data.values, team)
         problem = InMemoryPeaks(data, radius, sigma, bounds, sample_weight, USUAL_RULES, team)
         kde = problem.kde
         assert isinstance(kde, WeightedKDE)

@@ -5,8 +5,10 @@ from __future__ import annotations
 from typing import Literal
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from peakcore._base.docstrings import WITH_METRIC, documented
+from peakcore._base.grouping import sums_by
 from peakcore._base.progress import Progress
 from peakcore._base.resources import require_memory
 from peakcore._base.team import Team
@@ -20,9 +22,10 @@ from peakcore._inputs.tables import as_array, as_table
 from peakcore._metrics.encoding import encode
 from peakcore._metrics.metrics import Metric
 from peakcore._metrics.pairwise import condensed_matrix, pairwise, square_matrix
+from peakcore._metrics.space import Space
 from peakcore._neighbors.extent import extent
 from peakcore._neighbors.predicting import nearest_comparable
-from peakcore._summary.silhouettes import mean_distances
+from peakcore._summary.silhouettes import cluster_distances
 
 
 @documented(WITH_METRIC)
@@ -114,6 +117,7 @@ def silhouette(
     *,
     metric: Metric | None = None,
     scale: Scale | None = None,
+    sample_weight: ArrayLike | None = None,
     n_threads: int | None = None,
     progress: Progress = None,
 ) -> Floats:
@@ -121,13 +125,13 @@ def silhouette(
 
     Parameters
     ----------
-    labels : (n,) array
-        Noise rows (label -1) are left out.
+    labels : (n,) array or a result
+        Noise rows (label -1) are left out, as are rows of weight 0.
 
     Returns
     -------
     (n,) array
-        NaN for noise, and 0 for a row alone in its cluster.
+        NaN for those left out, and 0 for a row alone in its cluster.
 
     References
     ----------
@@ -141,19 +145,28 @@ def silhouette(
     [0.8, 0.75, 0.0, nan]
     """
     with Team(n_threads, progress, "silhouette") as team:
-        encoded = encode(X, metric, team, scale=scale)
-        codes = read_labels(labels, encoded.space.n)[1]
-        if len(encoded.empty):
-            codes[encoded.empty] = -1
-            codes = read_labels(codes, len(codes))[1]
-        rows = codes.argsort(kind="stable")[np.count_nonzero(codes < 0) :]
-        sizes = np.bincount(codes[rows])
-        if len(sizes) < 2:
-            raise ValueError(f"silhouette needs at least two clusters, but labels has {len(sizes)}")
-        encoded.require_comparable(team, rows)
-        own, other = mean_distances(encoded.space.take(rows, team), sizes.cumsum(), team)
+        encoded = encode(X, metric, team, sample_weight=sample_weight, scale=scale)
+        codes, weights = read_labels(labels, encoded.space.n)[1], encoded.weights
+        if weights is not None:
+            codes = read_labels(np.where(weights > 0, codes, -1), len(codes))[1]
+        if (k := codes.max() + 1) < 2:
+            raise ValueError(f"silhouette needs at least two clusters, but labels has {k}")
+        encoded.require_comparable(team, np.flatnonzero(codes >= 0))
+        return silhouettes(encoded.space, codes, weights, team)
+
+
+def silhouettes(space: Space, codes: Indices, weights: Floats | None, team: Team) -> Floats:
+    """For two clusters or more, numbered without gaps."""
+    rows = codes.argsort(kind="stable")[np.count_nonzero(codes < 0) :]
+    members, shares = codes[rows], np.ones(len(rows)) if weights is None else weights[rows]
+    one = 1 / shares.max()  # Scaled, the weights cannot overflow the sums.
+    shares = shares * one
+    ends, sizes = np.bincount(members).cumsum(), sums_by(members, shares)
+    own, other = cluster_distances(space.take(rows, team), shares, ends, sizes, team)
+    fellows = sizes[members] - shares.clip(max=one)
+    np.divide(own, fellows, out=own, where=fellows > 0)
     scores, larger = np.full(len(codes), np.nan), np.maximum(own, other)
-    scored = (sizes[codes[rows]] > 1) & (larger > 0)
+    scored = (fellows > 0) & (larger > 0)
     scores[rows] = np.divide(other - own, larger, out=np.zeros(len(rows)), where=scored)
     return scores
 

@@ -218,6 +218,8 @@ class ConstrainedKMeans(CentroidClusterer):
         *,
         min_size: Any = None,
         max_size: Any = None,
+        min_weight: Any = None,
+        max_weight: Any = None,
         must_link: Any = None,
         cannot_link: Any = None,
         init: Any = "k-means++",
@@ -229,6 +231,7 @@ class ConstrainedKMeans(CentroidClusterer):
         n_threads: int | None = None,
     ) -> None:
         self.n_clusters, self.min_size, self.max_size = n_clusters, min_size, max_size
+        self.min_weight, self.max_weight = min_weight, max_weight
         self.must_link, self.cannot_link, self.init = must_link, cannot_link, init
         self.n_init, self.max_iter, self.tol = n_init, max_iter, tol
         self.random_state, self.verbose, self.n_threads = random_state, verbose, n_threads

@@ -13,7 +13,7 @@ from peakcore._inputs.arguments import whole_number
 from peakcore._summary.aspects import Aspects, Line, percent, text
 from peakcore._summary.describe import describe
 from peakcore._summary.summary import Summary
-from peakcore.plot._style import PLAIN, PLOT, axes, column_titles
+from peakcore.plot._style import PLAIN, PLOT, axes, column_titles, shortened
 
 # A line must reach this share of the strongest one's contrast somewhere.
 LEAST_STRENGTH = 0.25
@@ -64,7 +64,7 @@ def profile(summary: Summary, *, max_columns: int = 12, ax: Axes | None = None) 
     bar.set_ticks([-limit, 0, limit], labels=["lower", "alike", "higher"])
     if k <= MOST_WRITTEN:
         _write_cells(ax, lines, limit)
-    titles = [_cut(text(line.title), LONGEST_TITLE) for line in lines]
+    titles = [shortened(text(line.title), LONGEST_TITLE) for line in lines]
     ax.set_yticks(range(len(lines)), titles, **PLAIN)
     _name_clusters(ax, summary)
     ax.tick_params(which="both", length=0)
@@ -100,7 +100,7 @@ def _write_cells(ax: Axes, lines: list[Line], limit: float) -> None:
     for y, line in enumerate(lines):
         for x, (cell, contrast) in enumerate(zip(line.texts, line.contrasts, strict=True)):
             ink = "white" if abs(contrast) > 0.6 * limit else "black"
-            cell = _cut(cell, LONGEST_CELL)
+            cell = shortened(cell, LONGEST_CELL)
             ax.text(x, y, cell, color=ink, ha="center", va="center", size="small", **PLAIN)
     ax.set_xticks(np.arange(len(lines[0].texts) - 1) + 0.5, minor=True)
     ax.set_yticks(np.arange(len(lines) - 1) + 0.5, minor=True)
@@ -110,7 +110,7 @@ def _write_cells(ax: Axes, lines: list[Line], limit: float) -> None:
 
 def _name_clusters(ax: Axes, summary: Summary) -> None:
     k, shares = len(summary.clusters), summary.sizes / summary.sizes.sum()
-    names = [_cut(text(cluster), LONGEST_TITLE) for cluster in summary.clusters]
+    names = [shortened(text(cluster), LONGEST_TITLE) for cluster in summary.clusters]
     if k <= MOST_WRITTEN:
         names = [f"{name}\n({percent(share)})" for name, share in zip(names, shares, strict=True)]
     step = (k - 1) // MOST_NAMED + 1
@@ -120,7 +120,3 @@ def _name_clusters(ax: Axes, summary: Summary) -> None:
     ax.set_xlabel("cluster, and its share of the whole" if k <= MOST_WRITTEN else "cluster")
     ax.xaxis.tick_top()
     ax.xaxis.set_label_position("top")
-
-
-def _cut(words: str, most: int) -> str:
-    return words if len(words) <= most else f"{words[: most - 1]}…"

@@ -267,6 +267,9 @@ def test_estimators_name_the_gap(estimator):
     if estimator in (ESTIMATORS[name] for name in ESTIMATORS_OF_GAPS):
         assert estimator(GAPPY, 3, 1).labels[7] >= 0
         return
+    if estimator is ESTIMATORS["HDBSCAN"]:  # It has scikit-learn's label for a row with a gap.
+        assert np.flatnonzero(estimator(GAPPY, 3, 1).labels == -3).tolist() == [7]
+        return
     with pytest.raises(ValueError, match="row 7, column 'b'"):
         estimator(GAPPY, 3, 1)
 

@@ -91,6 +91,13 @@ def recipes():
     yield "as printed", "plain", lambda X: pc.quick_mountain(X, 0.3, depth=2, refine=False)
     yield "spherical", "wide", lambda X: pc.kmeans(X, 3, spherical=True)
     yield "constrained", "plain", lambda X: pc.constrained_kmeans(X, 3, max_size=31)
+    yield "choice", "named", lambda X: pc.choose_k(X, range(1, 5))
+    yield "choice", "mixed", lambda X: pc.choose_k(X, range(1, 5), method="kmedoids")
+    yield (
+        "weighted peaks",
+        "plain",
+        lambda X: pc.subtractive(X, sample_weight=1 + np.arange(len(X))),
+    )
     yield "no core", "plain", lambda X: pc.dbscan(X, 1e-3)
     yield "bounded walk", "plain", lambda X: pc.optics(X, max_eps=3)
     for shape in SHAPES:
@@ -176,6 +183,8 @@ def answers(thing, X):
     if isinstance(thing, pc.Reachability):
         level = np.median(thing.core_distances)
         found |= {"xi": thing.cut(xi=0.1), "eps": thing.cut(eps=level)}
+    if hasattr(thing, "ks"):
+        found |= answers(thing.fit, X)
     if isinstance(thing, pc.Summary):
         found |= {"sizes": thing.sizes}
     return found

@@ -11,6 +11,7 @@ import peakcore as pc
 from asv_benchmarks.benchmarks.datasets import Absent
 from tools.scoreboard import (
     automatic,
+    choosing,
     cliffs,
     constrained,
     density,
@@ -37,6 +38,7 @@ FAMILIES = (
     estimators,
     kmedoids,
     automatic,
+    choosing,
     embeddings,
     sparse,
     hierarchies,

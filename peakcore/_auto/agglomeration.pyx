@@ -163,7 +163,7 @@ cdef class ShapeAgglomeration(Agglomeration):
     cdef Profiles profiles
     cdef const Py_ssize_t[::1] starts
     cdef double k, least_size, least_void, neck, thin_neck, breadth_power, sparseness_power
-    cdef double sparse_border, clearance, contrast
+    cdef double sparse_border, least_sparseness, clearance, contrast
 
     def judge_by(self, Profiles profiles, starts, Py_ssize_t k, double rows_in_radius,
                  double dimension):
@@ -180,6 +180,8 @@ cdef class ShapeAgglomeration(Agglomeration):
         self.neck, self.thin_neck = tuning.NECK, tuning.THIN_NECK
         self.breadth_power, self.sparseness_power = tuning.BREADTH_POWER, tuning.SPARSENESS_POWER
         self.sparse_border, self.size_power = tuning.SPARSE_BORDER, tuning.SIZE_POWER
+        self.least_sparseness = min(tuning.CHANCE_SPARSENESS, tuning.SPARSENESS_GROWTH * log(
+            self.starts[self.starts.shape[0] - 1] / 1000.0))
         for a in range(self.parents.shape[0]):  # An atom is taken for a ball.
             across = self.clusters[a].size / k
             self.clusters[a].section = (k * k / 4.0 * pow(across, 1 - 1 / dimension)
@@ -211,7 +213,8 @@ cdef class ShapeAgglomeration(Agglomeration):
         # Even within a cluster an edge takes the larger of two radii, and is a tenth sparser.
         cdef double height = 1.1 * border.flow / border.edges
         cdef double sparseness = min(1.0, height / min(a.height, b.height))
-        if breadth > BROAD and -log(sparseness) * sqrt(border.edges) > self.sparse_border * self.k:
+        if breadth > BROAD and -log(sparseness) > max(
+                self.sparse_border * self.k / sqrt(border.edges), self.least_sparseness):
             return True
         return (border.flow / min(a.section, b.section) * pow(sparseness, self.sparseness_power)
                 < min(self.neck, self.thin_neck * pow(breadth, self.breadth_power)))

@@ -15,6 +15,11 @@ cdef struct Cut:
     double slope[MOST_AXES]
     double threshold, depth, height
 
+cdef struct Side:
+    double count
+    double mean[MOST_AXES]
+    double scatter[MOST_AXES * MOST_AXES]  # d by d
+
 
 cdef class Profiles:
     # A row has up to three coordinates, and then its radius and its weight.
@@ -22,7 +27,7 @@ cdef class Profiles:
     cdef Py_ssize_t d, n_rows
     cdef bint is_projection
     cdef double significance, significance_growth, bandwidth, thinning, negentropy, convex_valley
-    cdef double small_side, least_weight, rows_in_radius
+    cdef double small_side, felt_depth, doubt, bell, flat, least_weight, rows_in_radius
     cdef object buffer
     cdef Point* points
 
@@ -30,3 +35,5 @@ cdef class Profiles:
     cdef Cut valley(self, Py_ssize_t count) noexcept nogil
     cdef inline bint is_convex(self, double thinning, double negentropy) noexcept nogil
     cdef bint is_real(self, const Cut* cut, Py_ssize_t count, double size) noexcept nogil
+    cdef bint is_sparse_at(self, const Cut* cut, Py_ssize_t count,
+                           const Side* sides) noexcept nogil

@@ -23,11 +23,6 @@ cdef double SHRINKAGE = 0.1
 cdef double SHALLOW = 0.5
 cdef double[4] BALL_VOLUMES = [1, 2, M_PI, 4 * M_PI / 3]
 
-cdef struct Side:
-    double count
-    double mean[MOST_AXES]
-    double scatter[MOST_AXES * MOST_AXES]  # d by d
-
 
 cdef void measure(const Point* points, Py_ssize_t count, Py_ssize_t d, Side* sides) noexcept nogil:
     cdef Py_ssize_t i, a, b
@@ -110,7 +105,9 @@ cdef class Profiles:
         self.significance, self.bandwidth = tuning.SIGNIFICANCE, tuning.BANDWIDTH
         self.significance_growth, self.thinning = tuning.SIGNIFICANCE_GROWTH, tuning.BLOB_THINNING
         self.negentropy, self.convex_valley = tuning.CONVEX_NEGENTROPY, tuning.CONVEX_VALLEY
-        self.small_side = tuning.SMALL_SIDE
+        self.small_side, self.felt_depth = tuning.SMALL_SIDE, tuning.FELT_DEPTH
+        self.flat = tuning.FLAT_THINNING
+        self.doubt, self.bell = tuning.FELT_DOUBT, tuning.BELL_NEGENTROPY
         cdef char[::1] room
         self.buffer = room = np.empty((min(len(rows), MOST_PROFILED) + 2) * sizeof(Point), np.byte)
         self.points = <Point*>&room[0]
@@ -207,7 +204,42 @@ cdef class Profiles:
         if not (self.is_convex(thinnings[0], negentropies[0])
                 and self.is_convex(thinnings[1], negentropies[1])):
             return False
-        return thinnings[0] + thinnings[1] > 2 * self.thinning or cut.height < self.convex_valley
+        cdef double thinning = (thinnings[0] + thinnings[1]) / 2
+        if thinning <= self.thinning and cut.height >= self.convex_valley:
+            return False
+        # Flat shapes that touch are as dense there as anywhere.
+        return (thinning < self.flat or max(negentropies[0], negentropies[1]) < self.bell
+                or self.is_sparse_at(cut, count, sides))
+
+    cdef bint is_sparse_at(self, const Cut* cut, Py_ssize_t count,
+                           const Side* sides) noexcept nogil:
+        """Whether the rows in the valley are sparser than those amid its sides, as between blobs.
+        A thick arc has a valley in its profile only because its ends run across the line."""
+        cdef double[2] reaches
+        cdef double[3] counts, means  # amid each side, and in the valley
+        cdef double share, log_radius, squares = 0
+        cdef Py_ssize_t i, slab
+        for i in range(2):
+            reaches[i] = dot(cut.slope, sides[i].mean, self.d) - cut.threshold
+        for i in range(3):
+            counts[i] = means[i] = 0
+        for i in range(count):
+            slab = self.points[i].beyond
+            share = (dot(cut.slope, self.points[i].x, MOST_AXES) - cut.threshold) / reaches[slab]
+            if share < 0.3 or 0.6 < share < 1.4:
+                slab, log_radius = 2 if share < 0.3 else slab, log(self.points[i].radius)
+                counts[slab], means[slab] = counts[slab] + 1, means[slab] + log_radius
+                squares += log_radius * log_radius
+        if min(counts[0], counts[1], counts[2]) < LEAST_SIDE // 2:
+            return True
+        for i in range(3):
+            means[i] /= counts[i]
+            squares -= counts[i] * means[i] * means[i]
+        slab = means[1] > means[0]
+        cdef double error = sqrt(max(squares, 0.0) / (counts[0] + counts[1] + counts[2])
+                                 * (1 / counts[2] + 1 / counts[slab]))
+        return (self.d * (means[2] - means[slab] + self.doubt * error)
+                > -self.felt_depth * log(cut.height + 1e-3))
 
     cdef inline bint is_convex(self, double thinning, double negentropy) noexcept nogil:
         """Long tails are far from a Gaussian too, but they show as thinning."""

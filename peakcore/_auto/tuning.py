@@ -37,6 +37,9 @@ THIN_NECK, BREADTH_POWER = 0.015, 2.5
 SPARSENESS_POWER = 1.1
 # A long border of a broad shape is real if the log of its sparseness is this, for k² edges across.
 SPARSE_BORDER = 0.3
+# Basins meet in chance valleys, so a border can be sparser however long it is: by this for each
+# factor of e beyond 1,000 rows, and at most by this.
+SPARSENESS_GROWTH, CHANCE_SPARSENESS = 0.15, 0.6
 # A long edge carries flow as if its rows had a radius of this share of its length.
 EDGE_RADIUS = 0.5
 # A gap is real if it should have held this many times log(rows). Chance reaches about once that.
@@ -50,10 +53,15 @@ SIGNIFICANCE, SIGNIFICANCE_GROWTH = 1.3, 0.7
 # Few rows show no curve of a blob to hide chance valleys, so this over the root of the smaller
 # side's rows is added.
 SMALL_SIDE = 4.5
+# Between blobs that are further from a Gaussian than this, the rows' own radii must show this share
+# of the valley's depth, to within so many standard errors.
+BELL_NEGENTROPY, FELT_DEPTH, FELT_DOUBT = 0.15, 0.5, 1.0
 # Of a profile, in deviations of its sides, when each has 200 rows.
 BANDWIDTH = 0.35
 # A blob's rim is this much sparser than its middle, in the log of the rows' radii.
 BLOB_THINNING = 0.33
+# A flat shape's is less than this.
+FLAT_THINNING = 0.16
 # A ball is this close to a Gaussian, in nats, and an arc is not. Its valley must be this deep.
 CONVEX_NEGENTROPY, CONVEX_VALLEY = 0.45, 0.55
 # A row is noise if its log density is this far below its cluster's median.

@@ -43,7 +43,7 @@ def beats_chance(points: Floats, labels: Indices, rng: np.random.Generator, team
     for draw in (lambda shape: rng.uniform(-1, 1, shape), rng.standard_normal):
         scores = []
         for _ in range(N_DRAWS):
-            cloud = draw(points.shape)
+            cloud = np.asarray(draw(points.shape))
             cloud *= spreads / cloud.std(axis=0)
             start = cloud[seed_rows(cloud, None, k, rng, team)]
             scores.append(_silhouette_from(cloud, start, team))

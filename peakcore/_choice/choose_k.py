@@ -136,8 +136,8 @@ def choose_k(
             summits = summits[stabilities[summits] >= LEAST_STABILITY]
         chosen = _chosen(sweep, counts, partitions, summits, rng)
         fit, costs[chosen] = sweep.finish(partitions[chosen], rng)
-    rising = (np.array(each[::-1]) for each in (counts, costs, scores, stabilities))
-    return Choice(*rising, k=counts[chosen], fit=fit)  # type: ignore[misc]
+    rising, cost, silhouette = (np.array(each[::-1]) for each in (counts, costs, scores))
+    return Choice(rising, cost, silhouette, stabilities[::-1].copy(), counts[chosen], fit)
 
 
 def _read_counts(ks: object) -> list[int]:

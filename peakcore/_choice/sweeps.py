@@ -119,7 +119,7 @@ class KMeansSweep(Sweep):
 
 
 class FuzzySweep(KMeansSweep):
-    read = staticmethod(read)  # type: ignore[assignment]
+    read = staticmethod(read)
 
     def __init__(self, X: object, sample_weight: object, scale: object, team: Team) -> None:
         super().__init__(X, sample_weight, scale, team)

@@ -8,6 +8,7 @@ starting from those prices.
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -83,7 +84,9 @@ class PackingSteps:
         self.points, self.masses = group_means(X, paying_weights(limits.weights), self.items)
         # In the units of the masses, since the prices are for a unit of those.
         unit = limits.weights.max()
-        resources = [(sums_by(self.items, limits.weights), limits.lo, limits.hi, unit)]
+        resources: list[tuple[Any, ...]] = [
+            (sums_by(self.items, limits.weights), limits.lo, limits.hi, unit)
+        ]
         if rules.lo.any() or rules.hi.min() < len(X):
             resources.append((np.bincount(self.items), rules.lo, rules.hi, 1))
         self.amounts, self.lo, self.hi = (

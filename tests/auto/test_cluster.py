@@ -46,6 +46,14 @@ def test_shapes(make):
     assert_array_equal(pc.cluster(X + 1000).labels, result.labels)
 
 
+@pytest.mark.parametrize(("n", "noise"), [(5000, 0.1), (40_000, 0.15), (100_000, 0.06)])
+def test_thick_arcs_of_many_rows_stay_whole(n, noise):
+    X, y = make_moons(n, noise=noise, random_state=7)
+    found = pc.cluster(X)
+    kept = found.labels >= 0
+    assert found.n_clusters == 2 and adjusted_rand_score(y[kept], found.labels[kept]) > 0.9
+
+
 @pytest.mark.parametrize("d", [2, 20])
 @pytest.mark.parametrize("draw", ["standard_normal", "random"])
 @pytest.mark.parametrize("seed", range(3))

@@ -42,7 +42,12 @@ def published(name: str) -> Race:
 
 def growth() -> Race:
     X = blobs(2_000_000, 10)
-    return Race(partial(pc.choose_k, X), partial(pc.choose_k, X[:200_000]), "a tenth of the rows")
+    return Race(
+        partial(pc.choose_k, X),
+        partial(pc.choose_k, X[:200_000]),
+        "a tenth of the rows",
+        lambda ours, theirs: f"k = {theirs.k}; ours {ours.k}",
+    )
 
 
 def territories(sigma: float) -> Race:

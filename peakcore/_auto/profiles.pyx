@@ -16,6 +16,8 @@ cdef enum:
     TAIL = 16
     TURNS = 2
     EM_ITERATIONS = 20
+    # Among fewer rows, a neighbourhood spans the valley.
+    LEAST_FELT = 450
 
 # The discriminant takes the spread as this much rounder, lest it follow a chance thin direction.
 cdef double SHRINKAGE = 0.1
@@ -230,7 +232,7 @@ cdef class Profiles:
                 slab, log_radius = 2 if share < 0.3 else slab, log(self.points[i].radius)
                 counts[slab], means[slab] = counts[slab] + 1, means[slab] + log_radius
                 squares += log_radius * log_radius
-        if min(counts[0], counts[1], counts[2]) < LEAST_SIDE // 2:
+        if min(counts[0], counts[1], counts[2]) < LEAST_SIDE or count < LEAST_FELT:
             return True
         for i in range(3):
             means[i] /= counts[i]

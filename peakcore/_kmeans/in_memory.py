@@ -25,6 +25,9 @@ from peakcore._neighbors.batch_seeding import batches_pay, plus_plus_in_batches
 from peakcore._neighbors.extent import extent
 from peakcore._neighbors.seeding import plus_plus
 
+# Documents hardly leave the seed that they start with, so among many seeds more trials pay.
+MANY_TOPICS, TRIALS_FOR_TOPICS = 100, 16
+
 
 def seed_rows(
     X: Rows,
@@ -37,6 +40,8 @@ def seed_rows(
     """By greedy k-means++, with the usual number of trials for 0."""
     if not n_trials and not isinstance(X, SparseRows) and batches_pay(len(X), X.shape[1], k):
         return plus_plus_in_batches(X, weights, k, rng, team)
+    if isinstance(X, SparseRows) and k >= MANY_TOPICS:
+        n_trials = n_trials or TRIALS_FOR_TOPICS
     return plus_plus(space_on(X, SQUARED), weights, k, rng, team, n_trials)
 
 

@@ -106,11 +106,11 @@ METHODS = {
     ),
     "peaks_in_metric": Method(
         lambda X, k, unit, **options: pc.subtractive(
-            X, sigma=3 * unit, n_clusters=k, **{"metric": "manhattan"} | options
+            X, sigma=3 * unit, **{"metric": "manhattan"} | options
         ),
-        takes_count=True,
         **ANY_METRIC,
     ),
+    "choose_k": Method(lambda X, k, unit, **options: pc.choose_k(X, [k], **options).fit, **DRAWS),
     "automatic": Method(lambda X, k, unit, **options: pc.subtractive(X, **options)),
     "cluster": Method(
         lambda X, k, unit, **options: pc.cluster(X, **options), models_gaps=True, **ANY_METRIC

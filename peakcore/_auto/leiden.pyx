@@ -104,8 +104,11 @@ cdef class Graph:
         """Without the edges between clusters."""
         cdef Graph found = Graph()
         cdef Py_ssize_t i, edge, count = 0
-        found.allocate(self.n, self.starts[self.n])
-        found.volumes = self.volumes
+        for i in range(self.n):
+            for edge in range(self.starts[i], self.starts[i + 1]):
+                count += labels[self.targets[edge]] == labels[i]
+        found.allocate(self.n, count + 1)
+        found.volumes, count = self.volumes, 0
         for i in range(self.n):
             for edge in range(self.starts[i], self.starts[i + 1]):
                 found.targets[count], found.weights[count] = self.targets[edge], self.weights[edge]
@@ -135,6 +138,8 @@ cdef class Graph:
                         found.weights[count], count = tally.sums[tally.seen[i]], count + 1
                 tally.clear()
                 found.starts[owner + 1] = count
+        found.targets = np.array(found.targets[:count])
+        found.weights = np.array(found.weights[:count])
         return found
 
     def communities(self, double resolution, Team team, labels=None):

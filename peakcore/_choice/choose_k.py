@@ -14,7 +14,7 @@ from peakcore._base.progress import Progress
 from peakcore._base.results import Result, result
 from peakcore._base.samples import even_offsets, marks
 from peakcore._base.team import Team
-from peakcore._base.types import Floats, Indices
+from peakcore._base.types import Floats, Indices, Mask
 from peakcore._choice.chance import beats_chance, principal_coordinates
 from peakcore._choice.stability import best_overlaps
 from peakcore._choice.sweeps import FuzzySweep, KMeansSweep, MedoidSweep, Partition, Sweep
@@ -172,11 +172,17 @@ def _stabilities(
 def _summits(scores: Floats, stabilities: Floats) -> Indices:
     """Of the silhouettes, the best first. The counts fall."""
     scores = np.nan_to_num(scores, nan=-2)
-    padded = np.pad(scores, 1, constant_values=-3)
-    summits = np.flatnonzero((scores >= padded[:-2]) & (scores > padded[2:]))
+    # A count that is not firm does not overshadow one that is.
+    firm = np.where(stabilities >= FIRM, scores, -3)
     is_strong = (scores >= STRONG) & (np.diff(scores, prepend=np.inf) >= FALL)
-    wins = (is_strong | (scores >= NEARLY * scores.max())) & (stabilities >= FIRM)
+    wins = (is_strong | (scores >= NEARLY * scores.max())) & _is_summit(firm)
+    summits = np.flatnonzero(wins | _is_summit(scores))
     return summits[np.argsort(np.where(wins, -2, -scores)[summits], kind="stable")]
+
+
+def _is_summit(scores: Floats) -> Mask:
+    padded = np.pad(scores, 1, constant_values=-3)
+    return np.asarray((scores >= padded[:-2]) & (scores > padded[2:]))
 
 
 def _chosen(

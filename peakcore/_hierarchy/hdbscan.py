@@ -138,7 +138,7 @@ def density_tree(
     if len(absent := np.flatnonzero(places < 0)):
         nearest, apart = nearest_or_equal(encoded.space.points[absent], space, team)
         row_labels[absent] = label_within_reach(nearest, apart, labels, reaches)
-    numbers = by_first_row(labels)  # Of the sorted rows, so their given order does not count.
+    numbers = by_first_row(row_labels)
     return DensityTree(
         labels=numbers[row_labels],
         strengths=strengths,
@@ -147,7 +147,7 @@ def density_tree(
         _layout=encoded.layout,
         _points=kept_points(space),
         _point_labels=numbers[labels],
-        _reaches=reaches,
+        _reaches=np.where(labels < 0, 0, reaches),
     )
 
 

@@ -23,8 +23,9 @@ from peakcore._metrics.gaps import equal_points
 from peakcore._neighbors.search import nearest_labels
 from peakcore._peaks.climbing import SAME_SUMMIT, climb, firsts_within
 from peakcore._peaks.in_memory import InMemoryPeaks
+from peakcore._peaks.narrowing import narrowing
 from peakcore._peaks.picking import USUAL_RULES
-from peakcore._peaks.scaling import Radius
+from peakcore._peaks.scaling import Radius, is_automatic
 from peakcore._peaks.subtractive import subtractive
 
 # In radii. Paths go on as one once they share a cell, and take exact steps once theirs are short.
@@ -105,6 +106,13 @@ def mean_shift(
         data = read(X, team)
         sample_weight = read_summable_weights(sample_weight, data.values, team)
         problem = InMemoryPeaks(data, radius, sigma, bounds, sample_weight, USUAL_RULES, team)
+        if (
+            is_automatic(radius, sigma)
+            and sigma is None
+            and (share := narrowing(problem, team)) < 1
+        ):
+            radius = problem.widths.radius * share
+            problem = InMemoryPeaks(data, radius, None, bounds, sample_weight, USUAL_RULES, team)
         kde = problem.kde
         assert isinstance(kde, WeightedKDE)
         team.expect(0.9, 10 * kde.n**2 * kde.pair_cost())

@@ -15,12 +15,15 @@ import peakcore
 from peakcore._base.docstrings import documented
 from peakcore._base.progress import Progress
 from peakcore._base.team import Team
+from peakcore._base.types import Floats, Indices
 from peakcore._inputs.arguments import Seed, flag, real_number, whole_limit, whole_number
 from peakcore._inputs.arrays import read_like
+from peakcore._inputs.blocks import Block
 from peakcore._inputs.weights import require_summable
 from peakcore._kmeans.blocked import BlockedKMeans, row_bytes
 from peakcore._kmeans.centroids import Centroids
 from peakcore._kmeans.kmeans import Start, best_fit, centroids
+from peakcore._metrics.spaces import zero_rows
 from peakcore._neighbors.predicting import nearest_in_block
 from peakcore._peaks.blocked import BlockedPeaks
 from peakcore._peaks.driver import find_peaks
@@ -80,7 +83,9 @@ def kmeans(
         require_summable(np.stack([rows.lo, rows.hi]), rows.total_weight, rows.n, team)
         problem = BlockedKMeans(spherical, max_iter, tol, team, rows)
         fit = best_fit(problem, rows.like, k, init, n_init, random_state, polish)
-    fit = fit._replace(labels=rows.labels(nearest_in_block, fit.centers))
+    fit = fit._replace(
+        labels=rows.labels(_nearest_direction if spherical else nearest_in_block, fit.centers)
+    )
     return _travelling_light(centroids(fit, rows.like, spherical), "predict")
 
 
@@ -208,6 +213,10 @@ def _peak_problem(
     room = BlockedPeaks.row_bytes(chunks.like.values.shape[1])
     rows = DaskRows(chunks, sample_weight, team, room, box=box)
     return BlockedPeaks(rows, radius=radius, sigma=sigma, rules=rules)
+
+
+def _nearest_direction(block: Block, centers: Floats) -> Indices:
+    return np.where(zero_rows(block.values), 0, nearest_in_block(block, centers))
 
 
 def _travelling_light(result: R, *methods: str) -> R:

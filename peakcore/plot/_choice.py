@@ -32,7 +32,7 @@ def choice(result: Choice, *, ax: Axes | None = None) -> Axes:
     ax.plot(result.ks, result.stability, marker=".", linewidth=1, label="stability")
     ax.plot(result.ks, shares, marker=".", linewidth=1, color="0.5", label="share of the top cost")
     ax.axvline(result.k, color="black", linestyle="--", linewidth=1)
-    ax.xaxis.set_major_locator(MaxNLocator(integer=True))
+    ax.xaxis.set_major_locator(MaxNLocator(integer=True, steps=[1, 2, 5, 10]))
     ax.set(xlabel="clusters", title=f"{result.k} cluster{'s' * (result.k > 1)}")
     ax.legend(loc="upper center", bbox_to_anchor=(0.5, -0.14), ncols=3, frameon=False)
     return ax

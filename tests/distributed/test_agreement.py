@@ -344,3 +344,12 @@ def test_a_wild_row_rules_out_one_mesh_for_all(kind):
     X = sample(kind, 12_000, 2)
     X = np.vstack([X[X[:, 1].argsort()], [[1e9, 0]]])
     assert_same_peaks(distributed.subtractive(unevenly(X), sigma=0.2), pc.subtractive(X, sigma=0.2))
+
+
+def test_a_row_without_direction_gets_label_0():
+    X = np.random.default_rng(0).normal(size=(300, 7))
+    X[5::50] = 0
+    options = {"init": X[6:26], "spherical": True}
+    labels = distributed.kmeans(da.from_array(X, 100), 20, **options).labels.compute()
+    assert_array_equal(labels, pc.kmeans(X, 20, **options).labels)
+    assert not labels[5::50].any()

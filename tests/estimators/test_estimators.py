@@ -28,6 +28,7 @@ NO_ZERO_WEIGHTS = dict.fromkeys(WEIGHT_CHECKS, "every row is in the result")
 EXPECTED_FAILURES = {
     "AgglomerativeClustering": NO_ZERO_WEIGHTS,
     "DivisiveClustering": NO_ZERO_WEIGHTS,
+    "HDBSCAN": dict.fromkeys(WEIGHT_CHECKS, "the check shuffles rows, whose order numbers labels"),
     "KMeans": dict.fromkeys(WEIGHT_CHECKS, RANDOM_START),
     "MiniBatchKMeans": dict.fromkeys(WEIGHT_CHECKS, RANDOM_START),
     "MountainClustering": {

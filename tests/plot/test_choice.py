@@ -4,7 +4,7 @@ from numpy.testing import assert_array_equal
 from samples import three_blobs
 
 import peakcore as pc
-from peakcore.plot._choice import choice
+from peakcore.plot import choice
 
 
 def test_it_draws_the_evidence_and_the_count():

@@ -106,8 +106,10 @@ METHODS = {
     ),
     "peaks_in_metric": Method(
         lambda X, k, unit, **options: pc.subtractive(
-            X, sigma=3 * unit, **{"metric": "manhattan"} | options
+            X, sigma=3 * unit, n_clusters=k, **{"metric": "manhattan"} | options
         ),
+        takes_count=True,
+        by_range=True,  # Like the other peak methods, it gives a wild row no centre.
         **ANY_METRIC,
     ),
     "choose_k": Method(lambda X, k, unit, **options: pc.choose_k(X, [k], **options).fit, **DRAWS),

@@ -8,10 +8,10 @@ from peakcore._base.types import Floats, Indices
 from peakcore._metrics.space import Space
 from peakcore._neighbors.index import Index
 
-Lists: TypeAlias = tuple[NDArray[np.intc], Floats]
+_Lists: TypeAlias = tuple[NDArray[np.intc], Floats]
 
-def neighbour_lists(index: Index, least: int, team: Team) -> Lists: ...
+def neighbour_lists(index: Index, least: int, team: Team) -> _Lists: ...
 def spanning_tree(space: Space, team: Team) -> tuple[Indices, Floats]: ...
 def spanning_edges(
-    index: Index, lists: Lists, cores: Floats, team: Team
+    index: Index, lists: _Lists, cores: Floats, team: Team
 ) -> tuple[Indices, Floats]: ...

@@ -2,6 +2,7 @@
 
 from peakcore._auto.cluster import Clusters, cluster
 from peakcore._base.stored import restore as restore
+from peakcore._base.thread_control import register_threads as _register_threads
 from peakcore._choice.choose_k import Choice, choose_k
 from peakcore._choice.stability import stability
 from peakcore._density.dbscan import DensityClusters, dbscan
@@ -30,6 +31,7 @@ from peakcore._summary.neighbors import neighbors
 from peakcore._summary.summary import Summary
 
 __version__ = "0.1.0"
+_register_threads(__version__)
 
 __all__ = [
     "Centroids",

@@ -14,7 +14,7 @@ python.extension_module('cyutility', cyutility, subdir: 'peakcore/_base', kwargs
 
 compiled = {
   '_auto': ['agglomeration', 'landscape', 'leiden', 'profiles'],
-  '_base': ['costs', 'lookup', 'matrix', 'numbering', 'order', 'rows', 'sparse', 'team'],
+  '_base': ['costs', 'crew', 'lookup', 'matrix', 'numbering', 'order', 'rows', 'sparse', 'team'],
   '_density': ['cells', 'cores', 'optics_order', 'steep_areas'],
   '_hierarchy': ['condensing', 'connected', 'dividing', 'forests', 'lance_williams', 'matrices', 'medoids', 'members', 'merging', 'representatives', 'square'],
   '_inputs': ['moments'],

@@ -1,7 +1,8 @@
 cpdef bint prefers(str path, bint cheaper)
-cpdef double threads_worth(double job, double call_so_far) noexcept nogil
+cpdef Py_ssize_t n_threads(double job, double call_so_far, Py_ssize_t n_blocks,
+                           Py_ssize_t most) noexcept nogil
 cpdef bint is_worth_sharing(double job) noexcept nogil
-cpdef double claims_worth(double job) noexcept nogil
+cpdef Py_ssize_t n_claims(double job, Py_ssize_t n_blocks, Py_ssize_t n_threads) noexcept nogil
 cpdef double scan(double n_values) noexcept nogil
 cpdef double copy_rows(double n, double d) noexcept nogil
 cpdef double sort(double n) noexcept nogil

@@ -56,16 +56,19 @@ def forced(**paths):
 
 # Threads
 
-cpdef double threads_worth(double job, double call_so_far) noexcept nogil:
-    return INFINITY if always_share else min(job / WORTH_SHARING, 1 + call_so_far / WORTH_A_THREAD)
+cpdef Py_ssize_t n_threads(double job, double call_so_far, Py_ssize_t n_blocks,
+                           Py_ssize_t most) noexcept nogil:
+    cdef double worth = min(job / WORTH_SHARING, 1 + call_so_far / WORTH_A_THREAD)
+    return <Py_ssize_t>max(1.0, min(<double>min(n_blocks, most),
+                                    INFINITY if always_share else worth))
 
 
 cpdef bint is_worth_sharing(double job) noexcept nogil:
     return always_share or job >= WORTH_SHARING
 
 
-cpdef double claims_worth(double job) noexcept nogil:
-    return job / WORTH_A_CLAIM
+cpdef Py_ssize_t n_claims(double job, Py_ssize_t n_blocks, Py_ssize_t n_threads) noexcept nogil:
+    return <Py_ssize_t>min(<double>n_blocks, max(8.0 * n_threads, job / WORTH_A_CLAIM))
 
 
 # Passes over rows

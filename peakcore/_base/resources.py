@@ -1,6 +1,8 @@
 """How many threads and how much memory a call may use."""
 
 import os
+import sys
+import threading
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
@@ -12,6 +14,8 @@ ALWAYS_FITS = 64 << 20
 # For cgroups of version 2 and 1, by controller: the limit's file, and the use in memory.stat.
 CGROUP_FILES = {"": ("memory.max", "anon"), "memory": ("memory.limit_in_bytes", "total_rss")}
 CGROUP_ROOT, OWN_CGROUPS = Path("/sys/fs/cgroup"), Path("/proc/self/cgroup")
+
+_limits = threading.local()
 
 
 def checked_threads(n_threads: int) -> int:
@@ -31,9 +35,20 @@ def _usable_cpus(pid: int) -> int:
 
 
 def default_threads() -> int:
-    cpus = _usable_cpus(os.getpid())
+    return min(_usable_cpus(os.getpid()), getattr(_limits, "n_threads", 0) or _variable_limit())
+
+
+def _variable_limit() -> int:
     cap = os.environ.get("OMP_NUM_THREADS", "").split(",")[0].strip()
-    return min(cpus, int(cap)) if cap.isdecimal() and int(cap) else cpus
+    return int(cap) if cap.isdecimal() and int(cap) else sys.maxsize
+
+
+def limit_threads(n_threads: int) -> None:
+    """For calls from this thread, in place of OMP_NUM_THREADS, as OpenMP's own setting is."""
+    _limits.n_threads = 0
+    # threadpoolctl lifts a limit by setting the count that it found before.
+    if n_threads != default_threads():
+        _limits.n_threads = max(n_threads, 1)
 
 
 def available_memory() -> int:

@@ -1,8 +1,7 @@
+from libc.stdint cimport int64_t
+
 from peakcore._base.atomics cimport Flag
 from peakcore._base.matrix cimport Buffer
-
-cdef enum:
-    MOST_THREADS = 256
 
 
 cdef class Job:
@@ -13,20 +12,23 @@ cdef class Job:
 
 cdef class Team:
     cdef readonly object n_threads
-    cdef object progress, error
+    cdef object progress, error, crew
     cdef unsigned long caller
     cdef Py_ssize_t size
-    cdef double spent, next_poll
+    cdef bint is_recorded
 
     cdef Buffer scratch
     cdef Py_ssize_t scratch_stride, n_slots
 
     # The job under way. A claim is a run of its blocks.
     cdef void* job
-    cdef Py_ssize_t n_blocks, n_claims, unclaimed, finished
-    cdef Flag closed, failed
-    cdef Flag present[MOST_THREADS]
+    cdef Py_ssize_t n_blocks, n_claims
+    cdef Flag failed
 
+    # Helpers read the fields above, and the caller keeps writing those below.
+    cdef char[128] gap
+    cdef double spent
+    cdef int64_t next_poll
     # Progress, from 0 to 1: where it stands, where the current step ends, and its gain for each ns.
     cdef double reached, goal, rate
 
@@ -42,6 +44,8 @@ cdef class Team:
     cdef Py_ssize_t gather_threads(self, Py_ssize_t scratch_bytes, Py_ssize_t n_blocks,
                                    double cost) except -1 nogil
     cdef int prepare(self, Py_ssize_t scratch_bytes, Py_ssize_t n_slots) except -1
-    cdef bint work(self, Py_ssize_t slot) noexcept nogil
+    cdef void run_claims(self, Py_ssize_t n_threads, double start, double gain) noexcept nogil
+    cdef int record(self, Job job, Py_ssize_t n_blocks, double cost) except -1
+    cdef char* scratch_of(self, Py_ssize_t slot) noexcept nogil
     cdef void poll(self) noexcept
     cdef void fail(self, error) noexcept

@@ -1,9 +1,12 @@
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from typing import Self, TypeVar
 
 from peakcore._base.progress import Progress
 
 _T = TypeVar("_T")
+
+def recorded(record: Callable[..., None]) -> AbstractContextManager[None]: ...
 
 class Team:
     n_threads: int | None

@@ -1,50 +1,49 @@
 """The thread runner: one team for each call into the library.
 
-The caller always works and can finish alone. Helpers claim blocks from an atomic counter, and leave
-when the team is idle or closed. Nothing waits for them and they hold no lock, so `fork` needs no
-care.
+The caller always works and can finish alone. A `Crew` of helpers joins it once the call is long
+enough.
 """
 
-import _thread
+from contextlib import contextmanager
+
+import numpy as np
 
 from cpython.exc cimport PyErr_CheckSignals
+from libc.stdint cimport int64_t
 
 from peakcore._base cimport costs
-from peakcore._base.atomics cimport (
-    ORDERED, compare_exchange, fetch_add, is_raised, load, raise_flag, store,
-)
+from peakcore._base.atomics cimport ORDERED, is_raised, raise_flag, store
+from peakcore._base.clock cimport now
+from peakcore._base.crew cimport MOST_THREADS, Crew
 from peakcore._base.matrix cimport Buffer, round_up
 
 from peakcore._base.progress import STEPS, reporter
 from peakcore._base.resources import checked_threads, default_threads
 
 cdef extern from * nogil:
-    """
-    #include <time.h>
-    #ifdef _WIN32
-    __declspec(dllimport) int __stdcall SwitchToThread(void);
-    #define sched_yield SwitchToThread
-    #else
-    #include <sched.h>
-    #endif
-    """
-    cdef struct timespec:
-        long long tv_sec
-        long tv_nsec
-    enum:
-        TIME_UTC
-    int timespec_get(timespec*, int)
-    int sched_yield()
     unsigned long this_thread "PyThread_get_thread_ident"()
 
-# In nanoseconds: how long an idle helper waits for work, and how often the caller looks up.
-cdef double PATIENCE = 2e6, POLL_INTERVAL = 5e7
+# In nanoseconds: how often the caller looks up.
+cdef int64_t POLL_INTERVAL = 50_000_000
+
+cdef object recorder = None
+cdef int64_t last_recorded
 
 
-cdef inline double now() noexcept nogil:
-    cdef timespec time
-    timespec_get(&time, TIME_UTC)
-    return time.tv_sec * 1e9 + time.tv_nsec
+@contextmanager
+def recorded(record):
+    """For the scaling model: teams that may use threads keep to one, and time their blocks.
+
+    Each job that could be shared calls record(job, cost, cost so far, time since the last job,
+    times at which its blocks begin and end), in nanoseconds. The end calls it with no job.
+    """
+    global recorder, last_recorded
+    recorder, last_recorded = record, now()
+    try:
+        yield
+        record(None, 0, 0, now() - last_recorded, np.zeros(1, np.int64))
+    finally:
+        recorder = None
 
 
 cdef class Job:
@@ -76,13 +75,14 @@ cdef class Team:
         if progress is not False:
             self.progress = reporter(progress, name)
         self.caller = this_thread()
+        self.is_recorded = recorder is not None and self.n_threads != 1
         self.next_poll = now() + POLL_INTERVAL
 
     def __enter__(self):
         return self
 
     def __exit__(self, kind, error, trace):
-        raise_flag(&self.closed)
+        self.crew = None
         if self.progress is None:
             return
         if kind is None:
@@ -138,91 +138,85 @@ cdef class Team:
     cdef int parallel_for(self, Job job, Py_ssize_t n_blocks, double cost) except -1 nogil:
         cdef Py_ssize_t index, n_threads = self.gather_threads(job.scratch_bytes, n_blocks, cost)
         cdef double start = self.reached, gain = max(0.0, min(self.rate * cost, self.goal - start))
-        if costs.is_worth_sharing(cost):
-            self.job, self.n_blocks = <void*>job, n_blocks
-            self.n_claims = <Py_ssize_t>min(<double>n_blocks,
-                                            max(8.0 * n_threads, costs.claims_worth(cost)))
-            store(&self.finished, 0, ORDERED)
-            store(&self.unclaimed, self.n_claims, ORDERED)
-            while load(&self.finished, ORDERED) < self.n_claims:
-                if not self.work(0):
-                    sched_yield()
-                self.reached = start + gain * load(&self.finished, ORDERED) / self.n_claims
-                self.stopped()
-        else:
+        if not costs.is_worth_sharing(cost):
             for index in range(n_blocks):
-                job.block(index, <char*>self.scratch.data if self.n_slots else NULL)
+                job.block(index, self.scratch_of(0))
+        elif self.is_recorded:
+            with gil:
+                self.record(job, n_blocks, cost)
+        else:
+            self.job, self.n_blocks = <void*>job, n_blocks
+            self.n_claims = costs.n_claims(cost, n_blocks, n_threads)
+            self.run_claims(n_threads, start, gain)
         self.reached = start + gain
         if self.stopped():
             with gil:
                 self.check()
         return 0
 
+    cdef void run_claims(self, Py_ssize_t n_threads, double start, double gain) noexcept nogil:
+        cdef Py_ssize_t n_finished = 0
+        if n_threads > 1:
+            (<Crew>self.crew).post(run_claim, <void*>self, self.n_claims, n_threads)
+        while n_finished < self.n_claims:
+            if n_threads > 1:
+                n_finished = (<Crew>self.crew).work()
+            else:
+                run_claim(<void*>self, n_finished, 0)
+                n_finished += 1
+            self.reached = start + gain * n_finished / self.n_claims
+            self.stopped()
+
+    cdef int record(self, Job job, Py_ssize_t n_blocks, double cost) except -1:
+        global last_recorded
+        cdef int64_t before = now() - last_recorded
+        cdef int64_t[::1] edges = np.empty(n_blocks + 1, np.int64)
+        cdef Py_ssize_t index
+        with nogil:
+            edges[0] = now()
+            for index in range(n_blocks):
+                job.block(index, self.scratch_of(0))
+                edges[index + 1] = now()
+        recorder(job, cost, self.spent, before, edges.base)
+        edges, last_recorded = None, now()
+        return 0
+
     cdef Py_ssize_t gather_threads(self, Py_ssize_t scratch_bytes, Py_ssize_t n_blocks,
                                    double cost) except -1 nogil:
         """Have as many threads ready as the job is worth, and return their number."""
         self.spent += cost
-        cdef Py_ssize_t slot, wanted = <Py_ssize_t>max(1.0, min(
-            <double>min(n_blocks, self.size or MOST_THREADS), costs.threads_worth(cost,
-                                                                                  self.spent)))
-        cdef bint ready = scratch_bytes <= self.scratch_stride
-        for slot in range(1, wanted):
-            ready &= load(&self.present[slot], ORDERED)
-        if not ready:
+        cdef Py_ssize_t wanted = costs.n_threads(cost, self.spent, n_blocks,
+                                                 self.size or MOST_THREADS)
+        if scratch_bytes > self.scratch_stride or (
+                wanted > 1 and (self.crew is None or wanted > (<Crew>self.crew).size)):
             with gil:
                 self.prepare(scratch_bytes, wanted)
-        return wanted
+        return min(wanted, max(self.size, 1))
 
     cdef int prepare(self, Py_ssize_t scratch_bytes, Py_ssize_t n_slots) except -1:
         """Provide scratch memory and helpers. No block is running."""
         if n_slots > 1 and not self.size:
-            self.size = self.n_threads or min(default_threads(), MOST_THREADS)
+            self.size = 1 if self.is_recorded else (
+                self.n_threads or min(default_threads(), MOST_THREADS))
         n_slots = min(n_slots, max(self.size, 1))
         cdef Py_ssize_t slots = max(n_slots, self.n_slots)
         cdef Py_ssize_t stride = max(round_up(scratch_bytes, 64), self.scratch_stride)
         if slots > self.n_slots or stride > self.scratch_stride:
             self.scratch = Buffer(slots * stride)
             self.n_slots, self.scratch_stride = slots, stride
-        for slot in range(1, n_slots):
-            if not load(&self.present[slot], ORDERED):
-                store(&self.present[slot], True, ORDERED)
-                try:
-                    _thread.start_new_thread(self._assist, (slot,))
-                except RuntimeError:  # The system has no thread to spare: do without.
-                    break
+        if n_slots > 1:
+            if self.crew is None:
+                self.crew = Crew()
+            (<Crew>self.crew).grow(n_slots)
+            if (<Crew>self.crew).size < n_slots:  # The system has no more to spare: do without.
+                self.size = (<Crew>self.crew).size
         return 0
 
-    def _assist(self, Py_ssize_t slot):
-        cdef double last_busy = now()
-        with nogil:
-            while not is_raised(&self.closed) and now() - last_busy < PATIENCE:
-                if self.work(slot):
-                    last_busy = now()
-                else:
-                    sched_yield()
-            store(&self.present[slot], False, ORDERED)
-
-    cdef bint work(self, Py_ssize_t slot) noexcept nogil:
-        """Run one claim, if any is left. The job cannot change while a claim is open."""
-        cdef Py_ssize_t index, claim, left = load(&self.unclaimed, ORDERED)
-        while left and not compare_exchange(&self.unclaimed, &left, left - 1, False, ORDERED,
-                                            ORDERED):
-            pass
-        if not left:
-            return False
-        cdef char* scratch = NULL
-        if self.n_slots:
-            scratch = <char*>self.scratch.data + slot * self.scratch_stride
-        claim = self.n_claims - left
-        for index in range(claim * self.n_blocks // self.n_claims,
-                           (claim + 1) * self.n_blocks // self.n_claims):
-            if not is_raised(&self.failed):
-                (<Job>self.job).block(index, scratch)
-        fetch_add(&self.finished, 1, ORDERED)
-        return True
+    cdef char* scratch_of(self, Py_ssize_t slot) noexcept nogil:
+        return <char*>self.scratch.data + slot * self.scratch_stride if self.n_slots else NULL
 
     cdef bint stopped(self) noexcept nogil:
-        cdef double wait
+        cdef int64_t wait
         if this_thread() == self.caller:
             wait = self.next_poll - now()
             if wait < 0 or wait > POLL_INTERVAL:  # The second catches a clock that was set back.
@@ -251,3 +245,11 @@ cdef class Team:
             finally:
                 self.error = None  # Its traceback would keep the caller's arrays in a cycle.
         return 0
+
+
+cdef void run_claim(void* team, Py_ssize_t claim, Py_ssize_t slot) noexcept nogil:
+    cdef Py_ssize_t index, n_blocks = (<Team>team).n_blocks, n_claims = (<Team>team).n_claims
+    cdef char* scratch = (<Team>team).scratch_of(slot)
+    for index in range(claim * n_blocks // n_claims, (claim + 1) * n_blocks // n_claims):
+        if not is_raised(&(<Team>team).failed):
+            (<Job>(<Team>team).job).block(index, scratch)

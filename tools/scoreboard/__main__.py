@@ -26,6 +26,7 @@ from tools.scoreboard import (
     mixtures,
     peaks,
     relatives,
+    scaling,
     sparse,
     wide,
 )
@@ -48,6 +49,7 @@ FAMILIES = (
     cliffs,
     constrained,
     limits,
+    scaling,
     distributed,
     wide,
 )

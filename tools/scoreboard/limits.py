@@ -1,4 +1,4 @@
-"""How each method scales with threads and rows, and how soon it heeds Ctrl-C."""
+"""How each method's time and memory grow with the rows, and how soon it heeds Ctrl-C."""
 
 import signal
 import time
@@ -22,6 +22,9 @@ class Method(NamedTuple):
     rows: int
     columns: int
     power: int = 1
+
+    def data(self, n_rows: int) -> np.ndarray:
+        return blobs(n_rows, self.columns)
 
 
 def linkage(method: str) -> Callable:
@@ -67,17 +70,18 @@ METHODS = {
     "optics": Method(pc.optics, 30_000, 30, 2),
     "grid_clusters": Method(partial(pc.grid_clusters, cell_size=0.1, min_count=2), 10**7, 2),
     "mixture": Method(partial(from_rows(pc.mixture), covariance="full"), 100_000, 20),
+    "mean_shift": Method(partial(pc.mean_shift, radius=0.3), 10_000, 10, 2),
+    "neighbors": Method(partial(pc.neighbors, k=16), 150_000, 30, 2),
+    "hdbscan": Method(pc.hdbscan, 100_000, 30, 2),
+    "hdbscan in 2 columns": Method(pc.hdbscan, 1_000_000, 2),
+    "default kmeans": Method(partial(pc.kmeans, n_clusters=100), 300_000, 30),
+    "kmeans in 2 columns": Method(partial(pc.kmeans, n_clusters=100), 1_000_000, 2),
+    "fuzzy_cmeans": Method(from_rows(pc.fuzzy_cmeans), 1_000_000, 10),
 }
 
 
-def threads(method: Method) -> Race:
-    X = blobs(method.rows, method.columns)
-    two, one = (partial(method.call, X, n_threads=count) for count in (2, 1))
-    return Race(two, one, "one thread", lambda *_: "", traced=False, seconds=0.4)
-
-
 def growth(method: Method) -> Race:
-    X = blobs(method.rows, method.columns)
+    X = method.data(method.rows)
     small, large = partial(method.call, X[: len(X) // 10]), partial(method.call, X)
 
     def memory(*_) -> str:
@@ -112,13 +116,13 @@ def longest_wait(call: Callable, seconds: float = 3) -> Timed:
 
 
 def ctrl_c(method: Method) -> Race:
-    X = blobs(method.rows * (3 if method.power == 1 else 2), method.columns)
+    X = method.data(method.rows * (3 if method.power == 1 else 2))
     allowed = partial(Timed, LONGEST_WAIT, None)
     wait = partial(longest_wait, partial(method.call, X))
     return Race(wait, allowed, "half a second", lambda ours, _: ours, traced=False, seconds=0)
 
 
 def rows() -> Iterator[Row]:
-    for group, race in (("two threads", threads), ("growth", growth), ("Ctrl-C", ctrl_c)):
+    for group, race in (("growth", growth), ("Ctrl-C", ctrl_c)):
         for name, method in METHODS.items():
             yield Row(f"limits {group}", name, partial(race, method))

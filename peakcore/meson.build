@@ -23,8 +23,8 @@ compiled = {
   '_kmedoids': ['assignment', 'gains', 'swaps'],
   '_metrics': ['codes', 'directions', 'pairwise', 'panels', 'projection', 'source', 'space', 'symmetry'],
   '_mixture': ['density', 'model', 'passes'],
-  '_neighbors': ['adjacency', 'batch_seeding', 'centers', 'coded_centers', 'extent', 'geodesics', 'graph', 'halving', 'index', 'pairs', 'probing', 'search', 'seeding', 'shortlists', 'spanning', 'sparse_centers', 'suppression', 'sweep', 'traversal', 'tree'],
-  '_peaks': ['memberships', 'nodes', 'picker', 'revision'],
+  '_neighbors': ['adjacency', 'batch_seeding', 'centers', 'coded_centers', 'extent', 'geodesics', 'graph', 'halving', 'index', 'medians', 'pairs', 'probing', 'search', 'seeding', 'shortlists', 'spanning', 'sparse_centers', 'suppression', 'sweep', 'traversal', 'tree'],
+  '_peaks': ['memberships', 'nodes', 'picker', 'revision', 'uphill'],
   '_simd': ['dispatch'],
   '_summary': ['ranks', 'silhouettes'],
 }

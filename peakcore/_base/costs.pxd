@@ -36,6 +36,7 @@ cpdef double peak_passes(double n, double d) noexcept nogil
 cpdef double lloyd_bounds(double n, double n_groups) noexcept nogil
 cpdef double lloyd_search(double n, double k, double d) noexcept nogil
 cpdef double row_sums(double n, double d) noexcept nogil
+cpdef double scattered_rows(double n, double d) noexcept nogil
 cpdef double lloyd_run(double n_values, double k) noexcept nogil
 cpdef double polishing(double n_values, double k) noexcept nogil
 cpdef double seeding_round(double n, double n_active, double d) noexcept nogil

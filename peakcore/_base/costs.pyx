@@ -226,6 +226,11 @@ cpdef double row_sums(double n, double d) noexcept nogil:
     return n * (4 + 0.3 * d)
 
 
+cpdef double scattered_rows(double n, double d) noexcept nogil:
+    """The same for rows that may not be in cache."""
+    return n * (15 + d)
+
+
 cpdef double lloyd_run(double n_values, double k) noexcept nogil:
     return n_values * (20 + 0.3 * k)
 

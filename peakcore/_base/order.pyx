@@ -10,23 +10,29 @@ from peakcore._base.matrix cimport MatrixView, ceil_div, view_of, value
 from peakcore._base.sparse cimport Merge, SparseRows, SparseView, advance, merge_of
 from peakcore._base.team cimport Job, Team
 
+from peakcore._base.slices import computed, counting, full
+
 cdef enum:
     BUCKETS = 1024
     SHORT = 16
+    # A longer run is split on threads, in parts.
+    LONG = 1 << 16
+    PART = 1 << 14
+    MOST_PARTS = 256
 
 
 cdef class Sorting(Job):
-    """A stable bucket sort on one column after another. A block is a bucket of the first split."""
+    """A stable bucket sort on one column after another. A block is one of the `runs`, which each
+    have a start, a stop and the first column in which their rows may differ."""
     cdef MatrixView X
     cdef Team team
     cdef Py_ssize_t[::1] order, spare
     cdef double[::1] keys
     cdef unsigned char[::1] is_first
-    cdef Py_ssize_t column
-    cdef Py_ssize_t edges[BUCKETS + 2]
+    cdef const Py_ssize_t[:, ::1] runs
 
     cdef void block(self, Py_ssize_t index, char* scratch) noexcept nogil:
-        self.sort(self.edges[index], self.edges[index + 1], self.column)
+        self.sort(self.runs[index, 0], self.runs[index, 1], self.runs[index, 2])
 
     cdef void sort(self, Py_ssize_t start, Py_ssize_t stop, Py_ssize_t column) noexcept nogil:
         """Sort rows that agree before `column`. Looping on the largest bucket keeps the
@@ -55,37 +61,64 @@ cdef class Sorting(Job):
     cdef Py_ssize_t split(self, Py_ssize_t start, Py_ssize_t stop, Py_ssize_t* column,
                           Py_ssize_t* edges) noexcept nogil:
         """Bucket the rows on the first column in which they differ. Equal rows give no buckets."""
-        cdef MatrixView X = self.X
-        cdef Py_ssize_t* order = &self.order[0]
-        cdef Py_ssize_t* spare = &self.spare[0]
-        cdef double* keys = &self.keys[0]
-        cdef Py_ssize_t i, b, j, n_buckets = min(stop - start, BUCKETS)
-        cdef double lo, hi
-        for j in range(column[0], X.d):
-            lo, hi = INFINITY, -INFINITY
-            for i in range(start, stop):
-                keys[i] = value(&X, order[i], j)
-                lo, hi = min(lo, keys[i]), max(hi, keys[i])
-            if lo < hi:
+        cdef Py_ssize_t b, j, n_buckets = min(stop - start, BUCKETS)
+        cdef double[2] span
+        for j in range(column[0], self.X.d):
+            self.read_keys(start, stop, j, span)
+            if span[0] < span[1]:
                 break
         else:
-            memset(&self.is_first[start], 0, stop - start)
-            self.is_first[start] = True
+            self.mark_equal(start, stop)
             return 0
         column[0] = j
         memset(edges, 0, (n_buckets + 2) * sizeof(Py_ssize_t))
         edges[0] = edges[1] = start
-        for i in range(start, stop):
-            keys[i] = (keys[i] - lo) / (hi - lo) * (n_buckets - 0.5)
-            edges[<Py_ssize_t>keys[i] + 2] += 1
+        self.count(start, stop, span, n_buckets, edges + 2)
         for b in range(n_buckets):
             edges[b + 2] += edges[b + 1]
-        for i in range(start, stop):
-            b = <Py_ssize_t>keys[i] + 1
-            spare[edges[b]] = order[i]
-            edges[b] += 1
-        memcpy(order + start, spare + start, (stop - start) * sizeof(Py_ssize_t))
+        self.scatter(start, stop, edges + 1)
+        self.copy_back(start, stop)
         return n_buckets
+
+    cdef inline void read_keys(self, Py_ssize_t start, Py_ssize_t stop, Py_ssize_t column,
+                               double* span) noexcept nogil:
+        cdef MatrixView X = self.X
+        cdef const Py_ssize_t* order = &self.order[0]
+        cdef double* keys = &self.keys[0]
+        cdef double lo = INFINITY, hi = -INFINITY
+        cdef Py_ssize_t i
+        for i in range(start, stop):
+            keys[i] = value(&X, order[i], column)
+            lo, hi = min(lo, keys[i]), max(hi, keys[i])
+        span[0], span[1] = lo, hi
+
+    cdef inline void count(self, Py_ssize_t start, Py_ssize_t stop, const double* span,
+                           Py_ssize_t n_buckets, Py_ssize_t* counts) noexcept nogil:
+        """The keys become the numbers of their buckets."""
+        cdef double* keys = &self.keys[0]
+        cdef double lo = span[0], hi = span[1]
+        cdef Py_ssize_t i
+        for i in range(start, stop):
+            keys[i] = (keys[i] - lo) / (hi - lo) * (n_buckets - 0.5)
+            counts[<Py_ssize_t>keys[i]] += 1
+
+    cdef inline void scatter(self, Py_ssize_t start, Py_ssize_t stop,
+                             Py_ssize_t* places) noexcept nogil:
+        cdef const Py_ssize_t* order = &self.order[0]
+        cdef Py_ssize_t* spare = &self.spare[0]
+        cdef const double* keys = &self.keys[0]
+        cdef Py_ssize_t i, b
+        for i in range(start, stop):
+            b = <Py_ssize_t>keys[i]
+            spare[places[b]] = order[i]
+            places[b] += 1
+
+    cdef inline void copy_back(self, Py_ssize_t start, Py_ssize_t stop) noexcept nogil:
+        memcpy(&self.order[start], &self.spare[start], (stop - start) * sizeof(Py_ssize_t))
+
+    cdef inline void mark_equal(self, Py_ssize_t start, Py_ssize_t stop) noexcept nogil:
+        memset(&self.is_first[start], 0, stop - start)
+        self.is_first[start] = True
 
     cdef inline void insert(self, Py_ssize_t start, Py_ssize_t stop,
                             Py_ssize_t column) noexcept nogil:
@@ -99,6 +132,76 @@ cdef class Sorting(Job):
             order[j] = row
         for i in range(start + 1, stop):
             self.is_first[i] = precedes(&self.X, order[i - 1], order[i], column)
+
+
+cdef enum Phase:
+    READING, COUNTING, SCATTERING, COPYING
+
+
+cdef class Splitting(Job):
+    """`Sorting.split` for a long run. A block is a part of it."""
+    cdef Sorting sorting
+    cdef Phase phase
+    cdef Py_ssize_t start, size, column
+    cdef double[:, ::1] spans
+    cdef Py_ssize_t[:, ::1] counts
+
+    cdef void block(self, Py_ssize_t part, char* scratch) noexcept nogil:
+        cdef Py_ssize_t start = self.start + part * self.size // self.spans.shape[0]
+        cdef Py_ssize_t stop = self.start + (part + 1) * self.size // self.spans.shape[0]
+        if self.phase == READING:
+            self.sorting.read_keys(start, stop, self.column, &self.spans[part, 0])
+        elif self.phase == COUNTING:
+            memset(&self.counts[part, 0], 0, BUCKETS * sizeof(Py_ssize_t))
+            self.sorting.count(start, stop, &self.spans[0, 0], BUCKETS, &self.counts[part, 0])
+        elif self.phase == SCATTERING:
+            self.sorting.scatter(start, stop, &self.counts[part, 0])
+        else:
+            self.sorting.copy_back(start, stop)
+
+    cdef run(self, Phase phase):
+        self.phase = phase
+        self.sorting.team.run(self, self.spans.shape[0], costs.copy_rows(self.size, 0))
+
+    cdef split(self, Py_ssize_t start, Py_ssize_t stop, Py_ssize_t column):
+        """The buckets, as runs."""
+        cdef Py_ssize_t part, b, n_parts = max(1, min((stop - start) // PART, MOST_PARTS))
+        self.start, self.size = start, stop - start
+        self.spans, self.counts = np.empty((n_parts, 2)), np.empty((n_parts, BUCKETS), np.intp)
+        for self.column in range(column, self.sorting.X.d):
+            self.run(READING)
+            for part in range(n_parts):
+                self.spans[0, 0] = min(self.spans[0, 0], self.spans[part, 0])
+                self.spans[0, 1] = max(self.spans[0, 1], self.spans[part, 1])
+            if self.spans[0, 0] < self.spans[0, 1]:
+                break
+        else:
+            self.sorting.mark_equal(start, stop)
+            return np.empty((0, 3), np.intp)
+        self.run(COUNTING)
+        cdef Py_ssize_t[:, ::1] runs = np.empty((BUCKETS, 3), np.intp)
+        for b in range(BUCKETS):
+            runs[b, 0], runs[b, 2] = start, self.column
+            for part in range(n_parts):
+                self.counts[part, b], start = start, start + self.counts[part, b]
+            runs[b, 1] = start
+        self.run(SCATTERING)
+        self.run(COPYING)
+        return runs.base
+
+    cdef short_runs(self, Py_ssize_t n):
+        """Split all n rows, and then each bucket that would keep the other threads waiting."""
+        short, pending = [], [(0, n, 0)]
+        while pending:
+            start, stop, column = pending.pop()
+            runs = self.split(start, stop, column)
+            if n <= LONG:
+                return runs
+            sizes = runs[:, 1] - runs[:, 0]
+            is_long = sizes > max(LONG, n // MOST_PARTS)
+            short.append(runs[(sizes > 0) & ~is_long])
+            pending += runs[is_long].tolist()
+        return np.concatenate(short)
 
 
 cdef inline bint precedes(const MatrixView* X, Py_ssize_t a, Py_ssize_t b,
@@ -150,16 +253,23 @@ def sort_rows(X, rows, Team team):
     """Return `rows` (None for all) in lexicographic order, equal ones as given, and a mask of
     those that differ from the one before."""
     cdef Sorting job = Sorting()
-    order = np.arange(len(X)) if rows is None else rows.copy()
+    cdef Splitting splitting = Splitting()
+    if rows is None:
+        order = counting(len(X), team)
+    else:
+        order = computed(rows.__getitem__, len(rows), np.intp, team)
     if isinstance(X, SparseRows):
         return SparseSorting().sort(X, order, team)
-    cdef Py_ssize_t n = len(order), n_buckets
-    is_first = np.ones(n, np.uint8)
+    cdef Py_ssize_t n = len(order)
+    is_first = full(n, 1, np.uint8, team)
     job.X, job.team, job.order, job.is_first = view_of(X), team, order, is_first
-    job.spare, job.keys = np.empty(n, np.intp), np.empty(n)
-    with nogil:
-        n_buckets = job.split(0, n, &job.column, job.edges)
-    team.run(job, n_buckets, costs.sort(n))
+    job.spare, job.keys, splitting.sorting = np.empty(n, np.intp), np.empty(n), job
+    if n > 4 * BUCKETS:
+        job.runs = splitting.short_runs(n)
+        team.run(job, job.runs.shape[0], costs.sort(n))
+    elif n:
+        with nogil:
+            job.sort(0, n, 0)
     return order, is_first.view(bool)
 
 

@@ -13,6 +13,7 @@ from peakcore._base.sparse import SparseRows, dense
 
 cdef enum:
     BLOCK = 1 << 16
+    RUN = 256
 
 
 cdef class Gathering(Job):
@@ -34,7 +35,7 @@ def gather(X, const Py_ssize_t[::1] rows, Team team):
     cdef Gathering job = Gathering()
     out = np.empty((rows.shape[0], X.shape[1]))
     job.X, job.rows, job.out = view_of(X), rows, out
-    job.step = ceil_div(BLOCK, job.X.d)
+    job.step = ceil_div(BLOCK // 8, job.X.d)
     team.run(job, ceil_div(rows.shape[0], job.step), costs.copy_rows(len(out), job.X.d))
     return out
 
@@ -70,6 +71,29 @@ def add_by(const Py_ssize_t[::1] labels, X, const double[::1] weights, out,
             for j in range(rows.d):
                 total[j] += weight * value(&rows, row, j)
     return out
+
+
+cdef class Adding(Job):
+    cdef double[:, ::1] parts
+
+    cdef void block(self, Py_ssize_t index, char* scratch) noexcept nogil:
+        cdef Py_ssize_t part, i, count = min(RUN, self.parts.shape[1] - index * RUN)
+        cdef double* totals = &self.parts[0, index * RUN]
+        cdef const double* values
+        for part in range(1, self.parts.shape[0]):
+            values = &self.parts[part, index * RUN]
+            for i in range(count):
+                totals[i] += values[i]
+
+
+def add_parts(parts, Team team):
+    """Along the first axis, in order, into the first."""
+    if len(parts) == 1 or not parts.size:
+        return parts[0]
+    cdef Adding job = Adding()
+    job.parts = parts.reshape(len(parts), -1)
+    team.run(job, ceil_div(job.parts.shape[1], RUN), costs.scan(parts.size))
+    return parts[0]
 
 
 cdef class RangeCheck(Job):

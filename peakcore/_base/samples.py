@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from peakcore._base.order import sort_rows
+from peakcore._base.slices import full, places_of, take
 from peakcore._base.sparse import SparseRows
 from peakcore._base.team import Team
 from peakcore._base.types import Floats, Indices, Mask, Rows
@@ -21,18 +22,18 @@ def present_rows(weights: Floats | None) -> Indices | None:
     return None if weights is None or weights.all() else np.flatnonzero(weights)
 
 
-def merge_equal(rows: Indices, is_first: Mask, weights: Floats | None) -> tuple[Indices, Floats]:
+def merge_equal(rows: Indices, is_first: Mask, weights: Floats | None, team: Team) -> tuple[Indices, Floats]:
     """From sorted rows, the first of each run of equal ones and the run's weight."""
-    merged = np.ones(len(rows)) if weights is None else weights[rows]
+    merged = full(len(rows), 1, float, team) if weights is None else take(weights, rows, team)
     if is_first.all():
         return rows, merged
-    starts = np.flatnonzero(is_first)
-    return rows[starts], np.add.reduceat(merged, starts)
+    starts = places_of(is_first, team)
+    return take(rows, starts, team), np.add.reduceat(merged, starts)
 
 
 def distinct_rows(X: Rows, weights: Floats | None, team: Team) -> tuple[Indices, Floats]:
     """The distinct rows of positive weight in lexicographic order, and their weights."""
-    return merge_equal(*sort_rows(X, present_rows(weights), team), weights)
+    return merge_equal(*sort_rows(X, present_rows(weights), team), weights, team)
 
 
 def thinned(rows: NDArray[T], most: int) -> NDArray[T]:
@@ -77,8 +78,19 @@ def stratified_sample(weights: Floats, offsets: Floats) -> tuple[Indices, Floats
 
 def at_marks(ends: Floats, wanted: Floats, unit: float) -> tuple[Indices, Floats]:
     """The places whose running weights reach the marks, each with `unit` for every mark."""
-    places, repeats = np.unique(ends[:-1].searchsorted(wanted), return_counts=True)
+    places, repeats = np.unique(places_reaching(ends, wanted), return_counts=True)
     return places, repeats.astype(float) * unit
+
+
+def places_reaching(ends: Floats, wanted: Floats) -> Indices:
+    """For each mark, the first place whose running weight reaches it, or else the last."""
+    return ends[:-1].searchsorted(wanted)
+
+
+def even_places(weights: Floats, count: int) -> Indices:
+    """Those of `even_sample`, with a heavy one as often as it is drawn."""
+    ends = weights.cumsum()
+    return places_reaching(ends, marks(ends[-1], even_offsets(count)))
 
 
 def marks(total_weight: float, offsets: Floats) -> Floats:

@@ -12,7 +12,7 @@ from peakcore._base.docstrings import WITH_METRIC, documented
 from peakcore._base.grouping import packed
 from peakcore._base.progress import Progress
 from peakcore._base.results import Result, result
-from peakcore._base.samples import even_offsets, marks
+from peakcore._base.samples import even_offsets, even_places, marks
 from peakcore._base.team import Team
 from peakcore._base.types import Floats, Indices, Mask
 from peakcore._choice.chance import beats_chance, principal_coordinates
@@ -196,10 +196,10 @@ def _chosen(
     if not len(summits) or counts[-1] > 1 or len(counts) == 1:
         return int(summits[0]) if len(summits) else len(counts) - 1
     size = CHANCE_ROWS + CHANCE_ROWS_A_CLUSTER * counts[summits[0]]
-    rows, ends = np.arange(sweep.space.n), sweep.weights.cumsum()
+    rows = np.arange(sweep.space.n)
     if len(rows) > size or np.ptp(sweep.weights):
-        size = int(np.clip(ends[-1], min(len(rows), size), size))
-        rows = ends[:-1].searchsorted(marks(ends[-1], even_offsets(size)))
+        size = int(np.clip(sweep.weights.sum(), min(len(rows), size), size))
+        rows = even_places(sweep.weights, size)
     points = principal_coordinates(sweep.space.take(rows, sweep.team), sweep.team)
     for summit in summits[:N_CANDIDATES]:
         if beats_chance(points, partitions[summit].labels[rows], rng, sweep.team):

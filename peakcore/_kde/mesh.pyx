@@ -18,6 +18,7 @@ from peakcore._base.matrix cimport ceil_div, round_up
 from peakcore._base.team cimport Job, Team
 from peakcore._simd.dispatch cimport F64_LINE, Mesh, Strided, kernels
 
+from peakcore._base.rows import add_parts
 from peakcore._kde.mixtures import ONE_GAUSSIAN
 
 cdef double ROUNDOFF = 2.0 ** -53
@@ -95,13 +96,16 @@ cdef class MeshTransform:
                    for i in range(min(step, len(points))))
 
     def deposit_batch(self, points, weights, Team team):
-        values = np.zeros(self.shape)
-        cdef Deposit job = Deposit(self, values, points)
-        job.team, job.weights = team, weights
+        cdef Py_ssize_t n_slabs = ceil_div(self.shape[0], 2 * self.order)
+        cost = costs.mesh_points(len(points), self.d, self.order)
+        # A small mesh has few slabs, so each is shared out among copies of the mesh.
+        n_copies = int(min(min(cost / 32, points.size) / self.n_nodes, 512 // n_slabs))
+        copies = np.zeros((max(n_copies, 1), *self.shape))
+        cdef Deposit job = Deposit(self, copies, points)
+        job.team, job.weights, job.n_copies = team, weights, len(copies)
         for job.parity in range(2):
-            team.run(job, ceil_div(self.shape[0], 2 * self.order),
-                     costs.mesh_points(len(points) / 2, self.d, self.order))
-        return values
+            team.run(job, n_slabs * job.n_copies, cost / 2)
+        return add_parts(copies, team).copy() if job.n_copies > 1 else copies[0]
 
     def smooth(self, values, Team team):
         """From the nodes' weights, which it takes over, to their potentials."""
@@ -117,12 +121,14 @@ cdef class MeshTransform:
             values, spare = spare, values
         return values
 
-    def read(self, values, targets, Team team):
+    def read(self, values, targets, Team team, bint with_gradients=False):
+        """At order 8, σ² times its gradient may follow each potential."""
         cdef Interpolation job = Interpolation(self, values, targets)
-        job.sums = sums = np.empty(len(targets))
+        job.sums = sums = np.empty((len(targets), 1 + self.d * with_gradients))
+        job.factors = 1 / (self.per_unit * self.spacing ** 2)
         team.run(job, ceil_div(len(targets), POINTS_A_BLOCK),
-                 costs.mesh_points(len(targets), self.d, self.order))
-        return sums
+                 (1 + with_gradients) * costs.mesh_points(len(targets), self.d, self.order))
+        return sums if with_gradients else sums.reshape(-1)
 
     def raised(self, sums, n_terms, total_weight):
         """Sums turned into upper bounds, in place."""
@@ -158,25 +164,37 @@ cdef class MeshPass(Job):
 
 
 cdef class Interpolation(MeshPass):
-    cdef double[::1] sums
+    cdef double[:, ::1] sums
+    cdef const double[::1] factors
 
     cdef void block(self, Py_ssize_t index, char* scratch) noexcept nogil:
         cdef Py_ssize_t start = index * POINTS_A_BLOCK
-        kernels.interpolate(&self.mesh, &self.points[start, 0], &self.sums[start],
-                            min(POINTS_A_BLOCK, self.points.shape[0] - start))
+        cdef Py_ssize_t count = min(POINTS_A_BLOCK, self.points.shape[0] - start)
+        if self.sums.shape[1] == 1:
+            kernels.interpolate(&self.mesh, &self.points[start, 0], &self.sums[start, 0], count)
+        else:
+            kernels.gradients(&self.mesh, &self.points[start, 0], &self.factors[0],
+                              &self.sums[start, 0], count)
 
 
 cdef class Deposit(MeshPass):
-    """A block is a slab that is one stencil wide. Slabs of one `parity` share no nodes."""
+    """A block is one copy's share of a slab that is one stencil wide. Slabs of one `parity` share
+    no nodes."""
     cdef Team team
     cdef const double[::1] weights
     cdef int parity
+    cdef Py_ssize_t n_copies
 
     cdef void block(self, Py_ssize_t index, char* scratch) noexcept nogil:
-        cdef Py_ssize_t start, slab = 2 * index + self.parity, stop = self.slab_start(slab + 1)
-        for start from self.slab_start(slab) <= start < stop by POINTS_A_BLOCK:
+        cdef Py_ssize_t copy = index % self.n_copies
+        cdef Py_ssize_t slab = 2 * (index // self.n_copies) + self.parity
+        cdef Py_ssize_t first = self.slab_start(slab), size = self.slab_start(slab + 1) - first
+        cdef Py_ssize_t start, stop = first + (copy + 1) * size // self.n_copies
+        cdef Mesh mesh = self.mesh
+        mesh.values += copy * (self.values.shape[0] // self.n_copies)
+        for start from first + copy * size // self.n_copies <= start < stop by POINTS_A_BLOCK:
             if not self.team.stopped():
-                kernels.deposit(&self.mesh, &self.points[start, 0], &self.weights[start],
+                kernels.deposit(&mesh, &self.points[start, 0], &self.weights[start],
                                 min(POINTS_A_BLOCK, stop - start))
 
     cdef Py_ssize_t slab_start(self, Py_ssize_t slab) noexcept nogil:

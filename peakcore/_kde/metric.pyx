@@ -9,7 +9,7 @@ from peakcore._metrics.space cimport BOUND, CLOSE, EXACT, STRIP, Precision, Prob
 from peakcore._simd.dispatch cimport GRAIN, MAX_LEAF, kernels
 
 cdef enum:
-    MOST_PARTS = 64
+    MOST_PARTS = 256
 
 
 cdef class MetricKDE(Sites):

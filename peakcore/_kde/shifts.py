@@ -14,16 +14,19 @@ from peakcore._kde.planner import MOST_COLUMNS, Box, Planner, within
 from peakcore._kde.tiles import Tiles
 from peakcore._kde.weighted import WeightedKDE
 
-# The finest of these spacings, in σ, whose mesh fits. A step is then right to 1e-6 to 1e-4 σ.
-SPACINGS, ORDER, MOST_NODES = (0.25, 0.35, 0.45), 8, 5e6
+# The first of these spacings, in σ, whose mesh has at most so many nodes. A step is then right to
+# 1e-6 to 1e-3 σ.
+MESHES, ORDER = ((0.18, 1e6), (0.25, 3e6), (0.35, 6e6), (0.45, 2e7)), 8
+# Direct sums leave out the points that add under this share.
+NEGLIGIBLE = 1e-6
 USUAL_STEPS = 20
 # Where the potential is under this share of a usual weight, a mesh has lost its digits.
 FAINT = 0.01
 
 
 def shift_sums(kde: WeightedKDE, n_targets: int, team: Team) -> Callable[[Floats], Floats]:
-    """As `kde.sums` gives them, from a mesh where that pays."""
-    direct = partial(kde.sums, width=1 + kde.d, team=team)
+    """Close to those that `kde.sums` gives, from a mesh where that pays."""
+    direct = partial(kde.sums, width=1 + kde.d, team=team, negligible=NEGLIGIBLE)
     varies, exact_cost = kde.scale > 0, USUAL_STEPS * n_targets * kde.n * kde.pair_cost()
     if not 0 < varies.sum() <= MOST_COLUMNS:
         return direct
@@ -31,11 +34,11 @@ def shift_sums(kde: WeightedKDE, n_targets: int, team: Team) -> Callable[[Floats
         return direct
     planner = Planner(kde, Tiles(kde), team)
     exact_cost = USUAL_STEPS * planner.exact_cost * n_targets / kde.n
-    for box, spacing in product(planner.boxes(), SPACINGS):
+    for box, (spacing, most_nodes) in product(planner.boxes(), MESHES):
         lo, hi = box.outer.compress(varies, axis=1)
         mesh = MeshTransform(lo, hi, kde.scale[varies], spacing, ORDER)
-        if mesh.n_nodes <= MOST_NODES:
-            cost = (1 + len(lo)) * mesh.cost((kde.n + USUAL_STEPS * n_targets) / 2)
+        if mesh.n_nodes <= most_nodes:
+            cost = mesh.cost(kde.n / 2 + USUAL_STEPS * n_targets)
             return (
                 ShiftMesh(kde, mesh, box, team)
                 if costs.prefers("mesh", cost < exact_cost)
@@ -45,25 +48,23 @@ def shift_sums(kde: WeightedKDE, n_targets: int, team: Team) -> Callable[[Floats
 
 
 class ShiftMesh:
-    """One mesh for the weights, and one for the weights times each column."""
+    """A mean-shift vector is σ² times the gradient of the potential's logarithm."""
 
     def __init__(self, kde: WeightedKDE, mesh: MeshTransform, box: Box, team: Team) -> None:
         self.kde, self.mesh, self.box, self.team, self.varies = kde, mesh, box, team, kde.scale > 0
-        taken, self.origin = within(kde.points, box.outer), box.outer[0, self.varies]
+        taken = within(kde.points, box.outer)
         points, weights = kde.points[taken].compress(self.varies, axis=1), kde.weights[taken]
-        layers = [weights, *(weights * column for column in (points - self.origin).T)]
-        self.nodes = [mesh.smooth(mesh.deposit(points, each, team), team) for each in layers]
+        self.nodes = mesh.smooth(mesh.deposit(points, weights, team), team)
         self.faint = FAINT * float(np.median(weights)) + 1e6 * box.leak
 
     def __call__(self, targets: Floats) -> Floats:
         is_inside = within(targets, self.box.inner)
         inside = targets if is_inside.all() else targets.clip(*self.box.inner)
         inside = inside if self.varies.all() else inside.compress(self.varies, axis=1)
-        sums, columns = np.zeros((len(targets), 1 + self.kde.d)), np.flatnonzero(self.varies)
-        potentials, *moments = (self.mesh.read(each, inside, self.team) for each in self.nodes)
-        sums[:, 0] = potentials
-        for j, moment in enumerate(moments):
-            sums[:, 1 + columns[j]] = moment - potentials * (inside[:, j] - self.origin[j])
-        if len(rest := np.flatnonzero((potentials < self.faint) | ~is_inside)):
+        sums = found = self.mesh.read(self.nodes, inside, self.team, with_gradients=True)
+        if not self.varies.all():
+            sums = np.zeros((len(targets), 1 + self.kde.d))
+            sums[:, np.append(True, self.varies)] = found
+        if len(rest := np.flatnonzero((sums[:, 0] < self.faint) | ~is_inside)):
             sums[rest] = self.kde.sums(targets[rest], 1 + self.kde.d, self.team)
         return sums

@@ -22,6 +22,7 @@ from peakcore._simd.dispatch cimport (
     F32_LINE, F64_LINE, GRAIN, MAX_LEAF, KernelTile, Screen, kernels,
 )
 
+from peakcore._base.rows import add_parts
 from peakcore._base.samples import thinned, typical_row
 from peakcore._neighbors.search import nearest_rows
 
@@ -36,8 +37,8 @@ cdef double LONGEST = 32000, SHRINKAGE = 0.002
 cdef enum:
     MOST_SHIFT = 8
     ROUND = 4096
-    ROWS_A_PART = 16 * MAX_LEAF
-    MOST_PARTS = 256
+    ROWS_A_PART = 4 * MAX_LEAF
+    MOST_PARTS = 1024
 
 
 cdef class Side(Job):
@@ -208,10 +209,12 @@ cdef class Tiles:
         for first in range(0, len(targets), ROUND):
             batch = targets[first:first + ROUND]
             job.targets = self.side(Panels(self.kde.space.on(batch), None, team), None, team)
-            job.sums = parts = np.zeros((ceil_div(self.sources.n, ROWS_A_PART), job.targets.n))
+            n_parts = min(ceil_div(self.sources.n, ROWS_A_PART),
+                          ceil_div(MOST_PARTS * MAX_LEAF // 2, job.targets.n))
+            job.sums = parts = np.zeros((n_parts, job.targets.n))
             team.run(job, len(parts) * ceil_div(job.targets.n, MAX_LEAF),
                      job.targets.n * self.kde.n * self.pair_cost())
-            totals[first:first + ROUND] = parts.sum(axis=0)[:len(batch)]
+            totals[first:first + ROUND] = add_parts(parts, team)[:len(batch)]
         return self.finish(totals)
 
     cdef prepare(self, Team team):
@@ -269,8 +272,10 @@ cdef class Crossing(Job):
         cdef Py_ssize_t start, first = index // self.sums.shape[0] * MAX_LEAF
         cdef KernelTile b, a = self.targets.tile(first, min(first + MAX_LEAF, self.targets.n),
                                                  &self.sums[part, first])
-        cdef Py_ssize_t stop = min((part + 1) * ROWS_A_PART, self.sources.n)
-        for start from part * ROWS_A_PART <= start < stop by MAX_LEAF:
+        cdef Py_ssize_t leaf, n_leaves = ceil_div(self.sources.n, MAX_LEAF)
+        for leaf in range(part * n_leaves // self.sums.shape[0],
+                          (part + 1) * n_leaves // self.sums.shape[0]):
+            start = leaf * MAX_LEAF
             b = self.sources.tile(start, min(start + MAX_LEAF, self.sources.n), NULL)
             self.sources.add_sums(&a, &b)
 

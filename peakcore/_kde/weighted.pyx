@@ -15,6 +15,7 @@ from peakcore._neighbors.traversal cimport MOST_LEVELS, Traversal, level_of
 from peakcore._simd.dispatch cimport F64_LINE, GRAIN, MAX_LEAF, kernels
 
 from peakcore._base.costs import ARC
+from peakcore._base.slices import take
 from peakcore._metrics.traits import SQUARED
 from peakcore._neighbors.tree import search_tree
 
@@ -39,8 +40,9 @@ cdef class WeightedKDE(Sites):
         self.n_leaves = self.tree.first_leaf + 1
         self.edges = np.append(self.tree.start[self.tree.first_leaf:], self.n)
         self.panels = Panels(self.space, self.order, team)
-        self.site_weights = site_weights = np.zeros(round_up(self.n, GRAIN))
-        weights.take(self.order, out=site_weights[:self.n], mode="clip")
+        self.site_weights = site_weights = np.empty(round_up(self.n, GRAIN))
+        site_weights[self.n:] = 0
+        take(weights, self.order, team, site_weights[:self.n])
 
     cdef double gap(self, Py_ssize_t leaf, const double* point) noexcept nogil:
         return self.tree.gap_to(self.tree.first_leaf + leaf, point)
@@ -56,13 +58,15 @@ cdef class WeightedKDE(Sites):
     def pair_cost(self):
         return costs.direct_kernel(self.d) + ARC * self.is_curved
 
-    def sums(self, const double[:, ::1] targets, Py_ssize_t width, Team team, double reach=0):
-        """The potentials and, for a width of 1 + d, Σ kernel * (point - target) beside them."""
-        return DirectSums(self, False).run(targets, width, reach, team)
+    def sums(self, const double[:, ::1] targets, Py_ssize_t width, Team team, double reach=0,
+             double negligible=2.0 ** -54):
+        """The potentials and, for a width of 1 + d, Σ kernel * (point - target) beside them.
+        Points that together add a `negligible` share of a potential may be left out."""
+        return DirectSums(self, False, negligible).run(targets, width, reach, team)
 
     def flat_sums(self, const double[:, ::1] targets, double reach, Team team):
         """The same for a kernel that is 1 up to this D², and 0 beyond."""
-        return DirectSums(self, True).run(targets, 1 + self.d, reach, team)
+        return DirectSums(self, True, 0).run(targets, 1 + self.d, reach, team)
 
 
 cdef inline void leaf_squares(WeightedKDE kde, Py_ssize_t leaf, const double* targets,
@@ -81,17 +85,19 @@ cdef inline double leaf_kernels(WeightedKDE kde, Py_ssize_t leaf, double* square
 
 
 cdef class Reaches(Job):
-    """For each target, the D² beyond which all points together add under 2⁻⁵⁴ of its potential.
-    That is at least what its own leaf adds."""
+    """For each target, the D² beyond which all points together add a negligible share of its
+    potential. That is at least what its own leaf adds."""
     cdef WeightedKDE kde
     cdef const double[:, ::1] targets
     cdef double[::1] reaches
+    cdef double negligible
 
-    cdef double[::1] find(self, WeightedKDE kde, const double[:, ::1] targets, Team team):
+    cdef double[::1] find(self, WeightedKDE kde, const double[:, ::1] targets, double negligible,
+                          Team team):
         cdef Py_ssize_t count = targets.shape[0]
         self.reaches = np.full(count, UNDERFLOW / kernel_rate())
         if kde.n_leaves > 4:
-            self.kde, self.targets = kde, targets
+            self.kde, self.targets, self.negligible = kde, targets, negligible
             team.run(self, ceil_div(count, BATCH), costs.kernel_reach(count, kde.d))
         return self.reaches
 
@@ -102,7 +108,8 @@ cdef class Reaches(Job):
         for i in range(index * BATCH, min((index + 1) * BATCH, self.targets.shape[0])):
             leaf = self.kde.tree.leaf_of(&self.targets[i, 0])
             leaf_squares(self.kde, leaf, &self.targets[i, 0], 1, terms)
-            bits = 54 + log2(self.kde.total_weight / leaf_kernels(self.kde, leaf, terms))
+            bits = (log2(self.kde.total_weight / leaf_kernels(self.kde, leaf, terms))
+                    - log2(self.negligible))
             self.reaches[i] = min(bits / kernel_rate(), self.reaches[i])
 
 
@@ -122,8 +129,10 @@ cdef class DirectSums(Traversal):
     cdef double[:, :, ::1] sums
     cdef Py_ssize_t n_parts
     cdef bint is_flat
+    cdef double negligible
 
-    def __init__(self, WeightedKDE kde, bint is_flat):
+    def __init__(self, WeightedKDE kde, bint is_flat, double negligible):
+        self.negligible = negligible
         self.kde, self.first_leaf, self.is_flat = kde, kde.tree.first_leaf, is_flat
         self.n_parts = ceil_div(kde.n_leaves, LEAVES_A_PART)
         self.scratch_bytes = BATCH * (MAX_LEAF + kde.d) * sizeof(double)
@@ -137,7 +146,7 @@ cdef class DirectSums(Traversal):
             if reach or self.is_flat:
                 self.reaches = np.full(count, reach)
             else:
-                self.reaches = Reaches().find(self.kde, self.targets, team)
+                self.reaches = Reaches().find(self.kde, self.targets, self.negligible, team)
             self.sums = parts = np.zeros((count, self.n_parts, width))
             team.run(self, ceil_div(count, BATCH) * self.n_parts,
                      count * self.kde.n * self.kde.pair_cost())

@@ -14,6 +14,8 @@ from libc.stdint cimport uint64_t
 from peakcore._base.team cimport Team
 from peakcore._base.union_find cimport unite
 
+from peakcore._kmeans.placing import rival_lists
+
 
 def components(Py_ssize_t n, const Py_ssize_t[:, :] pairs):
     """For each of n items, the lowest that the pairs connect it to."""
@@ -34,11 +36,9 @@ cdef class Colouring:
     cdef readonly Py_ssize_t violations
 
     def __init__(self, counts, cannot, lo, hi, Py_ssize_t n_unbound, Team team):
-        both = np.vstack([cannot, cannot[:, ::-1]])
-        both = both[both[:, 0].argsort(kind="stable")]
         self.m, self.k, self.n_unbound, self.team = len(counts), len(lo), n_unbound, team
-        self.counts, self.lo, self.hi, self.rivals = counts, lo, hi, both[:, 1].copy()
-        self.starts = both[:, 0].searchsorted(np.arange(self.m + 1))
+        self.counts, self.lo, self.hi = counts, lo, hi
+        self.starts, self.rivals = rival_lists(cannot, self.m)
         self.clashes = np.zeros(self.k, np.intp)
 
     def start_from(self, colours):

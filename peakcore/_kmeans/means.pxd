@@ -12,11 +12,11 @@ cdef class Means(Job):
     cdef object rows
     cdef MatrixView X
     cdef const double[::1] weights
-    cdef Team team
     cdef bint fresh  # No row has a label yet.
-    cdef Py_ssize_t k, block_size, n_blocks, n_shares
-    cdef Py_ssize_t[::1] label_of, members
-    cdef double[:, ::1] mean_rows, sums
+    cdef Py_ssize_t k, block_size, n_blocks, n_parts, n_shares
+    cdef Py_ssize_t[::1] label_of
+    cdef double[:, ::1] mean_rows
+    cdef double[:, :, ::1] sums
     cdef double[::1] weight_sums
 
     # For each block of rows: its moves since the last update, their number and their weight.
@@ -29,5 +29,5 @@ cdef class Means(Job):
     cdef void log_moves(self, Py_ssize_t block, const int* rows, const int* old,
                         int count) noexcept nogil
     cdef double update(self, Team team) except -1
-    cdef void apply_moves(self, Py_ssize_t block, int sign, Py_ssize_t first,
-                          Py_ssize_t stop) noexcept nogil
+    cdef void apply_moves(self, Py_ssize_t block, int sign, Py_ssize_t part,
+                          Py_ssize_t share) noexcept nogil

@@ -12,6 +12,8 @@ from libc.math cimport INFINITY
 
 from peakcore._base.team cimport Team
 
+from peakcore._kmeans.placing import rival_lists
+
 cdef enum:
     # Of each cluster, so many items may trade places: those that lose least by leaving.
     TRADERS = 32
@@ -36,11 +38,9 @@ cdef class Packing:
     cdef Py_ssize_t m, k, n_resources
 
     def __init__(self, amounts, lo, hi, cannot, Team team):
-        both = np.vstack([cannot, cannot[:, ::-1]])
-        both = both[both[:, 0].argsort(kind="stable")]
         self.amounts, self.lo, self.hi, self.team = amounts, lo, hi, team
         (self.m, self.n_resources), self.k = amounts.shape, len(lo)
-        self.starts, self.rivals = both[:, 0].searchsorted(np.arange(self.m + 1)), both[:, 1].copy()
+        self.starts, self.rivals = rival_lists(cannot, self.m)
         self.loads, self.penalties = np.zeros_like(lo), np.empty(self.k)
         self.traders = np.empty((self.k, TRADERS), np.intp)
         self.regrets, self.n_traders = np.empty((self.k, TRADERS)), np.empty(self.k, np.intp)

@@ -17,6 +17,7 @@ from peakcore._kmeans.dense_transport import DenseTransport
 from peakcore._kmeans.driver import LloydRun
 from peakcore._kmeans.in_memory import InMemoryKMeans
 from peakcore._kmeans.means import Means
+from peakcore._kmeans.placing import PlacingSteps
 from peakcore._kmeans.sparse_transport import SparseTransport
 from peakcore._metrics.pairwise import pairwise
 from peakcore._metrics.space import Space
@@ -80,17 +81,12 @@ def group_means(X: Matrix, weights: Floats, groups: Indices) -> tuple[Floats, Fl
     return means + origin, masses
 
 
-class ConstrainedSteps:
+class ConstrainedSteps(PlacingSteps):
     """Places the bound groups, then fills what room is left with the other rows, optimally."""
 
     def __init__(self, problem: Constrained, centers: Floats) -> None:
         X, rules, team, k = dense(problem.X), problem.rules, problem.team, len(centers)
-        self.centers, self.clusters = centers.copy(), Means(X, problem.weights, centers)
-        self.labels, self.means, self.sizes = (
-            self.clusters.labels,
-            self.clusters.means,
-            self.clusters.sizes,
-        )
+        super().__init__(X, problem.weights, centers)
         weights = np.ones(len(X)) if problem.weights is None else paying_weights(problem.weights)
         self.rules, self.team = rules, team
         self.unbound = np.delete(np.arange(len(X)), rules.bound)
@@ -118,10 +114,6 @@ class ConstrainedSteps:
         if len(self.unbound):
             labels[self.unbound] = self.transport.solve(self.centers, lo, hi)
         return self.clusters.adopt(labels, self.team)
-
-    def move_to(self, centers: Floats) -> float:
-        movement, self.centers = float(((centers - self.centers) ** 2).sum()), centers.copy()
-        return movement
 
     def _place_groups(self) -> Indices:
         """The cheaper of the last placement, improved, and the nearest centres, repaired."""

@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from peakcore._base.grouping import sums_by
-from peakcore._base.samples import even_offsets, marks
+from peakcore._base.samples import even_offsets, even_places, marks
 from peakcore._base.sparse import dense
 from peakcore._base.types import Floats, Indices, Rows
 from peakcore._kmeans.constraints import Constraints, WeightLimits, only_sizes
@@ -22,6 +22,7 @@ from peakcore._kmeans.driver import LloydRun
 from peakcore._kmeans.in_memory import InMemoryKMeans
 from peakcore._kmeans.means import Means
 from peakcore._kmeans.packing import Packing
+from peakcore._kmeans.placing import PlacingSteps
 from peakcore._kmeans.size_limits import (
     Constrained,
     ConstrainedSteps,
@@ -60,21 +61,18 @@ class WeightLimited(InMemoryKMeans):
     def in_crumbs(self, kind: type[Constrained], max_iter: int) -> Constrained:
         X, limits, k = dense(self.X), self.limits, len(self.limits.lo)
         count = int(np.clip(max(len(X), 4000), LEAST_CRUMBS * k, MOST_CRUMBS * k))
-        ends = limits.weights.cumsum()
-        rows, crumb = ends[:-1].searchsorted(marks(ends[-1], even_offsets(count))), ends[-1] / count
+        rows, crumb = even_places(limits.weights, count), limits.weights.sum() / count
         rules = only_sizes(np.floor(limits.lo / crumb), np.ceil(limits.hi / crumb))
         return kind(False, max_iter, self.tol, self.team, X[rows], None, rules)
 
 
-class PackingSteps:
+class PackingSteps(PlacingSteps):
     """An item is a row, or a group of rows that must-links join."""
 
     def __init__(self, problem: WeightLimited, centers: Floats) -> None:
         X, rules, limits = dense(problem.X), problem.rules, problem.limits
-        self.problem, self.centers = problem, centers.copy()
-        self.clusters = Means(X, problem.weights, centers)
-        self.labels, self.means = self.clusters.labels, self.clusters.means
-        self.sizes = self.clusters.sizes
+        super().__init__(X, problem.weights, centers)
+        self.problem = problem
         self.crumbs = problem.in_crumbs(Constrained, 0).steps(centers)
 
         self.items = np.full(len(X), -1)
@@ -110,10 +108,6 @@ class PackingSteps:
             if n_tries and self.masses[before != self.placed].sum() < SETTLED * self.masses.sum():
                 self.placed = self._repacked(self.placed, prices, n_tries)
         return self.clusters.adopt(self.placed[self.items], self.problem.team)
-
-    def move_to(self, centers: Floats) -> float:
-        movement, self.centers = float(((centers - self.centers) ** 2).sum()), centers.copy()
-        return movement
 
     def _repacked(self, placed: Indices, prices: Floats, n_tries: int) -> Indices:
         """Tries after the first see shaken costs, and aim closer to the limits."""

@@ -8,6 +8,7 @@ import numpy as np
 
 from peakcore._base.order import sort_rows
 from peakcore._base.samples import merge_equal, present_rows
+from peakcore._base.slices import full, put, run_numbers
 from peakcore._base.sparse import SparseRows, dense
 from peakcore._base.team import Team
 from peakcore._base.types import Floats, Indices, Mask, Matrix, Rows
@@ -93,9 +94,8 @@ class Encoded:
         if among is not None:
             weights = np.where(among, 1.0 if weights is None else weights, 0.0)
         rows, is_first = sort_points(self.space.points, present_rows(weights), team)
-        places = np.full(self.space.n, -1, np.intp)
-        places[rows] = is_first.cumsum() - 1
-        return *merge_equal(rows, is_first, weights), places
+        places = put(full(self.space.n, -1, np.intp, team), rows, run_numbers(is_first, team), team)
+        return *merge_equal(rows, is_first, weights, team), places
 
     def informative(self) -> Mask | None:
         """The rows that may be a core row or a peak; None for all."""

@@ -186,7 +186,7 @@ def mixture(
         records, given_weights = read_records(X, sample_weight, team)
         # Sorted distinct rows give the same bits in any order, and for weights as for copies.
         order, is_first = sort_points(records.values, present_rows(given_weights), team)
-        rows, weights = merge_equal(order, is_first, given_weights)
+        rows, weights = merge_equal(order, is_first, given_weights, team)
         distinct = replace(records, values=records.values.take(rows, axis=0))
         frame, log_widths = frame_of(distinct, weights, team, keep_constant=False)
         data = frame.observations(distinct, weights, team)

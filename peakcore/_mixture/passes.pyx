@@ -16,11 +16,12 @@ from peakcore._mixture.density cimport Density
 from peakcore._mixture.model cimport FIRSTS, SIZE, SUPPORT, Moments
 from peakcore._simd.dispatch cimport F64_LINE, GRAIN, kernels
 
+from peakcore._base.rows import add_parts
 from peakcore._metrics.traits import SQUARED
 
 cdef enum:
     CHUNK = 128
-    MOST_PARTS = 32
+    MOST_PARTS = 512
     FEW_COLUMNS = 5
     FEW_COMPONENTS = 16
 
@@ -150,7 +151,9 @@ cdef class Pass(Job):
 
     cdef divide(self, Observations data, Density density, Py_ssize_t part_size):
         self.data, self.density = data, density
-        self.n_parts = max(1, min(ceil_div(data.n, 4 * CHUNK), MOST_PARTS, (1 << 21) // part_size))
+        # A part's sums are cleared and added up, so it needs many rows for each component.
+        self.n_parts = max(1, min(ceil_div(data.n, 4 * CHUNK + 8 * density.k), MOST_PARTS,
+                                  max(1 << 21, data.n * data.d) // part_size))
 
     cpdef double run(self, Observations data, Density density) except? -1:
         if self.data is None:
@@ -360,15 +363,19 @@ cdef class MomentPass(Pass):
         self.with_matrices, self.width = with_matrices, round_up(data.d, F64_LINE)
         cdef Py_ssize_t size = FIRSTS + self.width * (1 + (data.d if with_matrices else 1))
         self.divide(data, density, density.k * (size + data.n_levels))
-        self.sums = np.zeros((self.n_parts, density.n_components, size))
+        self.sums = sums = np.empty((self.n_parts, density.n_components, size))
         if data.n_levels:
-            self.level_counts = np.zeros(
+            self.level_counts = level_counts = np.zeros(
                 (self.n_parts, data.n_levels + 1, round_up(density.n_components, F64_LINE)))
         found.log_likelihood = self.run(data, density)
-        found.about, found.sums = density, add_parts(self.sums)
+        found.about, found.sums = density, add_parts(sums, data.team)
         if data.n_levels:
-            found.level_counts = add_parts(self.level_counts)
+            found.level_counts = add_parts(level_counts, data.team)
         return found
+
+    cdef void block(self, Py_ssize_t part, char* scratch) noexcept nogil:
+        memset(&self.sums[part, 0, 0], 0, self.sums.strides[0])
+        Pass.block(self, part, scratch)
 
     cdef void visit(self, Chunk* chunk) noexcept nogil:
         cdef Py_ssize_t j, first = 0
@@ -471,13 +478,3 @@ cdef class LabelledPass(MomentPass):
             chunk.shares[self.labels[chunk.start + i] * chunk.padded + i] = 1
             if chunk.has_gaps:  # A share of 0 would not cancel a NaN.
                 self.impute(chunk, i, 0)
-
-
-cdef double[:, ::1] add_parts(double[:, :, ::1] parts):
-    """In order, into the first."""
-    cdef Py_ssize_t part, i, size = parts.shape[1] * parts.shape[2]
-    cdef double* values = &parts[0, 0, 0]
-    for part in range(1, parts.shape[0]):
-        for i in range(size):
-            values[i] += values[part * size + i]
-    return parts[0]

@@ -19,7 +19,7 @@ from peakcore._metrics.space cimport squared_error
 from peakcore._simd.dispatch cimport GRAIN, MAX_LEAF
 
 from peakcore._base.rows import gather
-from peakcore._base.samples import stratified_sample, thinned
+from peakcore._base.samples import at_marks, marks, places_reaching, stratified_sample, thinned
 from peakcore._metrics.codes import MOST_COLUMNS, Trial
 
 cdef enum:
@@ -188,12 +188,12 @@ def plus_plus_in_batches(X, weights, Py_ssize_t k, rng, Team team):
         if not (row_costs := covering.closest * weights).any():
             return np.resize(chosen, k)
         wanted = min(int(GROWTH * len(chosen)) + 1, MOST_PICKS, k - len(chosen))
-        ends = row_costs.cumsum()
-        trials = ends[:-1].searchsorted(ends[-1] * (1 - rng.random(n_compared * wanted * 5 // 4)))
-        size = SAMPLE_ROWS + SAMPLE_ROWS_A_CENTRE * len(chosen)
-        rows, shares = stratified_sample(row_costs, rng.random(size))
-        rows, shares = np.append(trials, rows), np.append(np.full(len(trials), ends[-1] / size),
-                                                          shares)
+        ends, size = row_costs.cumsum(), SAMPLE_ROWS + SAMPLE_ROWS_A_CENTRE * len(chosen)
+        total = ends[len(ends) - 1]
+        trials = places_reaching(ends, total * (1 - rng.random(n_compared * wanted * 5 // 4)))
+        rows, shares = at_marks(ends, marks(total, rng.random(size)), total / size)
+        rows = np.append(trials, rows)
+        shares = np.append(np.full(len(trials), total / size), shares)
         counts = shares * size / (size + len(trials)) / covering.closest[rows].clip(1e-300)
         trying = Round(covering, rows, counts, weights[trials])
         picks = trying.picks(rng.random(len(trials)), n_compared, wanted)

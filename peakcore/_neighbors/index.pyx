@@ -15,6 +15,7 @@ from peakcore._simd.dispatch cimport GRAIN, SQUARES, kernels
 
 from peakcore._base.costs import shortlisting
 from peakcore._base.samples import thinned_places
+from peakcore._base.slices import counting, take
 from peakcore._metrics.codes import MOST_COLUMNS, Trial
 
 cdef enum:
@@ -34,7 +35,7 @@ cdef class Index:
         if space.scale is not None:  # Gower's weights, and perhaps its gaps.
             points, scale = np.nan_to_num(points), np.abs(space.scale)
         self.leaf_size = leaf_size or (32 if self.boxed and space.d <= 4 else GRAIN)
-        self.order, self.scratch_bytes = np.arange(self.n), 9 * space.d * sizeof(double)
+        self.order, self.scratch_bytes = counting(self.n, team), 9 * space.d * sizeof(double)
         depth = (ceil_div(self.n, self.leaf_size) - 1).bit_length()
         self.tree = Tree(points, self.order, depth, scale, self.leaf_size, team)
         self.space, self.source = space.take(self.order, team).reduced(), space.reduced()
@@ -42,7 +43,7 @@ cdef class Index:
     def among(self, places, Team team):
         """An index of some of the places, and which place each of its own is."""
         cdef Index part = Index(self.space.take(places, team), team)
-        return part, places[part.order]
+        return part, take(places, part.order, team)
 
     cdef Adjacency adjacency(self):
         if self.known_adjacency is None:

@@ -1,5 +1,5 @@
-from peakcore._base.matrix cimport MatrixView
 from peakcore._base.team cimport Job, Team
+from peakcore._neighbors.medians cimport Cut, Workspace
 from peakcore._simd.dispatch cimport kernels
 
 
@@ -12,17 +12,17 @@ cdef class Tree(Job):
     cdef readonly double[:, ::1] lo, hi
     cdef const double[::1] scale
 
-    cdef MatrixView X
-    cdef Team team
-    cdef Py_ssize_t grain, level, n_varying
+    cdef Workspace work
+    cdef Py_ssize_t grain, level, subtree_level, n_varying
     cdef bint by_paper
-    cdef double[::1] keys, spare
 
+    cdef split_level(self, X, Team team)
     cdef void merge_boxes(self) noexcept
     cdef void grow(self, Py_ssize_t node, Py_ssize_t level) noexcept nogil
     cdef Py_ssize_t paper_column(self, Py_ssize_t node, Py_ssize_t level) noexcept nogil
     cdef Py_ssize_t widest_column(self, Py_ssize_t node) noexcept nogil
-    cdef void split(self, Py_ssize_t node, Py_ssize_t column) noexcept nogil
+    cdef Cut cut_of(self, Py_ssize_t node, Py_ssize_t level) noexcept nogil
+    cdef void record(self, Py_ssize_t node, const Cut* cut) noexcept nogil
 
     # The scaled squared distance from a node's box to another box, or to a point.
     cdef inline double gap_to_box(self, Py_ssize_t node, const double* lo,

@@ -13,11 +13,11 @@ from peakcore._metrics.traits import SQUARED
 from peakcore._neighbors.index import Index
 from peakcore._neighbors.suppression import suppressors
 from peakcore._peaks.picking import Picks, Rules
+from peakcore._peaks.uphill import step_uphill
 
 # All in radii.
 ARRIVED = 1e-9
 SAME_SUMMIT = 1e-3
-LONGEST_LEAP = 0.02
 MOST_STEPS = 5000
 STEPS_A_MEETING = 3
 
@@ -40,15 +40,9 @@ def climb(
     """Where the paths end, and which of those each start has. Paths that meet in a `cell` of this
     size go on as one."""
     ends, leaders = starts.copy(), np.arange(len(starts))
-    moving, here, previous = leaders.copy(), starts, np.zeros_like(starts)
+    moving, here, previous = leaders.copy(), starts.copy(), np.zeros(starts.shape)
     for step in range(1, MOST_STEPS):
-        found = sums(here)
-        shifts = found[:, 1:] / np.maximum(found[:, :1], 5e-324)
-        steps = ((here + shifts) - here) * scale
-        lengths = np.sqrt(np.einsum("ij,ij->i", steps, steps))
-        leaps = _leaps(steps, lengths, previous)
-        here, previous = here + shifts * leaps[:, None], steps * (leaps == 1)[:, None]
-        goes_on = lengths > arrived
+        goes_on = step_uphill(here, previous, sums(here), scale, arrived, team)
         if cell and step % STEPS_A_MEETING == 0:
             firsts = first_in_cell(here, scale / cell, team)
             leaders[moving] = moving[firsts]
@@ -63,14 +57,6 @@ def climb(
         leaders = leaders[leaders]
     kept, places = np.unique(leaders, return_inverse=True)
     return ends[kept], places
-
-
-def _leaps(steps: Floats, lengths: Floats, previous: Floats) -> Floats:
-    """On a gentle slope the steps line up and shrink by a steady ratio: take their sum at once."""
-    before = np.maximum(np.sqrt(np.einsum("ij,ij->i", previous, previous)), 1e-100)
-    lined_up = np.einsum("ij,ij->i", steps, previous) > 0.999 * lengths * before
-    remaining = 1 / np.maximum(1 - lengths / before, 1e-6)
-    return np.where(lined_up, np.minimum(remaining, LONGEST_LEAP / (lengths + 1e-100)), 1).clip(1)
 
 
 def first_in_cell(points: Floats, cells_a_unit: Floats | float, team: Team) -> Indices:

@@ -54,7 +54,7 @@ class InMemoryPeaks(PeakProblem):
 
     @cached_property
     def distinct(self) -> tuple[Indices, Floats]:
-        return merge_equal(self.sorted_rows, self.is_first, self.weights)
+        return merge_equal(self.sorted_rows, self.is_first, self.weights, self.team)
 
     @cached_property
     def kde(self) -> KDE:

@@ -23,9 +23,9 @@ from peakcore._metrics.gaps import equal_points
 from peakcore._neighbors.search import nearest_labels
 from peakcore._peaks.climbing import SAME_SUMMIT, climb, firsts_within
 from peakcore._peaks.in_memory import InMemoryPeaks
-from peakcore._peaks.narrowing import narrowing
+from peakcore._peaks.narrowing import narrowed
 from peakcore._peaks.picking import USUAL_RULES
-from peakcore._peaks.scaling import Radius, is_automatic
+from peakcore._peaks.scaling import Radius, Widths, is_automatic
 from peakcore._peaks.subtractive import subtractive
 
 # In radii. Paths go on as one once they share a cell, and take exact steps once theirs are short.
@@ -106,15 +106,11 @@ def mean_shift(
         data = read(X, team)
         sample_weight = read_summable_weights(sample_weight, data.values, team)
         problem = InMemoryPeaks(data, radius, sigma, bounds, sample_weight, USUAL_RULES, team)
-        if (
-            is_automatic(radius, sigma)
-            and sigma is None
-            and (share := narrowing(problem, team)) < 1
-        ):
-            radius = problem.widths.radius * share
-            problem = InMemoryPeaks(data, radius, None, bounds, sample_weight, USUAL_RULES, team)
-        kde = problem.kde
+        kde, widths = problem.kde, problem.widths
         assert isinstance(kde, WeightedKDE)
+        if is_automatic(radius, sigma) and sigma is None:
+            share, kde = narrowed(problem, team)
+            widths = Widths(widths.radius * share, widths.sigma * share, kde.scale)
         team.expect(0.9, 10 * kde.n**2 * kde.pair_cost())
         ends, places = _ends(kde.points, kde, team)
         firsts, summits = np.unique(
@@ -133,8 +129,8 @@ def mean_shift(
         centers=unshifted(centers, data.shifts),
         heights=heights[order],
         labels=labels,
-        radius=problem.widths.radius,
-        sigma=problem.widths.sigma,
+        radius=widths.radius,
+        sigma=widths.sigma,
         _names=data.names,
         _shifts=data.shifts,
         _shifted_centers=centers,

@@ -24,18 +24,23 @@ STEPS = np.linspace(0.1, 0.9, 9)
 SIGNIFICANCE = 2.5  # standard errors
 
 
-def narrowing(problem: InMemoryPeaks, team: Team) -> float:
-    """The largest share of its radius at which most centres lie on hills of their own."""
+def narrowed(problem: InMemoryPeaks, team: Team) -> tuple[float, WeightedKDE]:
+    """The largest share of its radius at which most centres lie on hills of their own, and the KDE
+    with that radius."""
     centers, wide = problem.select_exactly(USUAL_RULES).picks.centers[:MOST_CENTERS], problem.kde
     assert isinstance(wide, WeightedKDE)
-    counts: list[int] = []
-    while len(counts) < len(SHARES) and len(centers) not in counts:
-        kde = WeightedKDE(wide.points, wide.weights, wide.scale / SHARES[len(counts)], team)
+    most, best, kde = 0, (1.0, wide), wide
+    for share in SHARES:
+        if share < 1:
+            kde = WeightedKDE(wide.points, wide.weights, wide.scale / share, team)
         sums = partial(kde.sums, width=1 + kde.d, team=team)
         ends = climb(centers, sums, kde.scale, team, ARRIVED)[0]
         summits = ends[np.unique(firsts_within(ends, kde.scale, SAME_SLOPE, team))]
-        counts.append(_n_hills(summits, kde, team))
-    return SHARES[np.argmax(counts)]
+        if (count := _n_hills(summits, kde, team)) > most:
+            most, best = count, (share, kde)
+        if most == len(centers):
+            break
+    return best
 
 
 def _n_hills(summits: Floats, kde: WeightedKDE, team: Team) -> int:

@@ -10,11 +10,12 @@ from peakcore._simd.dispatch cimport F64_LINE, MAX_LEAF, Strided, kernels
 from peakcore._metrics.panels cimport packed_at
 from peakcore._metrics.space cimport Space, squared_distances
 
+from peakcore._base.rows import add_parts
 from peakcore._metrics.traits import SQUARED
 
 cdef enum:
     DEPTH = 64  # rows in one product
-    MOST_PARTIAL_SUMS = 1 << 21
+    PARTIAL_SUMS = 1 << 21
 
 
 cdef class Nodes(Sites):
@@ -58,14 +59,15 @@ cdef class Nodes(Sites):
         job.sizes = [sizes[split], self.n // sizes[split]]
         leading = np.arange(self.d) < split
         job.scales = np.stack([self.space.scale * leading, self.space.scale * ~leading])
-        n_parts = max(1, min(len(points) // (4 * DEPTH), MOST_PARTIAL_SUMS // self.n, 32))
+        room = max(PARTIAL_SUMS, points.size)
+        n_parts = max(1, min(len(points) // (4 * DEPTH), room // self.n, 256))
         job.sums = sums = np.zeros((n_parts, job.sizes[0], round_up(job.sizes[1], F64_LINE)))
         job.scratch_bytes = 2 * (MAX_LEAF * self.d + DEPTH * (MAX_LEAF + F64_LINE)) * sizeof(double)
         cost = costs.grid_potentials(len(points), job.sizes[0], job.sizes[1])
         team.expect(0.9, cost)
         team.run(job, n_parts * ceil_div(job.sizes[0], MAX_LEAF) * ceil_div(job.sizes[1], MAX_LEAF),
                  cost)
-        return sums[:, :, :job.sizes[1]].sum(axis=0).ravel()
+        return add_parts(sums, team)[:, :job.sizes[1]].flatten()
 
 
 cdef class GridSums(Job):

@@ -111,7 +111,7 @@ def _select_as_printed(problem: InMemoryPeaks, rules: Rules, depth: int | None) 
 
     def cluster(rows: Indices, weights: Floats | None, rules: Rules, team: Team) -> Picks:
         is_first = np.append(True, np.diff(ranks[rows]) > 0)
-        rows, merged = merge_equal(rows, is_first, weights)
+        rows, merged = merge_equal(rows, is_first, weights, team)
         picks = pick(
             WeightedKDE(gather(points, rows, team), merged, problem.scale, team), rules, team
         )

@@ -183,6 +183,9 @@ cdef struct Kernels:
                     Py_ssize_t count) noexcept nogil
     void (*interpolate)(const Mesh* mesh, const double* points, double* out,
                         Py_ssize_t count) noexcept nogil
+    # For a mesh of order 8: the value at each point, then its slopes a node, times the factors.
+    void (*gradients)(const Mesh* mesh, const double* points, const double* factors, double* out,
+                      Py_ssize_t count) noexcept nogil
     # Screen the rows X[start + rows[i]] as plain rows z, with their norms.
     void (*screen_rows)(const Screen* screen, const MatrixView* X, Py_ssize_t start,
                         const int* rows, int count, void* z, void* norms) noexcept nogil

@@ -44,7 +44,7 @@ table = Kernels(
     multiply=multiply, within=within, least_ratio=least_ratio, keep_least=keep_least,
     two_least=two_least, loosen=loosen, overlaps=overlaps,
     gaussian=gaussian, subtract_peak=subtract_peak, mean_shift=mean_shift, kernel_sums=kernel_sums,
-    flat=flat, fuzzify=fuzzify, deposit=deposit, interpolate=interpolate,
+    flat=flat, fuzzify=fuzzify, deposit=deposit, interpolate=interpolate, gradients=gradients,
     tally=tally, gain=gain, swap_costs=swap_costs,
     whitened=whitened, whitened_panels=whitened_panels, standardised=standardised, softmax=softmax,
     total=sum_of, moments=moments, column_moments=column_moments, outer_moments=outer_moments,

@@ -3,6 +3,7 @@
 # A mesh of fewer dimensions has leading axes of one node, of share 1.
 cdef struct Stencil:
     double shares[4][16]
+    double slopes[4][16]  # of the shares, for each node that the point moves
     Py_ssize_t strides[3]
     int counts[3]
 
@@ -12,15 +13,15 @@ cdef inline void start_stencil(const Mesh* mesh, Stencil* stencil) noexcept nogi
     for axis in range(3):
         stencil.counts[axis] = 1 if axis < unused else mesh.order
         stencil.strides[axis] = 0 if axis < unused else mesh.strides[axis - unused]
-        stencil.shares[axis][0] = 1
+        stencil.shares[axis][0], stencil.slopes[axis][0] = 1, 0
 
 
 cdef inline double* place_stencil(const Mesh* mesh, const double* point, Stencil* stencil,
-                                  int order) noexcept nogil:
+                                  int order, bint with_slopes) noexcept nogil:
     """Fill in the shares of the nodes around a point, and return the first of those nodes."""
     cdef double* corner = mesh.values
     cdef double position
-    cdef vf64 share, nodes
+    cdef vf64 share, slope, nodes
     cdef Py_ssize_t first
     cdef int axis, v, other
     for axis in range(mesh.d):
@@ -30,10 +31,13 @@ cdef inline double* place_stencil(const Mesh* mesh, const double* point, Stencil
         # The point lies between the two middle nodes, where the error is least.
         position = position - first + (order // 2 - 1)
         for v from 0 <= v < order by F64_LANES:
-            nodes, share = load(&COUNTING[v]), load(mesh.denominators + v)
+            nodes, share, slope = load(&COUNTING[v]), load(mesh.denominators + v), filled(0)
             for other in range(order):
+                slope = if_equal(nodes, filled(other), slope, slope * (position - other) + share)
                 share = if_equal(nodes, filled(other), share, share * (position - other))
             store(&stencil.shares[4 - mesh.d + axis][v], share)
+            if with_slopes:
+                store(&stencil.slopes[4 - mesh.d + axis][v], slope)
     return corner
 
 
@@ -51,7 +55,7 @@ cdef inline void exchange(const Mesh* mesh, const double* points, double* values
     cdef int a, b, c, v, n_lines = order if mesh.d > 1 else 1
     start_stencil(mesh, &s)
     for i in range(count):
-        corner = place_stencil(mesh, points + i * mesh.d, &s, order)
+        corner = place_stencil(mesh, points + i * mesh.d, &s, order, False)
         total = filled(0)
         for v in range(order // F64_LANES):
             last[v] = load(&s.shares[3][v * F64_LANES])
@@ -88,3 +92,40 @@ cdef void interpolate(const Mesh* mesh, const double* points, double* out,
         exchange(mesh, points, out, count, 8, False)
     else:
         exchange(mesh, points, out, count, 16, False)
+
+
+cdef void gradients(const Mesh* mesh, const double* points, const double* factors, double* out,
+                    Py_ssize_t count) noexcept nogil:
+    cdef Stencil s
+    cdef vf64[5] totals  # of the value, and of its slope along each axis
+    cdef vf64 plane, tilt, last, line
+    cdef const double* corner
+    cdef const double* first
+    cdef double outer
+    cdef Py_ssize_t i
+    cdef int a, b, c, v, d = mesh.d
+    start_stencil(mesh, &s)
+    for i in range(count):
+        corner = place_stencil(mesh, points + i * d, &s, 8, True)
+        for a in range(5):
+            totals[a] = filled(0)
+        for v from 0 <= v < 8 by F64_LANES:
+            last = load(&s.shares[3][v])
+            for a in range(s.counts[0]):
+                for b in range(s.counts[1]):
+                    first = corner + a * s.strides[0] + b * s.strides[1] + v
+                    plane = tilt = filled(0)
+                    for c in range(s.counts[2]):
+                        line = load(first + c * s.strides[2])
+                        plane = fma(filled(s.shares[2][c]), line, plane)
+                        tilt = fma(filled(s.slopes[2][c]), line, tilt)
+                    outer = s.shares[0][a] * s.shares[1][b]
+                    totals[4] = fma(plane, load(&s.slopes[3][v]) * outer, totals[4])
+                    totals[3] = fma(tilt, last * outer, totals[3])
+                    plane = plane * last
+                    totals[2] = fma(plane, filled(s.shares[0][a] * s.slopes[1][b]), totals[2])
+                    totals[1] = fma(plane, filled(s.slopes[0][a] * s.shares[1][b]), totals[1])
+                    totals[0] = fma(plane, filled(outer), totals[0])
+        out[i * (1 + d)] = lane_sum(totals[0])
+        for a in range(d):
+            out[i * (1 + d) + 1 + a] = lane_sum(totals[5 - d + a]) * factors[a]

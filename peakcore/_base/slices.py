@@ -1,0 +1,93 @@
+"""NumPy's plain passes over long arrays, a slice at a time on threads."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from peakcore._base import costs
+from peakcore._base.team import Team
+from peakcore._base.types import Indices, Mask
+
+T = TypeVar("T")
+A = TypeVar("A", bound=NDArray[Any])
+
+# Long enough that the time with the GIL hardly counts.
+STEP = 1 << 16
+
+
+def in_slices(function: Callable[[slice], T], n: int, team: Team, width: int = 1) -> list[T]:
+    """The function of each slice of n rows, which hold `width` values each."""
+    step = max(STEP // max(width, 1), 1)
+    if n <= 2 * step:
+        return [function(slice(0, n))]
+    return team.map(
+        lambda i: function(slice(i * step, min((i + 1) * step, n))),
+        -(-n // step),
+        costs.copy_rows(n, width),
+    )
+
+
+def computed(function: Callable[[slice], Any], n: int, dtype: DTypeLike, team: Team) -> Any:
+    """The array whose slices the function gives."""
+    out = np.empty(n, dtype)
+    in_slices(lambda part: out.__setitem__(part, function(part)), n, team)
+    return out
+
+
+def counting(n: int, team: Team) -> Indices:
+    if n <= 2 * STEP:
+        return np.arange(n)
+    return computed(lambda part: np.arange(part.start, part.stop), n, np.intp, team)
+
+
+def full(n: int, value: object, dtype: DTypeLike, team: Team) -> Any:
+    return computed(lambda _: value, n, dtype, team)
+
+
+def take(values: A, places: NDArray[Any], team: Team, out: Any = None) -> A:
+    """values[places]"""
+    if out is None:
+        out = np.empty((len(places), *values.shape[1:]), values.dtype)
+    width = values[:1].size
+    in_slices(lambda part: values.take(places[part], 0, out[part], "wrap"), len(out), team, width)
+    return out
+
+
+def put(out: A, places: NDArray[Any], values: NDArray[Any], team: Team) -> A:
+    """out[places] = values, where no place occurs twice."""
+    width = values[:1].size
+    in_slices(lambda part: out.__setitem__(places[part], values[part]), len(places), team, width)
+    return out
+
+
+def places_of(mask: Mask, team: Team) -> Indices:
+    if len(mask) <= 2 * STEP:
+        return mask.nonzero()[0]
+    starts = _counts_before(mask, team)
+    out = np.empty(starts[-1], np.intp)
+
+    def find(part: slice) -> None:
+        first, stop = starts[part.start // STEP :][:2]
+        np.add(mask[part].nonzero()[0], part.start, out=out[first:stop])
+
+    in_slices(find, len(mask), team)
+    return out
+
+
+def run_numbers(is_first: Mask, team: Team) -> Indices:
+    """Which run each place belongs to."""
+    if len(is_first) <= 2 * STEP:
+        return is_first.cumsum() - 1
+    starts = _counts_before(is_first, team)
+    return computed(
+        lambda part: is_first[part].cumsum() + (starts[part.start // STEP] - 1),
+        len(is_first),
+        np.intp,
+        team,
+    )
+
+
+def _counts_before(mask: Mask, team: Team) -> Indices:
+    return np.cumsum([0, *in_slices(lambda part: np.count_nonzero(mask[part]), len(mask), team)])

@@ -7,8 +7,9 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from peakcore._base import costs
+from peakcore._base.rows import add_parts
 from peakcore._base.team import Team
-from peakcore._base.types import Indices, Mask
+from peakcore._base.types import Floats, Indices, Mask
 
 T = TypeVar("T")
 A = TypeVar("A", bound=NDArray[Any])
@@ -49,7 +50,7 @@ def full(n: int, value: object, dtype: DTypeLike, team: Team) -> Any:
 def take(values: A, places: NDArray[Any], team: Team, out: Any = None) -> A:
     """values[places]"""
     if out is None:
-        out = np.empty((len(places), *values.shape[1:]), values.dtype)
+        out = np.empty(places.shape + values.shape[1:], values.dtype)
     width = values[:1].size
     in_slices(lambda part: values.take(places[part], 0, out[part], "wrap"), len(out), team, width)
     return out
@@ -87,6 +88,19 @@ def run_numbers(is_first: Mask, team: Team) -> Indices:
         np.intp,
         team,
     )
+
+
+def tally(labels: Indices, weights: Floats | None, count: int, team: Team) -> Floats:
+    """The weight of each of `count` labels."""
+    step = max(2 * STEP, 16 * count, len(labels) // 256)
+    parts = [slice(start, start + step) for start in range(0, len(labels), step)]
+    sums = np.empty((len(parts), count))
+
+    def add(i: int) -> None:
+        sums[i] = np.bincount(labels[parts[i]], None if weights is None else weights[parts[i]], count)
+
+    team.map(add, len(parts), costs.copy_rows(len(labels), 0))
+    return add_parts(sums, team)
 
 
 def _counts_before(mask: Mask, team: Team) -> Indices:

@@ -13,6 +13,8 @@ from peakcore._base.union_find cimport find_root, unite
 from peakcore._neighbors.index cimport Index
 from peakcore._neighbors.pairs cimport PairSearch, QueryLeaf
 
+from peakcore._base.slices import computed, counting, full
+
 
 cdef inline unsigned long long spread_bits(unsigned long long byte) noexcept nogil:
     """Bit j of a byte, as 0 or 1 in byte j of the result."""
@@ -32,9 +34,9 @@ cdef class Counting(PairSearch):
 
     cdef find(self, Index queries, Index targets, double min_samples, Team team):
         # Ten weights of 0.1 make 1, in any order.
-        self.needed = needed = np.full(queries.n, min_samples * (1 - 1e-12))
+        self.needed = needed = full(queries.n, min_samples * (1 - 1e-12), float, team)
         self.run(queries, targets, 1, team)
-        return needed <= 0
+        return computed(lambda part: needed[part] <= 0, queries.n, bool, team)
 
     cdef double limit(self, Py_ssize_t query) noexcept nogil:
         return self.reach if self.needed[query] > 0 else -1
@@ -271,7 +273,7 @@ cdef Py_ssize_t[::1] anchors_of(Index index, const unsigned char[::1] core):
 def connect(Index index, core, double reach, Team team):
     """For each place, the lowest core place of its cluster, or -1."""
     cdef const unsigned char[::1] is_core = core.view(np.uint8)
-    cdef Py_ssize_t[::1] parents = np.arange(index.n), anchors = anchors_of(index, is_core)
+    cdef Py_ssize_t[::1] parents = counting(index.n, team), anchors = anchors_of(index, is_core)
     united = np.zeros(len(anchors), np.intp)
     cdef LinkingWithinLeaves within = LinkingWithinLeaves(is_core, parents, anchors, united, reach)
     if index.adjacency() is None:
@@ -285,7 +287,7 @@ def connect(Index index, core, double reach, Team team):
     cdef Py_ssize_t[::1] places = None
     if sees_most(index) and not core.all():
         queries, places = index.among(np.flatnonzero(~core), team)
-    borders.nearest, borders.distances = np.full(queries.n, -1, np.intp), np.empty(queries.n)
+    borders.nearest, borders.distances = full(queries.n, -1, np.intp, team), np.empty(queries.n)
     borders.run(queries, index, 1, team)
     cdef Py_ssize_t i
     with nogil:

@@ -14,6 +14,7 @@ from peakcore._base.progress import Progress
 from peakcore._base.results import Result, result
 from peakcore._base.rows import gather
 from peakcore._base.samples import present_rows
+from peakcore._base.slices import full, places_of, put, take
 from peakcore._base.team import Team
 from peakcore._base.types import Indices, Mask, Rows
 from peakcore._density.cores import connect, find_cores
@@ -124,14 +125,15 @@ def dbscan(
             is_core &= informative[rows]
         roots = connect(index, is_core, reach, team)
         del index
-        labels, core = np.full(space.n, -1, np.intp), np.zeros(space.n, bool)
-        labels[rows], core[rows] = roots, is_core
-        core_points = gather(space.points, np.flatnonzero(core), team)
+        labels = put(full(space.n, -1, np.intp, team), rows, roots, team)
+        core = put(np.zeros(space.n, bool), rows, is_core, team)
+        core_points = gather(space.points, places_of(core, team), team)
         if weights is not None and present is not None and len(core_points):
             points, core_labels = sorted_points(core_points, labels[core])
             nearest, apart = nearest_in(space.points[weights == 0], space.on(points), team)
             labels[weights == 0] = label_within_reach(nearest, apart, core_labels, eps)
-    labels, kept = by_first_row(labels)[labels], kept_points(space.on(core_points))
+        labels = take(by_first_row(labels), labels, team)
+    kept = kept_points(space.on(core_points))
     return DensityClusters(labels, core, encoded.metric, encoded.layout, eps, kept)
 
 

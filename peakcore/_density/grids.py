@@ -12,6 +12,7 @@ from peakcore._base.order import sort_rows
 from peakcore._base.progress import Progress
 from peakcore._base.results import Result, result
 from peakcore._base.samples import present_rows
+from peakcore._base.slices import take, tally
 from peakcore._base.team import Team
 from peakcore._base.types import Floats, Indices
 from peakcore._density.cells import Cells
@@ -55,11 +56,10 @@ class GridClusters(Result):
         """Give each row its cell's cluster, or -1 if that cell is not dense."""
         with Team(n_threads) as team:
             rows = read_like(X, len(self._origin), self._names, self._shifts, team)
-            # The dense cells go in first, so they get the lowest numbers.
             table = Cells(len(self._origin))
             table.add(self.cells.astype(np.float64), 0 * self._origin, self._cell_size**0, team)
-            owners = table.add(rows, self._origin, self._cell_size, team)
-        return np.append(self.cell_labels, -1)[owners.clip(max=len(self.cells))]
+            owners = table.find(rows, self._origin, self._cell_size, team)
+            return take(np.append(self.cell_labels, -1), owners, team)
 
 
 @documented()
@@ -110,7 +110,7 @@ def grid_clusters(
         occupied = Cells(len(size))
         team.expect(0.3, costs.copy_rows(*data.values.shape))
         owners = occupied.add(data.values, origin, size, team)
-        dense = np.flatnonzero(np.bincount(owners, weights) >= min_count * (1 - 1e-12))
+        dense = np.flatnonzero(tally(owners, weights, occupied.count, team) >= min_count * (1 - 1e-12))
         cells, roots = occupied.coordinates(), np.full(occupied.count, -1, np.intp)
         if len(dense):
             team.expect(0.5, costs.sort(len(dense)))
@@ -119,10 +119,11 @@ def grid_clusters(
             index = Index(Space(cells[dense], CHEBYSHEV), team)
             team.expect(1, 3 * index.search_cost(1))
             roots[dense[index.order]] = connect(index, np.ones(len(dense), bool), 1, team)
-    # Cells are numbered in order of their first row, so their clusters can be as well.
-    roots = by_first_row(roots)[roots]
+        # Cells are numbered in order of their first row, so their clusters can be as well.
+        roots = by_first_row(roots)[roots]
+        labels = take(roots, owners, team)
     return GridClusters(
-        roots[owners],
+        labels,
         cells[dense].astype(np.int64),
         roots[dense],
         data.names,

@@ -4,6 +4,11 @@ import numpy as np
 
 from libc.math cimport INFINITY
 
+from peakcore._base.matrix cimport prefetch
+
+cdef enum:
+    AHEAD = 16
+
 
 cdef class CondensedTree:
     """A split counts if both sides have the least weight; otherwise the lighter side falls out.
@@ -26,9 +31,16 @@ cdef class CondensedTree:
         self.exits, self.count, least = np.full(2 * n - 1, -1.0), 1, least * (1 - 1e-12)
         with nogil:
             for i in range(n - 1):
+                for side in range(2):
+                    prefetch(&masses[<Py_ssize_t>Z[min(i + AHEAD, n - 2), side]])
                 masses[n + i] = masses[<Py_ssize_t>Z[i, 0]] + masses[<Py_ssize_t>Z[i, 1]]
             self.sizes[0] = masses[2 * n - 2]
             for i in range(n - 2, -1, -1):
+                for side in range(2):
+                    node = <Py_ssize_t>Z[max(i - AHEAD, 0), side]
+                    prefetch(&masses[node])
+                    prefetch(&self.homes[node])
+                    prefetch(&self.exits[node])
                 children[0], children[1] = <Py_ssize_t>Z[i, 0], <Py_ssize_t>Z[i, 1]
                 cluster, level = self.homes[n + i], level_of(Z[i, 2])
                 splits = min(masses[children[0]], masses[children[1]]) >= least and Z[i, 2] > 0

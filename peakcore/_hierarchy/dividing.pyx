@@ -17,7 +17,7 @@ from peakcore._metrics.space cimport EXACT, Space
 from peakcore._simd.dispatch cimport F64_LINE
 
 cdef enum:
-    STEP = 512
+    STEP = 256
     BATCH = 8
 
 # Sums handed down from a cluster this many times as wide have lost too many digits.
@@ -176,7 +176,8 @@ cdef class Division:
             members[mover].leaving, self.splinter.mover, n_staying = True, mover, n_staying - 1
             self.splinter.staying -= members[mover].weight
             self.splinter.leaving += members[mover].weight
-            self.team.parallel_for(self.splinter, ceil_div(size, STEP), self.cluster.cost_for(1))
+            self.team.parallel_for(self.splinter, ceil_div(size, STEP),
+                                   self.cluster.cost_for(1) + costs.copy_rows(size, 0))
             best, mover = 0, -1
             for i in range(ceil_div(size, STEP)):
                 if self.splinter.gains[i] > best * (1 + 1e-12):

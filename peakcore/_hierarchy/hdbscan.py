@@ -12,6 +12,7 @@ from peakcore._base.docstrings import WITH_METRIC, documented
 from peakcore._base.numbering import by_first_row
 from peakcore._base.progress import Progress
 from peakcore._base.results import Result, result
+from peakcore._base.slices import computed, put, take
 from peakcore._base.team import Team
 from peakcore._base.types import Floats, Indices, Rows
 from peakcore._hierarchy.condensing import CondensedTree
@@ -133,20 +134,20 @@ def density_tree(
     pairs, heights, cores = _reachability_tree(space, weights, min_samples, alpha, team)
     Z = linkage_matrix(pairs, heights)
     labels, strengths, reaches = _selected(Z, weights, cores, wanted)
-    strengths = np.append(strengths, 0)[places]
-    row_labels = np.append(labels, -1)[places]
+    strengths = take(np.append(strengths, 0), places, team)
+    row_labels = take(np.append(labels, -1), places, team)
     if len(absent := np.flatnonzero(places < 0)):
         nearest, apart = nearest_or_equal(encoded.space.points[absent], space, team)
         row_labels[absent] = label_within_reach(nearest, apart, labels, reaches)
     numbers = by_first_row(row_labels)
     return DensityTree(
-        labels=numbers[row_labels],
+        labels=take(numbers, row_labels, team),
         strengths=strengths,
-        linkage=_linkage_of_rows(rows[pairs], heights, cores, places),
+        linkage=_linkage_of_rows(take(rows, pairs, team), heights, cores, places),
         metric=encoded.metric,
         _layout=encoded.layout,
         _points=kept_points(space),
-        _point_labels=numbers[labels],
+        _point_labels=take(numbers, labels, team),
         _reaches=np.where(labels < 0, 0, reaches),
     )
 
@@ -160,8 +161,9 @@ def _reachability_tree(
     # All the weight is enough, in whichever order it is summed.
     index, min_samples = Index(space, team), min(min_samples, weights.sum() * (1 - 1e-9))
     lists = neighbour_lists(index, neighbours_needed(weights, min_samples), team)
-    reduced, cores = cores_from(*lists, weights[index.order], min_samples), np.empty(space.n)
-    cores[index.order] = np.where(reduced < np.inf, space.to_distances(reduced.copy()), np.inf)
+    reduced = cores_from(*lists, take(weights, index.order, team), min_samples)
+    cores = np.where(reduced < np.inf, space.to_distances(reduced.copy()), np.inf)
+    cores = put(np.empty(space.n), index.order, cores, team)
     if space.source is not None and space.source.is_graph:
         pairs, heights = single_on_graph(space, cores * alpha)
     else:
@@ -169,7 +171,11 @@ def _reachability_tree(
             reduced = np.array([space.to_reduced(each) for each in cores[index.order] * alpha])
         pairs, heights = spanning_edges(index, lists, reduced, team)
         heights = space.to_distances(heights)
-    return pairs, np.maximum(heights / alpha, np.maximum(*cores[pairs.T])), cores
+
+    def reachabilities(part: slice) -> Floats:
+        return np.maximum(heights[part] / alpha, np.maximum(*cores[pairs[part].T]))
+
+    return pairs, computed(reachabilities, len(pairs), float, team), cores
 
 
 def _selected(

@@ -11,15 +11,18 @@ from libc.math cimport INFINITY, NAN
 
 from peakcore._base cimport costs
 from peakcore._base.matrix cimport Buffer, ceil_div, prefetch, round_up
-from peakcore._base.team cimport Team
+from peakcore._base.team cimport Job, Team
 from peakcore._hierarchy.merging cimport Match, Merging, Method
 from peakcore._metrics.panels cimport Panels
 from peakcore._metrics.space cimport EXACT, Space
 from peakcore._simd.dispatch cimport F64_LINE, kernels
 
 cdef enum:
-    STEP = 512
+    STEP = 256
     AHEAD = 24
+    # In values.
+    PAGE = 512
+    HUGE_PAGE = 512 * PAGE
 
 # A merged cluster, in the list that its block of places keeps.
 cdef struct Entry:
@@ -27,10 +30,32 @@ cdef struct Entry:
     int place
 
 
+cdef class Narrowing(Job):
+    """Leaves only the kept places in each line."""
+    cdef double[::1] store
+    cdef const Py_ssize_t[::1] starts, kept
+
+    cdef void block(self, Py_ssize_t index, char* scratch) noexcept nogil:
+        cdef double* line = &self.store[self.starts[index]]
+        cdef Py_ssize_t j
+        for j in range(self.kept.shape[0]):
+            line[j] = line[self.kept[j]]
+
+
+cdef class Touching(Job):
+    """The system clears a page when it is first written, which would stall one block of a step."""
+    cdef double[::1] values
+
+    cdef void block(self, Py_ssize_t index, char* scratch) noexcept nogil:
+        cdef Py_ssize_t i, stop = min((index + 1) * HUGE_PAGE, self.values.shape[0])
+        for i from index * HUGE_PAGE <= i < stop by PAGE:
+            self.values[i] = 0
+
+
 cdef class LanceWilliams(Merging):
     cdef Panels panels
     cdef double[::1] store, halves, place_weights
-    cdef Py_ssize_t width, n_free, n_lines
+    cdef Py_ssize_t width, n_free, n_lines, n_touched
     # Clusters have places in the lines; `starts` says where a cluster's line is, or -1.
     cdef Py_ssize_t[::1] places, residents, starts, free, n_entries
     cdef Buffer entry_buffer
@@ -53,10 +78,8 @@ cdef class LanceWilliams(Merging):
         self.entries = <Entry*>self.entry_buffer.data
 
     cdef compact(self):
-        cdef Py_ssize_t i, j, cluster, count
-        cdef double* line
+        cdef Py_ssize_t i, cluster, count
         kept_places = self.left_among(self.residents)
-        cdef const Py_ssize_t[::1] kept = kept_places
         self.residents = residents = np.asarray(self.residents)[kept_places]
         count = len(residents)
         self.panels = Panels(self.space, residents, self.team)
@@ -65,16 +88,22 @@ cdef class LanceWilliams(Merging):
         halves[:count], place_weights[:count] = 0.5, np.asarray(self.weights)[residents]
         self.n_entries, self.where = np.zeros((2, ceil_div(count, STEP)), np.intp)
         self.least = np.empty(len(self.where))
-        with nogil:
-            for i in range(count):
-                cluster = self.residents[i]
-                self.places[cluster] = i
-                if self.starts[cluster] >= 0 and not self.team.stopped():
-                    self.enter(cluster)
-                    line = &self.store[self.starts[cluster]]
-                    for j in range(count):
-                        line[j] = line[kept[j]]
-        self.team.check()
+        cdef Narrowing job = Narrowing()
+        for i in range(count):
+            cluster = self.residents[i]
+            self.places[cluster] = i
+            if self.starts[cluster] >= 0:
+                self.enter(cluster)
+        job.store, job.kept, starts = self.store, kept_places, np.asarray(self.starts)[residents]
+        job.starts = starts[starts >= 0]
+        self.team.run(job, len(job.starts), costs.stored_pairs(len(job.starts) * count, 0))
+
+    cdef touch_more(self):
+        cdef Touching job = Touching()
+        cdef Py_ssize_t start = self.n_touched
+        self.n_touched = min(start + max(start // 8, 16 * self.width), self.store.shape[0])
+        job.values = self.store[start:self.n_touched]
+        self.team.run(job, ceil_div(len(job.values), HUGE_PAGE), costs.scan(len(job.values)))
 
     cdef void enter(self, Py_ssize_t cluster) noexcept nogil:
         cdef Py_ssize_t place = self.places[cluster], block = place // STEP
@@ -107,6 +136,9 @@ cdef class LanceWilliams(Merging):
         else:
             self.target = self.n_lines * self.width
             self.n_lines += 1
+            if self.n_lines * self.width > self.n_touched:
+                with gil:
+                    self.touch_more()
         self.sources[0], self.sources[1], self.apart = kept, gone, distance
         self.halves[self.places[kept]] = self.halves[self.places[gone]] = NAN
         self.step(2)
@@ -122,7 +154,7 @@ cdef class LanceWilliams(Merging):
         cdef Py_ssize_t block
         cdef Match best = Match(INFINITY, self.sources[0])
         self.team.parallel_for(self, self.where.shape[0], costs.stored_pairs(
-            n_sources * self.residents.shape[0], self.space.pair_cost(EXACT)))
+            n_sources * self.residents.shape[0], 2 + self.space.pair_cost(EXACT)))
         self.halves[self.places[self.sources[0]]] = 0.5
         for block in range(self.where.shape[0]):
             if self.least[block] < best.distance:

@@ -2,22 +2,36 @@
 
 import numpy as np
 
+from peakcore._base.matrix cimport prefetch
 from peakcore._base.union_find cimport find_root
+
+cdef enum:
+    AHEAD = 12
 
 
 def linkage_matrix(const Py_ssize_t[:, :] pairs, const double[:] heights):
     """From merges that each name any row of the two clusters."""
-    cdef Py_ssize_t i, a, b, n = heights.shape[0] + 1
-    cdef Py_ssize_t[::1] parents = np.arange(2 * n - 1)
-    cdef double[::1] sizes = np.ones(2 * n - 1)
+    cdef Py_ssize_t i, side, a, b, n = heights.shape[0] + 1
+    cdef Py_ssize_t[::1] parents = np.arange(n)
+    # At each root: how many rows have joined it, and the number of its last merge, from 1.
+    cdef int[:, ::1] tops = np.zeros((n, 2), np.intc)
     matrix = np.empty((n - 1, 4))
     cdef double[:, ::1] Z = matrix
     with nogil:
         for i in range(n - 1):
+            for side in range(2 * (i + 2 * AHEAD < n - 1)):
+                prefetch(&parents[pairs[i + 2 * AHEAD, side]])
+                a = parents[pairs[i + AHEAD, side]]
+                prefetch(&parents[a])
+                prefetch(&tops[a, 0])
             a, b = find_root(&parents[0], pairs[i, 0]), find_root(&parents[0], pairs[i, 1])
-            parents[a] = parents[b] = n + i
-            sizes[n + i] = sizes[a] + sizes[b]
-            Z[i, 0], Z[i, 1], Z[i, 2], Z[i, 3] = min(a, b), max(a, b), heights[i], sizes[n + i]
+            if tops[a, 0] < tops[b, 0]:
+                a, b = b, a
+            Z[i, 0] = n - 1 + tops[a, 1] if tops[a, 1] else a
+            Z[i, 1] = n - 1 + tops[b, 1] if tops[b, 1] else b
+            parents[b], tops[a, 0], tops[a, 1] = a, tops[a, 0] + tops[b, 0] + 1, i + 1
+            Z[i, 0], Z[i, 1] = min(Z[i, 0], Z[i, 1]), max(Z[i, 0], Z[i, 1])
+            Z[i, 2], Z[i, 3] = heights[i], tops[a, 0] + 1
     return matrix
 
 

@@ -39,6 +39,8 @@ cdef class Merging(Job):
     # Lay the clusters that are left out afresh.
     cdef compact(self)
     cdef match_all(self)
+    # Optional: make some merges, up to about this count, in any order that leaves matches valid.
+    cdef merge_in_rounds(self, Py_ssize_t goal)
 
     # The Lance-Williams recurrence: from the distances of two clusters to those of their union.
     cdef void combine(self, Py_ssize_t first, Py_ssize_t second, double apart, const double* a,
@@ -49,7 +51,13 @@ cdef class Merging(Job):
     cdef void as_clusters(self, Py_ssize_t row, const double* weights, Py_ssize_t count,
                           double* distances) noexcept nogil
     cdef int merge_until(self, Py_ssize_t count) except -1 nogil
+    cdef fill_heap(self)
+    cdef void record(self, Py_ssize_t a, Py_ssize_t b) noexcept nogil
     cdef left_among(self, const Py_ssize_t[::1] clusters)
+
+    cdef inline bint has_match(self, Py_ssize_t a) noexcept nogil:
+        """Whether the nearest that it found is still as it was."""
+        return 0 <= self.clusters[self.clusters[a].match.cluster].changed <= self.clusters[a].matched
 
     cdef inline void mark_merged(self, Py_ssize_t kept, Py_ssize_t gone) noexcept nogil:
         self.weights[kept] += self.weights[gone]

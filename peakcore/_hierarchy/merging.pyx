@@ -8,6 +8,7 @@ least. A match is checked only when it reaches the top of the heap.
 import numpy as np
 
 from libc.math cimport INFINITY, sqrt
+from libc.string cimport memset
 
 from peakcore._base.heap cimport HeapEntry, heap_pop, heap_replace_first
 from peakcore._base.matrix cimport Buffer
@@ -15,6 +16,8 @@ from peakcore._base.team cimport Job, Team
 from peakcore._metrics.space cimport Space
 from peakcore._neighbors.index cimport Index
 
+from peakcore._base.order import sort_rows
+from peakcore._base.slices import take
 from peakcore._neighbors.graph import nearest_neighbors
 
 
@@ -26,40 +29,56 @@ cdef class Merging(Job):
         self.weights = weights.copy()
         self.buffer = Buffer(self.n * (sizeof(Cluster) + sizeof(HeapEntry)))
         self.clusters = <Cluster*>self.buffer.data
+        memset(self.clusters, 0, self.n * sizeof(Cluster))
         self.heap.entries = <HeapEntry*>(self.clusters + self.n)
 
     def run(self):
         """The pairs of rows whose clusters merge, in order, and the heights."""
-        cdef Py_ssize_t i, goal
-        self.pairs = pairs = np.empty((self.n, 2), np.intp)
-        self.heights = heights = np.empty(self.n)
-        for i in range(self.n):
-            self.clusters[i].changed = self.clusters[i].matched = 0
+        cdef Py_ssize_t i, goal, before
+        cdef bint is_in_order = True
+        self.pairs = pairs = np.empty((self.n_merges, 2), np.intp)
+        self.heights = heights = np.empty(self.n_merges)
         self.match_all()
-        for i in range(self.n):
-            self.heights[i] = self.clusters[i].match.distance
-        cdef const Py_ssize_t[::1] order = heights.argsort(kind="stable")
-        for i in range(self.n):  # Sorted entries are a heap.
-            self.heap.entries[i] = HeapEntry(self.heights[order[i]], order[i])
-        self.heap.size = self.n
         while self.count < self.n_merges:
             self.compact()
-            goal = min(self.count + (self.n - self.count) // 4 + 64, self.n_merges)
+            before, goal = self.count, min(self.count + (self.n - self.count) // 4 + 64,
+                                           self.n_merges)
             self.team.expect(1 - (1 - goal / <double>self.n) ** 2, 0)
+            self.merge_in_rounds(goal)
+            if self.count > before:
+                is_in_order, self.heap.size = False, 0
+            if self.count < goal and not self.heap.size:
+                self.fill_heap()
             with nogil:
                 self.merge_until(goal)
             self.team.check_interrupt()
+        if not is_in_order:
+            order = sort_rows(heights[:, None], None, self.team)[0]
+            self.heights = heights = take(heights, order, self.team)
+            pairs = take(pairs, order, self.team)
         for i in range(self.n_merges):
             if self.squares:
                 self.heights[i] = sqrt(max(self.heights[i], 0.0))
             if i and self.is_monotone:
                 self.heights[i] = max(self.heights[i], self.heights[i - 1])
-        return pairs[:self.n_merges], heights[:self.n_merges]
+        return pairs, heights
+
+    cdef fill_heap(self):
+        cdef const Py_ssize_t[::1] left = self.left_among(np.arange(self.n))
+        cdef double[::1] keys = np.empty(left.shape[0])
+        cdef Py_ssize_t i
+        for i in range(left.shape[0]):
+            keys[i] = self.clusters[left[i]].match.distance
+        cdef const Py_ssize_t[::1] order = keys.base.argsort(kind="stable")
+        for i in range(left.shape[0]):  # Sorted entries are a heap.
+            self.heap.entries[i] = HeapEntry(keys[order[i]], left[order[i]])
+        self.heap.size = left.shape[0]
 
     cdef match_all(self):
         cdef Index index = Index(self.space, self.team)
         places, reduced = nearest_neighbors(index, 1, self.team)
-        cdef const Py_ssize_t[::1] rows = index.order, partners = index.order[places[:, 0]]
+        cdef const Py_ssize_t[::1] rows = index.order, partners = take(
+            index.order, places[:, 0], self.team)
         cdef const double[::1] distances = self.space.to_distances(reduced)[:, 0]
         cdef double distance, lightest = np.min(self.weights)
         cdef Py_ssize_t i
@@ -82,16 +101,25 @@ cdef class Merging(Job):
                 continue
             if not first.match.distance < INFINITY:
                 raise ValueError("the distances overflow; rescale X")
-            if 0 <= self.clusters[b].changed <= first.matched:
-                self.pairs[self.count, 0], self.pairs[self.count, 1] = a, b
-                self.heights[self.count] = first.match.distance
-                self.count += 1
+            if self.has_match(a):
+                self.record(a, b)
                 self.join(a, b, first.match.distance)
             else:
                 self.nearest(a)
             first.match, first.matched = self.match, self.count
             heap_replace_first(&self.heap, self.match.distance, a)
         return 0
+
+    cdef void record(self, Py_ssize_t a, Py_ssize_t b) noexcept nogil:
+        """That a merges with its match, b."""
+        cdef double height = self.clusters[a].match.distance
+        cdef Py_ssize_t born_a = self.clusters[a].changed, born_b = self.clusters[b].changed
+        if self.is_monotone:  # So that sorting by height keeps each merge after its parts'.
+            height = max(height, self.heights[born_a - 1] if born_a else height,
+                         self.heights[born_b - 1] if born_b else height)
+        self.pairs[self.count, 0], self.pairs[self.count, 1] = a, b
+        self.heights[self.count] = height
+        self.count += 1
 
     cdef left_among(self, const Py_ssize_t[::1] clusters):
         """The places of those that are not gone."""
@@ -142,4 +170,7 @@ cdef class Merging(Job):
         return 0
 
     cdef compact(self):
+        pass
+
+    cdef merge_in_rounds(self, Py_ssize_t goal):
         pass

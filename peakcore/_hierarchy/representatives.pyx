@@ -4,114 +4,26 @@ import numpy as np
 
 from libc.math cimport INFINITY, NAN
 
-from peakcore._base.matrix cimport round_up
+from peakcore._base cimport costs
+from peakcore._base.matrix cimport Buffer, ceil_div, prefetch
 from peakcore._base.team cimport Team
+from peakcore._hierarchy.center_tree cimport CenterTree
 from peakcore._hierarchy.medoids cimport Medoids
-from peakcore._hierarchy.merging cimport MEDIAN, MEDOID, WARD, Match, Merging, Method
-from peakcore._metrics.panels cimport Panels, pack_row
-from peakcore._metrics.space cimport EXACT, Space
-from peakcore._neighbors.index cimport Index
-from peakcore._neighbors.traversal cimport Traversal
-from peakcore._neighbors.tree cimport Tree
-from peakcore._simd.dispatch cimport F64_LINE, GRAIN, MAX_LEAF, kernels
+from peakcore._hierarchy.merging cimport MEDIAN, MEDOID, WARD, Cluster, Match, Merging, Method
+from peakcore._metrics.space cimport Space
 
+from peakcore._base.rows import gather
 from peakcore._base.samples import thinned
+from peakcore._base.slices import computed, counting, places_of, put, take
 
 cdef enum:
-    MOST_PARTS = 16
-
-# One thread's search. Its match names a place.
-cdef struct Part:
-    Match best
-    Py_ssize_t leaves_read
-    double* scratch
-
-
-cdef class CenterTree(Traversal):
-    """Centres in a tree, whose boxes grow as they move. Two are as far apart as their distance,
-    divided by the sum of their `divisors`."""
-    cdef Index index
-    cdef Tree tree
-    cdef Panels panels
-    cdef Team team
-    cdef double[::1] divisors  # NaN for a cluster that is gone
-    cdef double largest_divisor
-    cdef Py_ssize_t[::1] leaves
-    # The search under way, and how many leaves the last one read.
-    cdef const double* center
-    cdef Py_ssize_t place, own_leaf, n_parts, leaves_read
-    cdef Part[MOST_PARTS] parts
-
-    def __init__(self, Space space, divisors, bint squares, Team team):
-        self.index = Index(space, team, leaf_size=GRAIN if space.d < 8 else MAX_LEAF)
-        self.tree, self.first_leaf, self.team = self.index.tree, self.index.tree.first_leaf, team
-        measured = self.index.space if squares else space.on(self.index.space.points)
-        self.panels = Panels(measured, None, team)
-        self.leaves = self.tree.filled_leaves()
-        self.divisors = padded = np.full(round_up(space.n, GRAIN), np.nan)
-        padded[:space.n], self.largest_divisor = divisors[self.index.order], divisors.max()
-        self.n_parts = min(self.first_leaf + 1, MOST_PARTS)
-        self.scratch_bytes = self.index.scratch_bytes
-
-    cdef void move(self, Py_ssize_t place, const double* center) noexcept nogil:
-        cdef Py_ssize_t j, node = self.leaves[place // self.index.leaf_size]
-        pack_row(self.panels.values, place, self.tree.d, center)
-        while True:
-            for j in range(self.tree.d):
-                self.tree.lo[node, j] = min(self.tree.lo[node, j], center[j])
-                self.tree.hi[node, j] = max(self.tree.hi[node, j], center[j])
-            if not node:
-                return
-            node = (node - 1) // 2
-
-    cdef int nearest(self, Py_ssize_t place, const double* center, Match* best) except -1 nogil:
-        """Its own leaf first, and then each subtree with that match to beat."""
-        cdef Py_ssize_t i
-        self.place, self.center = place, center
-        self.own_leaf, best[0] = self.leaves[place // self.index.leaf_size], Match(INFINITY, place)
-        self.scan(self.own_leaf, best)
-        for i in range(self.n_parts):
-            self.parts[i].best = best[0]
-        self.team.parallel_for(self, self.n_parts, self.leaves_read * self.index.leaf_size
-                               * self.panels.space.pair_cost(EXACT))
-        self.leaves_read = 0
-        for i in range(self.n_parts):
-            self.leaves_read += self.parts[i].leaves_read
-            if self.parts[i].best.distance < best.distance:
-                best[0] = self.parts[i].best
-        return 0
-
-    cdef void block(self, Py_ssize_t index, char* scratch) noexcept nogil:
-        cdef Part part = Part(self.parts[index].best, 0, <double*>scratch)
-        self.traverse(&part, self.n_parts - 1 + index)
-        self.parts[index] = part
-
-    cdef bint prune(self, void* query, Py_ssize_t node) noexcept nogil:
-        cdef Part* part = <Part*>query
-        cdef double least = self.index.lower_bound(self.center, self.center, node, part.scratch)
-        if self.panels.space.measure.finish and least < INFINITY:
-            least = self.panels.space.to_distance(least)
-        return least / (self.divisors[self.place] + self.largest_divisor) >= part.best.distance
-
-    cdef bint right_first(self, void* query, Py_ssize_t node) noexcept nogil:
-        return self.tree.start[2 * node + 2] <= self.place
-
-    cdef void base_case(self, void* query, Py_ssize_t leaf) noexcept nogil:
-        (<Part*>query).leaves_read += 1
-        if leaf != self.own_leaf:
-            self.scan(leaf, &(<Part*>query).best)
-
-    cdef void scan(self, Py_ssize_t leaf, Match* best) noexcept nogil:
-        cdef double[MAX_LEAF] distances
-        cdef Py_ssize_t i, start = self.tree.start[leaf]
-        cdef Py_ssize_t count = round_up(self.tree.stop[leaf] - start, F64_LINE)
-        self.panels.distances(self.center, 1, start, count, distances, 0)
-        if leaf == self.own_leaf:
-            distances[self.place - start] = INFINITY
-        i = kernels.least_ratio(distances, &self.divisors[start], self.divisors[self.place], count,
-                                &best.distance)
-        if i >= 0:
-            best.cluster = start + i
+    STEP = 2048
+    AHEAD = 8
+    # A round looks again only from the half of the clusters that might merge soonest, as judged
+    # by so many.
+    SAMPLE = 64
+    # Rounds give way to the heap, which is lazier, once they take so many searches for a merge.
+    SEARCHES_A_MERGE = 12
 
 
 cdef class Centers(Merging):
@@ -126,19 +38,31 @@ cdef class Centers(Merging):
             self.centers, self.medoids = space.points.copy(), Medoids(space, weights, team)
         else:  # Means far from zero would lose digits.
             self.centers = space.points - np.median(thinned(space.points, 64), axis=0)
-        self.places = np.empty(self.n, np.intp)
+        self.places, self.residents = np.empty(self.n, np.intp), counting(self.n, team)
 
     cdef compact(self):
-        left = self.left_among(np.arange(self.n))
-        inverse_weights = 1 / np.asarray(self.weights)[left]
-        divisors = 0.5 * (inverse_weights if self.method == WARD else np.ones(len(left)))
+        left, weights = self.left_in_tree(), np.asarray(self.weights)
+        divisors = computed(lambda part: 0.5 / weights[left[part]] if self.method == WARD else 0.5,
+                            len(left), float, self.team)
         self.tree = None  # So that two are never held.
-        centers = self.space.on(np.asarray(self.centers)[left])
+        centers = self.space.on(gather(self.centers.base, left, self.team))
         self.tree = CenterTree(centers, divisors, self.squares, self.team)
-        self.residents = residents = left[self.tree.index.order]
-        np.asarray(self.places)[residents] = np.arange(len(left))
+        self.residents = take(left, self.tree.index.order, self.team)
+        put(self.places.base, self.residents.base, counting(len(left), self.team), self.team)
+
+    cdef left_in_tree(self):
+        residents = self.residents.base
+        if self.tree is None:
+            return residents
+        divisors = self.tree.divisors.base
+        is_left = computed(lambda part: divisors[part] > 0, len(residents), bool, self.team)
+        return take(residents, places_of(is_left, self.team), self.team)
 
     cdef int join(self, Py_ssize_t kept, Py_ssize_t gone, double distance) except -1 nogil:
+        self.unite(kept, gone)
+        return self.nearest(kept)
+
+    cdef int unite(self, Py_ssize_t kept, Py_ssize_t gone) except -1 nogil:
         cdef Py_ssize_t j, medoid
         cdef double* center = &self.centers[kept, 0]
         cdef double share = self.weights[gone] / (self.weights[kept] + self.weights[gone])
@@ -155,9 +79,98 @@ cdef class Centers(Merging):
         self.tree.divisors[self.places[gone]] = NAN
         if self.method == WARD:
             self.tree.divisors[self.places[kept]] = 0.5 / self.weights[kept]
-        return self.nearest(kept)
+        return 0
 
     cdef int nearest(self, Py_ssize_t cluster) except -1 nogil:
-        self.tree.nearest(self.places[cluster], &self.centers[cluster, 0], &self.match)
+        self.tree.search(&self.places[cluster], 1, &self.match)
         self.match.cluster = self.residents[self.match.cluster]
         return 0
+
+
+cdef enum Phase:
+    FINDING_STALE, MATCHING, FINDING_PAIRS
+
+
+cdef class Ward(Centers):
+    """No merge brings a cluster closer to another than one of its parts was. So an old match stays
+    a lower bound, and all pairs that are each other's nearest can merge in one round."""
+    cdef Phase phase
+    cdef double horizon  # A stale match beyond it waits for a later round.
+    cdef unsigned char[::1] marks
+    cdef const Py_ssize_t[::1] listed
+    cdef Match* matches
+
+    cdef merge_in_rounds(self, Py_ssize_t goal):
+        cdef Py_ssize_t n_places = self.residents.shape[0], before, n_stale
+        cdef Py_ssize_t searches_left = n_places
+        self.marks = np.empty(n_places, np.uint8)
+        while self.count < goal and searches_left > 0:
+            before, n_stale = self.count, self.rematch()
+            self.merge_pairs()
+            searches_left += SEARCHES_A_MERGE * (self.count - before) - n_stale
+            # Along a chain, a round does too little to pay for its passes over all places.
+            if not costs.prefers("merging_rounds", (n_stale + self.count - before)
+                                 * self.tree.search_cost() > costs.copy_rows(n_places + 4000, 0)):
+                return
+            if not n_stale and self.count == before:
+                return
+
+    cdef marked(self, Phase phase):
+        self.phase = phase
+        self.team.run(self, ceil_div(self.marks.shape[0], STEP),
+                      costs.scattered_rows(self.marks.shape[0], 0))
+        return places_of(self.marks.base.view(bool), self.team)
+
+    cdef Py_ssize_t rematch(self) except -1:
+        cdef Py_ssize_t i, n_places = self.residents.shape[0]
+        cdef const Cluster* cluster
+        sample = []
+        for i in range(SAMPLE):
+            cluster = self.clusters + self.residents[i * n_places // SAMPLE]
+            if cluster.changed >= 0:
+                sample.append(cluster.match.distance)
+        self.horizon = sorted(sample)[len(sample) // 2] if sample else INFINITY
+        self.listed = self.marked(FINDING_STALE)
+        cdef Py_ssize_t count = self.listed.shape[0]
+        cdef Buffer matches = Buffer(count * sizeof(Match))
+        if count:
+            self.matches, self.phase = <Match*>matches.data, MATCHING
+            with nogil:
+                self.tree.search(&self.listed[0], count, self.matches)
+            self.team.run(self, ceil_div(count, STEP), costs.scattered_rows(count, 0))
+        return count
+
+    cdef merge_pairs(self):
+        """Among ties, the first to claim a cluster gets it."""
+        cdef const Py_ssize_t[::1] places = self.marked(FINDING_PAIRS)
+        cdef Py_ssize_t i, a, b
+        with nogil:
+            for i in range(places.shape[0]):
+                if i + AHEAD < places.shape[0]:
+                    prefetch(self.clusters + self.residents[places[i + AHEAD]])
+                a = self.residents[places[i]]
+                b = self.clusters[a].match.cluster
+                if self.clusters[a].changed >= 0 and self.has_match(a):
+                    self.record(a, b)
+                    self.unite(a, b)
+
+    cdef void block(self, Py_ssize_t index, char* scratch) noexcept nogil:
+        cdef Py_ssize_t i, a
+        cdef Cluster* cluster
+        if self.phase == MATCHING:
+            for i in range(index * STEP, min((index + 1) * STEP, self.listed.shape[0])):
+                cluster = self.clusters + self.residents[self.listed[i]]
+                cluster.match = Match(self.matches[i].distance,
+                                      self.residents[self.matches[i].cluster])
+                cluster.matched = self.count
+            return
+        for i in range(index * STEP, min((index + 1) * STEP, self.marks.shape[0])):
+            a = self.residents[i]
+            cluster = self.clusters + a
+            if cluster.changed < 0:
+                self.marks[i] = False
+            elif self.phase == FINDING_STALE:
+                self.marks[i] = cluster.match.distance <= self.horizon and not self.has_match(a)
+            else:
+                self.marks[i] = self.has_match(a) and cluster.match.distance < INFINITY and (
+                    cluster.match.distance <= self.clusters[cluster.match.cluster].match.distance)

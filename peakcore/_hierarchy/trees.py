@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 
 from peakcore._base.docstrings import WITH_METRIC, documented
 from peakcore._base.progress import Progress
+from peakcore._base.slices import take
 from peakcore._base.team import Team
 from peakcore._base.types import Floats, Indices
 from peakcore._hierarchy.adjacent import contracted, merges_along
@@ -90,7 +91,7 @@ def linkage(
             edges = read_edges(connectivity, len(places), "connectivity")
             rows, weights, places, edges = contracted(edges, places, encoded.weights)
             merge = partial(merges_along, edges, method=method, team=team)
-        return _hierarchy(encoded.space.take(rows, team), rows, weights, places, merge)
+        return _hierarchy(encoded.space.take(rows, team), rows, weights, places, merge, team)
 
 
 @documented(linkage)
@@ -121,7 +122,7 @@ def diana(
         encoded = encode(X, metric, team, sample_weight=sample_weight, scale=scale)
         rows, weights, places = _distinct(encoded, team)
         space = encoded.space.take(rows, team)
-        return _hierarchy(space, rows, weights, places, partial(divide, team=team))
+        return _hierarchy(space, rows, weights, places, partial(divide, team=team), team)
 
 
 def _distinct(encoded: Encoded, team: Team) -> tuple[Indices, Floats, Indices]:
@@ -141,12 +142,13 @@ def _hierarchy(
     weights: Floats,
     places: Indices,
     merge: Callable[[Space, Floats], tuple[Indices, Floats]],
+    team: Team,
 ) -> Floats:
     """The space has these `rows`. All that share a place merge first, at height 0."""
     pairs, heights = np.empty((0, 2), np.intp), np.empty(0)
     if len(rows) > 1:
         joined, heights = merge(space, weights)
-        pairs = rows[joined]
+        pairs = take(rows, joined, team)
     if len(rows) < len(places):
         pairs = np.vstack([balanced_merges(places), pairs])
         heights = np.append(np.zeros(len(places) - len(rows)), heights)

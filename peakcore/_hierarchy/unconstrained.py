@@ -9,7 +9,7 @@ from peakcore._base.types import Floats, Indices
 from peakcore._hierarchy.forests import forest_edges
 from peakcore._hierarchy.lance_williams import LanceWilliams
 from peakcore._hierarchy.merging import Method
-from peakcore._hierarchy.representatives import Centers
+from peakcore._hierarchy.representatives import Centers, Ward
 from peakcore._hierarchy.square import Square
 from peakcore._metrics.space import Space
 from peakcore._neighbors.spanning import spanning_tree
@@ -27,7 +27,8 @@ def merges(space: Space, weights: Floats, method: str, team: Team) -> tuple[Indi
     if method == "single":
         return spanning_tree(space, team)
     if method == "medoid" or (method in NEED_MEANS and space.traits.coordinates):
-        return Centers(space, weights, Method[method.upper()], team).run()
+        kind = Ward if method == "ward" else Centers
+        return kind(space, weights, Method[method.upper()], team).run()
     way_out = "single and medoid linkage hold no matrix, nor ward, centroid or median of dense rows"
     require_memory(4 * space.n**2, f"{method} linkage of {space.n:,} rows", way_out)
     return LanceWilliams(space, weights, Method[method.upper()], team).run()

@@ -13,7 +13,7 @@ from peakcore._metrics.space cimport squared_error
 from peakcore._base.resources import require_memory
 
 cdef enum:
-    MOST_PARTS = 8
+    MOST_PARTS = 256
     MOST_DEPTH = 128
     ROWS_A_POLL = 4096
 
@@ -30,7 +30,8 @@ cdef class DenseTransport(Transport):
 
     def __init__(self, X, weights, Py_ssize_t k, Team team):
         Transport.__init__(self, X, weights, k, team)
-        cdef Py_ssize_t n = len(X), n_parts = max(1, min(MOST_PARTS, n // (16 * k)))
+        cdef Py_ssize_t n = len(X), n_parts = max(1, min(MOST_PARTS, n // (16 * k),
+                                                        n * X.shape[1] // (k * k)))
         self.depth = min(max(n // (32 * k), 8), MOST_DEPTH)
         require_memory(k * k * (12 * self.depth + 8 * n_parts + 4), f"bounding {k:,} sizes",
                        "kmeans would fit")
@@ -40,7 +41,6 @@ cdef class DenseTransport(Transport):
 
     cdef place_rows(self):
         least = np.asarray(self.least)
-        least.fill(INFINITY)
         self.team.run(self, len(least), costs.pricing(self.X.n, self.k, self.X.d))
         least[0] = least.min(axis=0)
         self.n_moves[:, :] = 0
@@ -52,6 +52,9 @@ cdef class DenseTransport(Transport):
         cdef double* squares
         cdef double* least
         cdef double lowest, own, weight
+        for i in range(self.k):
+            for j in range(self.width):
+                self.least[part, i, j] = INFINITY
         for first from part * self.X.n // n_parts <= first < stop by BATCH:
             if first % ROWS_A_POLL < BATCH and self.team.stopped():
                 return

@@ -3,6 +3,7 @@
 import numpy as np
 
 from peakcore._base.resources import require_memory
+from peakcore._base.slices import in_slices, put
 from peakcore._base.sparse import SparseRows, dense
 from peakcore._base.team import Team
 from peakcore._base.types import Floats, Indices, Matrix, Rows
@@ -121,9 +122,9 @@ def nearest_several(
         queries, own = Index(space.on(points), team), np.full(len(points), -1, np.intc)
     names = among[targets.order].astype(np.intc)
     found, reduced = nearest_named(queries, own, targets, names, k, team)
-    back = np.empty_like(queries.order)
-    back[queries.order] = np.arange(queries.n)
-    nearest, apart = found.take(back, 0).astype(np.intp), space.to_distances(reduced.take(back, 0))
+    nearest = put(np.empty(found.shape, np.intp), queries.order, found, team)
+    in_slices(lambda part: space.to_distances(reduced[part]), len(reduced), team, k)
+    apart = put(np.empty_like(reduced), queries.order, reduced, team)
     if space.scale is not None or space.source is not None:
         apart[lost := nearest >= space.n], nearest[lost] = np.nan, -1
     return nearest, apart

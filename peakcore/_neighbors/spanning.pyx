@@ -10,15 +10,23 @@ import numpy as np
 
 from libc.math cimport INFINITY
 
+from peakcore._base cimport costs
 from peakcore._base.atomics cimport load_double, store_double
-from peakcore._base.team cimport Team
+from peakcore._base.matrix cimport ceil_div
+from peakcore._base.minima cimport lower, lower_double
+from peakcore._base.team cimport Job, Team
 from peakcore._neighbors.index cimport Index
 from peakcore._neighbors.pairs cimport PairSearch, QueryLeaf
 from peakcore._base.union_find cimport find_root, unite
 from peakcore._metrics.space cimport Space
+from peakcore._neighbors.tree cimport Tree
 
 from peakcore._base.order import sort_rows
+from peakcore._base.slices import counting, places_of, take
 from peakcore._neighbors.graph import nearest_neighbors
+
+cdef enum:
+    STEP = 4096
 
 
 cdef class Outsiders(PairSearch):
@@ -52,41 +60,48 @@ cdef class Outsiders(PairSearch):
         return min(best, self.distances[place])
 
 
-cdef Py_ssize_t[::1] shared_labels(Index index, const Py_ssize_t[::1] labels):
+cdef class SharedLabels(Job):
     """For each node, the label that all its places have, or -1."""
-    cdef Py_ssize_t node, i, first_leaf = index.tree.first_leaf
-    cdef Py_ssize_t[::1] shared = np.full(2 * first_leaf + 1, -1, np.intp)
-    for node in range(2 * first_leaf, -1, -1):
-        if node < first_leaf:
-            if (shared[2 * node + 1] == shared[2 * node + 2]
-                    or index.tree.start[2 * node + 2] == index.tree.stop[node]):
-                shared[node] = shared[2 * node + 1]
-        elif index.tree.start[node] < index.tree.stop[node]:
-            shared[node] = labels[index.tree.start[node]]
-            for i in range(index.tree.start[node], index.tree.stop[node]):
-                shared[node] = shared[node] if labels[i] == shared[node] else -1
-    return shared
+    cdef Tree tree
+    cdef const Py_ssize_t[::1] labels
+    cdef Py_ssize_t[::1] shared
+
+    cdef Py_ssize_t[::1] find(self, Tree tree, const Py_ssize_t[::1] labels, Team team):
+        cdef Py_ssize_t node
+        self.tree, self.labels = tree, labels
+        self.shared = np.empty(2 * tree.first_leaf + 1, np.intp)
+        team.run(self, tree.first_leaf + 1, costs.scan(2 * labels.shape[0]))
+        for node in range(tree.first_leaf - 1, -1, -1):
+            self.shared[node] = -1
+            if (self.shared[2 * node + 1] == self.shared[2 * node + 2]
+                    or tree.start[2 * node + 2] == tree.stop[node]):
+                self.shared[node] = self.shared[2 * node + 1]
+        return self.shared
+
+    cdef void block(self, Py_ssize_t index, char* scratch) noexcept nogil:
+        cdef Py_ssize_t i, node = self.tree.first_leaf + index, start = self.tree.start[node]
+        cdef Py_ssize_t label = self.labels[start] if start < self.tree.stop[node] else -1
+        cdef bint differs = False
+        for i in range(start, self.tree.stop[node]):
+            differs |= self.labels[i] != label
+        self.shared[node] = -1 if differs else label
 
 
-cdef double[::1] least_under(Index index, const double[::1] values):
-    cdef Py_ssize_t node, i, first_leaf = index.tree.first_leaf
-    cdef double[::1] least = np.full(2 * first_leaf + 1, INFINITY)
-    for node in range(2 * first_leaf, -1, -1):
-        if node < first_leaf:
-            least[node] = min(least[2 * node + 1], least[2 * node + 2])
-        else:
-            for i in range(index.tree.start[node], index.tree.stop[node]):
-                least[node] = min(least[node], values[i])
-    return least
+cdef enum Phase:
+    NAMING, RENEWING, DOUBTING, CLEARING, BIDDING, ELECTING, ANNOUNCING
 
 
-cdef class Forest:
+cdef class Forest(Job):
+    """A block is a run of places, in one phase of a round."""
+    cdef Team team
+    cdef Phase phase
+    cdef unsigned char[::1] marks
     cdef Index index
     cdef const int[:, ::1] lists
     cdef const double[:, ::1] list_distances
     cdef const double[::1] cores, least_cores
     # For each place: its nearest outsider and the distance to it, or -1 and a lower bound.
-    cdef Py_ssize_t[::1] parents, nearest, leaders
+    cdef Py_ssize_t[::1] parents, components, nearest, leaders
     cdef double[::1] distances, best
     cdef Py_ssize_t[:, ::1] pairs
     cdef double[::1] lengths
@@ -101,61 +116,86 @@ cdef class Forest:
             floor = max(self.list_distances[place, j], self.cores[place])
             if floor >= least:
                 break
-            if self.parents[other] != self.parents[place] and self.cores[other] < least:
+            if self.components[other] != self.components[place] and self.cores[other] < least:
                 nearest, least = other, max(floor, self.cores[other])
         if least <= floor:
             self.nearest[place], self.distances[place] = nearest, least
         else:
             self.nearest[place], self.distances[place] = -1, max(self.distances[place], floor)
-            self.best[self.parents[place]] = min(self.best[self.parents[place]], least)
+            lower_double(&self.best[self.components[place]], least)
 
-    cdef unsure(self):
-        """Renew what the lists can, and return the places that must search."""
-        cdef Py_ssize_t i, n = self.index.n, count = 0
-        cdef Py_ssize_t[::1] places = np.empty(n, np.intp)
-        with nogil:
-            for i in range(n):
-                self.parents[i], self.best[i] = find_root(&self.parents[0], i), INFINITY
-            for i in range(n):
-                if self.nearest[i] >= 0 and self.parents[self.nearest[i]] == self.parents[i]:
+    cdef void block(self, Py_ssize_t index, char* scratch) noexcept nogil:
+        cdef Py_ssize_t i, start = index * STEP, stop = min(start + STEP, self.index.n)
+        cdef Py_ssize_t* components = &self.components[0]
+        cdef Py_ssize_t* nearest = &self.nearest[0]
+        cdef double* distances = &self.distances[0]
+        cdef double* best = &self.best[0]
+        if self.phase == NAMING:
+            for i in range(start, stop):
+                components[i], best[i] = find_root(&self.parents[0], components[i]), INFINITY
+        elif self.phase == RENEWING:
+            for i in range(start, stop):
+                if nearest[i] >= 0 and components[nearest[i]] == components[i]:
                     self.take_from_list(i)
-                if self.nearest[i] >= 0:
-                    self.best[self.parents[i]] = min(self.best[self.parents[i]], self.distances[i])
-            for i in range(n):
-                places[count] = i
-                count += self.nearest[i] < 0 and self.distances[i] <= self.best[self.parents[i]]
-        return np.asarray(places[:count])
+                if nearest[i] >= 0:
+                    lower_double(best + components[i], distances[i])
+        elif self.phase == DOUBTING:
+            for i in range(start, stop):
+                self.marks[i] = (nearest[i] < 0) & (distances[i] <= best[components[i]])
+        elif self.phase == CLEARING:
+            for i in range(start, stop):
+                best[i], self.leaders[i] = INFINITY, self.index.n
+        elif self.phase == BIDDING:
+            for i in range(start, stop):
+                if nearest[i] >= 0:
+                    lower_double(best + components[i], distances[i])
+        elif self.phase == ELECTING:
+            for i in range(start, stop):
+                if nearest[i] >= 0 and distances[i] == best[components[i]]:
+                    lower(&self.leaders[components[i]], i)
+                elif self.marks[i] and distances[i] > best[components[i]]:
+                    # A search that lost may have been cut short, so it has only shown a bound.
+                    nearest[i], distances[i] = -1, best[components[i]]
+        else:
+            for i in range(start, stop):
+                self.marks[i] = self.leaders[i] < self.index.n
 
-    cdef search(self, places, Team team):
+    cdef marked_after(self, Phase first, Phase last):
+        cdef int phase
+        for phase in range(first, last + 1):
+            self.phase = <Phase>phase
+            self.team.run(self, ceil_div(self.index.n, STEP), costs.copy_rows(self.index.n, 0))
+        return places_of(self.marks.base.view(bool), self.team)
+
+    cdef search(self, places):
         cdef Outsiders job = Outsiders()
-        queries, places = self.index.among(places, team)
+        cdef Index queries
+        queries, places = self.index.among(places, self.team)
         job.places = places
-        job.components, job.nearest = self.parents, self.nearest
+        job.components, job.nearest = self.components, self.nearest
         job.distances, job.best = self.distances, self.best
         job.cores, job.least_cores = self.cores, self.least_cores
-        job.node_components = shared_labels(self.index, self.parents)
-        job.leaf_components = shared_labels(queries, np.asarray(self.parents)[places])
-        job.run(queries, self.index, 5, team)
+        job.node_components = SharedLabels().find(self.index.tree, self.components, self.team)
+        job.leaf_components = SharedLabels().find(
+            queries.tree, take(self.components.base, places, self.team), self.team)
+        job.run(queries, self.index, 5, self.team)
 
-    cdef void join(self, const Py_ssize_t[::1] searched) noexcept nogil:
-        cdef Py_ssize_t i, a, place, n = self.index.n
-        for i in range(n):
-            self.leaders[i] = -1
-        for i in range(n):
-            a = self.leaders[self.parents[i]]
-            if self.nearest[i] >= 0 and (a < 0 or self.distances[i] < self.distances[a]):
-                self.leaders[self.parents[i]] = i
-        # A search that lost may have been cut short, so it has only shown a bound.
-        for i in range(searched.shape[0]):
-            place, a = searched[i], self.leaders[self.parents[searched[i]]]
-            if self.distances[place] > self.distances[a]:
-                self.nearest[place], self.distances[place] = -1, self.distances[a]
-        for i in range(n):
-            place = self.leaders[i]
-            if place >= 0 and unite(&self.parents[0], place, self.nearest[place]):
-                self.pairs[self.count, 0], self.pairs[self.count, 1] = place, self.nearest[place]
-                self.lengths[self.count] = self.distances[place]
-                self.count += 1
+    cdef join(self, const Py_ssize_t[::1] components):
+        cdef Py_ssize_t i, place
+        with nogil:
+            for i in range(components.shape[0]):
+                place = self.leaders[components[i]]
+                if unite(&self.parents[0], components[i], self.components[self.nearest[place]]):
+                    self.pairs[self.count, 0] = place
+                    self.pairs[self.count, 1] = self.nearest[place]
+                    self.lengths[self.count] = self.distances[place]
+                    self.count += 1
+
+    cdef play_round(self):
+        """Renew what the lists can, search from the places that might still win, and join."""
+        if len(unsure := self.marked_after(NAMING, DOUBTING)):
+            self.search(unsure)
+        self.join(self.marked_after(CLEARING, ANNOUNCING))
 
 
 def neighbour_lists(Index index, Py_ssize_t least, Team team):
@@ -177,16 +217,16 @@ def spanning_edges(Index index, lists, cores, Team team):
     cdef Forest forest = Forest()
     cdef Py_ssize_t n = index.n
     forest.index, (forest.lists, forest.list_distances) = index, lists
-    forest.cores, forest.least_cores = cores, least_under(index, cores)
+    forest.cores, forest.least_cores = cores, index.tree.node_extremes(cores, False)
     # A place that is its own nearest consults its list.
-    forest.nearest, forest.distances = np.arange(n), np.zeros(n)
-    forest.parents, forest.leaders, forest.best = np.arange(n), np.empty(n, np.intp), np.empty(n)
+    forest.nearest, forest.distances, forest.team = counting(n, team), np.zeros(n), team
+    forest.parents, forest.components = counting(n, team), counting(n, team)
+    forest.leaders, forest.best = np.empty(n, np.intp), np.empty(n)
+    forest.marks = np.empty(n, np.uint8)
     forest.pairs = pairs = np.empty((n - 1, 2), np.intp)
     forest.lengths = lengths = np.empty(n - 1)
     while forest.count < n - 1:
-        if len(places := forest.unsure()):
-            forest.search(places, team)
-        forest.join(places)
-        team.check_interrupt()
+        forest.play_round()
+    forest = None
     order = sort_rows(lengths[:, None], None, team)[0]
-    return index.order[pairs[order]], lengths[order]
+    return take(take(index.order, pairs, team), order, team), take(lengths, order, team)

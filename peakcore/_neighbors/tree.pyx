@@ -75,6 +75,21 @@ cdef class Tree(Job):
                 sums[node] += values[i]
         return found
 
+    def node_extremes(self, const double[::1] values, bint greatest):
+        """The least or the greatest value of the places under each node."""
+        cdef double sign = 1 - 2 * greatest, least
+        cdef double[::1] found = np.empty(2 * self.first_leaf + 1)
+        cdef Py_ssize_t node, i
+        for node in range(2 * self.first_leaf, -1, -1):
+            least = INFINITY
+            if node < self.first_leaf:
+                least = min(sign * found[2 * node + 1], sign * found[2 * node + 2])
+            else:
+                for i in range(self.start[node], self.stop[node]):
+                    least = min(least, sign * values[i])
+            found[node] = sign * least
+        return found.base
+
     cdef void merge_boxes(self) noexcept:
         cdef Py_ssize_t node, j
         for node in range(self.first_leaf - 1, -1, -1):

@@ -6,7 +6,8 @@ import numpy as np
 
 from peakcore._auto import tuning
 from peakcore._auto.coordinates import Coordinates, in_runs
-from peakcore._auto.leiden import Graph
+from peakcore._auto.weighted_graph import Graph
+from peakcore._auto.leiden import communities
 from peakcore._auto.neighbourhoods import Neighbourhoods
 from peakcore._auto.view import lengths
 from peakcore._base import costs
@@ -19,7 +20,8 @@ from peakcore._metrics.pairwise import pairwise
 from peakcore._metrics.space import Space
 from peakcore._metrics.traits import SQUARED
 
-RESOLUTIONS = 0.08 * 1.5 ** np.arange(15)
+# Below these, a few groups of groups can have the best silhouette: shoes, bags and clothes.
+RESOLUTIONS = 0.12 * 1.5 ** np.arange(14)
 ROWS_JUDGED, PAIRS_JUDGED = 2000, 2_000_000
 
 
@@ -30,19 +32,19 @@ class Communities:
         team.expect(0.95, costs.leiden(4 * near.graph.size))
         # Small communities stand in for their rows while resolutions are compared.
         self.atom_resolution = max(tuning.ATOM_RESOLUTION * RESOLUTIONS[-1], math.sqrt(near.n))
-        self.atoms = self.graph.communities(self.atom_resolution, team)
+        self.atoms = communities(self.graph, self.atom_resolution, team)
 
     def best(self, points: Coordinates) -> tuple[Indices, float]:
         """The partition of highest silhouette, less a price for an unusual resolution; and that
         resolution. Partitions of embeddings differ little in silhouette, so the price decides."""
         team, atoms = self.team, self.atoms
         graph, judge = (
-            self.graph.aggregated(atoms),
+            self.graph.aggregated(atoms, team),
             Silhouettes(points, self.near.weights, atoms, team),
         )
 
         def solve(i: int) -> tuple[Indices, float]:
-            labels = graph.communities(RESOLUTIONS[i], team)
+            labels = communities(graph, RESOLUTIONS[i], Team(1))
             return labels, judge.of(labels) + tuning.MODULARITY_WORTH * graph.modularity(labels)
 
         cost = costs.leiden(self.near.graph.size * 4)
@@ -52,18 +54,18 @@ class Communities:
             np.argmax(np.array(scores) - price * np.log(RESOLUTIONS / tuning.USUAL_RESOLUTION) ** 2)
         )
         resolution = float(RESOLUTIONS[best])
-        return self.graph.communities(resolution, team, found[best][atoms]), resolution
+        return communities(self.graph, resolution, team, found[best][atoms]), resolution
 
     def at(self, resolution: float) -> tuple[Indices, float]:
-        labels = self.graph.aggregated(self.atoms).communities(resolution, self.team)
-        return self.graph.communities(resolution, self.team, labels[self.atoms]), resolution
+        labels = communities(self.graph.aggregated(self.atoms, self.team), resolution, self.team)
+        return communities(self.graph, resolution, self.team, labels[self.atoms]), resolution
 
     def within(self, labels: Indices, resolution: float) -> Indices:
         """The communities inside each cluster."""
         start = np.unique(self.atoms * (labels.max() + 1) + labels, return_inverse=True)[1]
         is_finer = resolution > self.atom_resolution
-        return self.graph.within(labels).communities(
-            resolution, self.team, None if is_finer else start
+        return communities(
+            self.graph.within(labels, self.team),            resolution, self.team, None if is_finer else start
         )
 
 

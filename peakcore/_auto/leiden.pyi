@@ -1,16 +1,7 @@
-import numpy as np
-from numpy.typing import NDArray
-
+from peakcore._auto.weighted_graph import Graph
 from peakcore._base.team import Team
-from peakcore._base.types import Floats, Indices
+from peakcore._base.types import Indices
 
-class Graph:
-    n: int
-    @staticmethod
-    def of_neighbours(graph: NDArray[np.intc], row_weights: Floats, team: Team) -> Graph: ...
-    def modularity(self, labels: Indices) -> float: ...
-    def within(self, labels: Indices) -> Graph: ...
-    def aggregated(self, labels: Indices) -> Graph: ...
-    def communities(
-        self, resolution: float, team: Team, labels: Indices | None = None
-    ) -> Indices: ...
+def communities(
+    graph: Graph, resolution: float, team: Team, labels: Indices | None = None
+) -> Indices: ...

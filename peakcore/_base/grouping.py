@@ -13,13 +13,13 @@ def sums_by(labels: NDArray[np.signedinteger[Any]], values: Floats, count: int =
     return cast(Floats, np.bincount(labels, values, count))
 
 
-def _sorted_by(labels: Indices) -> Indices:
+def sorted_by(labels: Indices) -> Indices:
     """Small integers sort by radix."""
     return labels.astype(np.min_scalar_type(labels.max())).argsort(kind="stable")
 
 
 def members_of(labels: Indices) -> list[Indices]:
-    return np.split(_sorted_by(labels), np.bincount(labels).cumsum()[:-1])
+    return np.split(sorted_by(labels), np.bincount(labels).cumsum()[:-1])
 
 
 def medians_by(labels: Indices, values: Floats) -> Floats:

@@ -8,7 +8,8 @@ from sklearn import datasets
 from sklearn.metrics import adjusted_rand_score
 
 import peakcore as pc
-from peakcore._auto.leiden import Graph
+from peakcore._auto.leiden import communities
+from peakcore._auto.weighted_graph import Graph
 from peakcore._base.team import Team
 from peakcore.estimators import PeakClustering
 
@@ -108,9 +109,31 @@ def test_no_two_communities_would_gain_by_joining(resolution):
     weights = (weights + weights.T) / 1000
     with Team() as team:
         graph = Graph.of_neighbours(nearest.astype(np.intc), np.ones(500), team)
-        members = np.eye(500)[graph.communities(resolution, team)]
+        members = np.eye(500)[communities(graph, resolution, team)]
     gains = members.T @ (weights - resolution * np.outer(*[weights.sum(axis=1)] * 2)) @ members
     assert gains.trace() > 0.5
     plain = members.T @ (weights - np.outer(*[weights.sum(axis=1)] * 2)) @ members
     assert_allclose(graph.modularity(members.argmax(axis=1)), plain.trace(), rtol=1e-6)
     assert_allclose((gains - np.diag(gains.diagonal())).clip(0), 0, atol=1e-6)
+
+
+def test_a_large_graph_moves_in_batches_and_leaves_no_gain():
+    X = sample("uniform", 30_000, 4)
+    nearest = pc.neighbors(X, 10)[0].astype(np.intc)
+    found = []
+    for n_threads in (1, 7):
+        with Team(n_threads) as team:
+            graph = Graph.of_neighbours(nearest, np.ones(len(X)), team)
+            found.append(communities(graph, 1, team))
+            again = communities(graph, 1, team, found[0])
+    np.testing.assert_array_equal(*found)
+    slabs = pc.kmeans(X, found[0].max() + 1).labels
+    assert graph.modularity(found[0]) > graph.modularity(slabs)
+    assert graph.modularity(again) - graph.modularity(found[0]) < 0.015
+
+
+@pytest.mark.large
+@pytest.mark.parametrize("n_rows", [10_000, 40_000, 70_000])
+def test_fashion_has_about_ten_kinds_at_any_size(n_rows):
+    stored = np.load(data_file("large/fashion_mnist_49.npz"))
+    assert 8 <= pc.cluster(stored["X"][:n_rows]).n_clusters <= 14

@@ -6,10 +6,10 @@ import numpy as np
 
 from peakcore._auto import tuning
 from peakcore._auto.coordinates import Coordinates, in_runs
-from peakcore._auto.weighted_graph import Graph
 from peakcore._auto.leiden import communities
 from peakcore._auto.neighbourhoods import Neighbourhoods
 from peakcore._auto.view import lengths
+from peakcore._auto.weighted_graph import Graph
 from peakcore._base import costs
 from peakcore._base.grouping import medians_by, sums_by
 from peakcore._base.rows import means_by
@@ -65,7 +65,7 @@ class Communities:
         start = np.unique(self.atoms * (labels.max() + 1) + labels, return_inverse=True)[1]
         is_finer = resolution > self.atom_resolution
         return communities(
-            self.graph.within(labels, self.team),            resolution, self.team, None if is_finer else start
+            self.graph.within(labels, self.team), resolution, self.team, None if is_finer else start
         )
 
 

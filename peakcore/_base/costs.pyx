@@ -17,8 +17,9 @@ PATHS = (
 )
 cdef dict FORCED = {}
 
-# A thread pays if it gets this much of one job, and the call has spent this much for each thread.
-cdef double WORTH_SHARING = 5e3, WORTH_A_THREAD = 1.5e5
+# A job so long is worth sharing. A thread pays if it gets this much of it, and the call has spent
+# this much for each thread.
+cdef double WORTH_SHARING = 5e3, WORTH_A_SHARE = 2.5e3, WORTH_A_THREAD = 1.5e5
 # Shorter blocks are claimed several at a time, or the counter would be the bottleneck.
 cdef double WORTH_A_CLAIM = 2e4
 cdef bint always_share = False
@@ -58,7 +59,7 @@ def forced(**paths):
 
 cpdef Py_ssize_t n_threads(double job, double call_so_far, Py_ssize_t n_blocks,
                            Py_ssize_t most) noexcept nogil:
-    cdef double worth = min(job / WORTH_SHARING, 1 + call_so_far / WORTH_A_THREAD)
+    cdef double worth = min(job / WORTH_A_SHARE, 1 + call_so_far / WORTH_A_THREAD)
     return <Py_ssize_t>max(1.0, min(<double>min(n_blocks, most),
                                     INFINITY if always_share else worth))
 
@@ -245,6 +246,10 @@ cpdef double seeding_round(double n, double n_active, double d) noexcept nogil:
 
 cpdef double pricing(double n, double k, double d) noexcept nogil:
     return n * (10 + k * (0.5 + 0.04 * d))
+
+
+def augmenting(double n_paths, double k, double d):
+    return n_paths * (k * k + 200 * (15 + d))
 
 
 cpdef double em_pass(double n, double k, double d, bint full_covariance,

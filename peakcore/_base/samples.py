@@ -22,7 +22,9 @@ def present_rows(weights: Floats | None) -> Indices | None:
     return None if weights is None or weights.all() else np.flatnonzero(weights)
 
 
-def merge_equal(rows: Indices, is_first: Mask, weights: Floats | None, team: Team) -> tuple[Indices, Floats]:
+def merge_equal(
+    rows: Indices, is_first: Mask, weights: Floats | None, team: Team
+) -> tuple[Indices, Floats]:
     """From sorted rows, the first of each run of equal ones and the run's weight."""
     merged = full(len(rows), 1, float, team) if weights is None else take(weights, rows, team)
     if is_first.all():

@@ -90,6 +90,12 @@ def run_numbers(is_first: Mask, team: Team) -> Indices:
     )
 
 
+def weighted_sum(values: Floats, weights: Floats, team: Team) -> float:
+    return float(
+        sum(in_slices(lambda part: (values[part] * weights[part]).sum(), len(values), team))
+    )
+
+
 def tally(labels: Indices, weights: Floats | None, count: int, team: Team) -> Floats:
     """The weight of each of `count` labels."""
     step = max(2 * STEP, 16 * count, len(labels) // 256)
@@ -97,7 +103,9 @@ def tally(labels: Indices, weights: Floats | None, count: int, team: Team) -> Fl
     sums = np.empty((len(parts), count))
 
     def add(i: int) -> None:
-        sums[i] = np.bincount(labels[parts[i]], None if weights is None else weights[parts[i]], count)
+        sums[i] = np.bincount(
+            labels[parts[i]], None if weights is None else weights[parts[i]], count
+        )
 
     team.map(add, len(parts), costs.copy_rows(len(labels), 0))
     return add_parts(sums, team)

@@ -12,7 +12,7 @@ from peakcore._base.docstrings import WITH_METRIC, documented
 from peakcore._base.grouping import packed
 from peakcore._base.progress import Progress
 from peakcore._base.results import Result, result
-from peakcore._base.samples import even_offsets, even_places, marks
+from peakcore._base.samples import even_places
 from peakcore._base.team import Team
 from peakcore._base.types import Floats, Indices, Mask
 from peakcore._choice.chance import beats_chance, principal_coordinates

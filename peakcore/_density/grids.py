@@ -110,7 +110,9 @@ def grid_clusters(
         occupied = Cells(len(size))
         team.expect(0.3, costs.copy_rows(*data.values.shape))
         owners = occupied.add(data.values, origin, size, team)
-        dense = np.flatnonzero(tally(owners, weights, occupied.count, team) >= min_count * (1 - 1e-12))
+        dense = np.flatnonzero(
+            tally(owners, weights, occupied.count, team) >= min_count * (1 - 1e-12)
+        )
         cells, roots = occupied.coordinates(), np.full(occupied.count, -1, np.intp)
         if len(dense):
             team.expect(0.5, costs.sort(len(dense)))

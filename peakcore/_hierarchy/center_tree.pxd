@@ -44,7 +44,8 @@ cdef class CenterTree(Traversal):
 
     cdef void move(self, Py_ssize_t place, const double* center) noexcept nogil
     # The nearest other place for each of some, which are in order.
-    cdef int search(self, const Py_ssize_t* places, Py_ssize_t count, Match* matches) except -1 nogil
+    cdef int search(self, const Py_ssize_t* places, Py_ssize_t count,
+                    Match* matches) except -1 nogil
     cdef double search_cost(self) noexcept nogil
 
     cdef void frame(self, Batch* batch, int count) noexcept nogil

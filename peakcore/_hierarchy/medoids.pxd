@@ -6,8 +6,7 @@ cdef class Medoids(Job):
     cdef Space space
     cdef Team team
     cdef const double[::1] weights
-    cdef double[::1] sums
-    cdef double[:, ::1] partial
+    cdef double[::1] sums, partial
     cdef Py_ssize_t[::1] following, last, sizes, smaller
     cdef int[::1] larger
     cdef Py_ssize_t n_smaller, n_larger, n_parts

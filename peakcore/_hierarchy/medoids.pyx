@@ -4,19 +4,20 @@ import numpy as np
 
 from libc.math cimport INFINITY
 
+from peakcore._base cimport costs
 from peakcore._base.matrix cimport ceil_div
 from peakcore._base.team cimport Job, Team
 from peakcore._metrics.space cimport EXACT, STRIP, Probe, Space
 from peakcore._simd.dispatch cimport F64_LINE, GRAIN
 
 cdef enum:
-    MOST_PARTS = 16
+    MOST_PARTS = 64
 
 
 cdef class Medoids(Job):
     def __init__(self, Space space, weights, Team team):
         self.space, self.weights, self.team = space, weights, team
-        self.sums, self.partial = np.zeros(space.n), np.empty((MOST_PARTS, space.n // 2 + 1))
+        self.sums, self.partial = np.zeros(space.n), np.empty(16 * space.n + MOST_PARTS)
         self.following, self.last = np.full(space.n, -1, np.intp), np.arange(space.n)
         self.sizes, self.smaller = np.ones(space.n, np.intp), np.empty(space.n, np.intp)
         self.larger, self.scratch_bytes = np.empty(space.n, np.intc), space.probe_bytes(GRAIN)
@@ -33,12 +34,14 @@ cdef class Medoids(Job):
         row = kept + gone - small
         for i in range(self.n_larger):
             self.larger[i], row = row, self.following[row]
-        self.n_parts = min(MOST_PARTS, ceil_div(self.n_larger, 8 * STRIP))
+        self.n_parts = min(MOST_PARTS, ceil_div(self.n_larger, 2 * STRIP),
+                           self.partial.shape[0] // self.n_smaller)
         cdef double n_pairs = self.n_larger * (self.n_smaller + <double>F64_LINE)
-        self.team.parallel_for(self, self.n_parts, n_pairs * self.space.pair_cost(EXACT))
+        self.team.parallel_for(self, self.n_parts, costs.stored_pairs(
+            n_pairs, self.space.pair_cost(EXACT)))
         for part in range(self.n_parts):
             for i in range(self.n_smaller):
-                self.sums[self.smaller[i]] += self.partial[part, i]
+                self.sums[self.smaller[i]] += self.partial[part * self.n_smaller + i]
         self.following[self.last[kept]], self.last[kept] = gone, self.last[gone]
         self.sizes[kept] += self.sizes[gone]
         for i in range(self.sizes[kept]):
@@ -55,7 +58,7 @@ cdef class Medoids(Job):
         cdef Py_ssize_t first, start, i, j, row, count
         cdef Py_ssize_t stop = (index + 1) * self.n_larger // self.n_parts
         cdef double[GRAIN] weights
-        cdef double* partial = &self.partial[index, 0]
+        cdef double* partial = &self.partial[index * self.n_smaller]
         cdef double total
         cdef Probe probe
         for first from 0 <= first < self.n_smaller by GRAIN:

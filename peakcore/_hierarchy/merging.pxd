@@ -57,7 +57,8 @@ cdef class Merging(Job):
 
     cdef inline bint has_match(self, Py_ssize_t a) noexcept nogil:
         """Whether the nearest that it found is still as it was."""
-        return 0 <= self.clusters[self.clusters[a].match.cluster].changed <= self.clusters[a].matched
+        cdef const Cluster* own = self.clusters + a
+        return 0 <= self.clusters[own.match.cluster].changed <= own.matched
 
     cdef inline void mark_merged(self, Py_ssize_t kept, Py_ssize_t gone) noexcept nogil:
         self.weights[kept] += self.weights[gone]

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from peakcore._base import costs
-from peakcore._base.rows import gather
 from peakcore._base.samples import thinned
+from peakcore._base.slices import computed
 from peakcore._base.team import Team
 from peakcore._base.types import Floats, Mask
 from peakcore._kde.mesh import MeshTransform
@@ -81,8 +81,13 @@ class Planner:
         if plan is None:
             return None
         n_terms = plan.mesh.most_terms(self._varying(self.kde.points))
-        sums = plan.mesh.raised(self._sums(plan), n_terms, self.kde.total_weight) + plan.box.leak
-        return gather(sums[:, None], self.kde.order, self.team)[:, 0]
+        kde, sums = self.kde, self._sums(plan)
+
+        def raised(sites: slice) -> Floats:
+            found = plan.mesh.raised(sums.take(kde.order[sites]), n_terms, kde.total_weight)
+            return found + plan.box.leak
+
+        return computed(raised, kde.n, float, self.team)
 
     def close_sums(self, rtol: float) -> Floats | None:
         """The potentials within `rtol`, unless the tiles would be cheaper."""

@@ -6,16 +6,40 @@ from libc.math cimport INFINITY
 
 from peakcore._base cimport costs
 from peakcore._base.heap cimport Heap, HeapEntry, heap_pop, heap_push, heap_replace_first
-from peakcore._base.team cimport Team
+from peakcore._base.matrix cimport ceil_div, prefetch, prefetch_row
+from peakcore._base.team cimport Job, Team
 from peakcore._kmeans.transport cimport BATCH, Transport
 from peakcore._metrics.space cimport squared_error
 
+from peakcore._base.costs import augmenting
+from peakcore._base.grouping import sorted_by
 from peakcore._base.resources import require_memory
+from peakcore._base.slices import tally
 
 cdef enum:
     MOST_PARTS = 256
-    MOST_DEPTH = 128
+    MOST_DEPTH = 1024
+    STEP = 128
+    THINNING = 16
+    AHEAD = 8
     ROWS_A_POLL = 4096
+
+
+cdef class Weighing(Job):
+    """What each of some rows would save by moving to one centre, or -inf if it has moved before."""
+    cdef void* transport  # which owns this job
+    cdef const Py_ssize_t* rows
+    cdef Py_ssize_t count, cluster
+    cdef double[::1] savings
+
+    cdef void block(self, Py_ssize_t index, char* scratch) noexcept nogil:
+        cdef Py_ssize_t i, stop = min((index + 1) * STEP, self.count)
+        for i in range(index * STEP, stop):
+            (<DenseTransport>self.transport).expect_row(self.rows[min(i + AHEAD, stop - 1)])
+            self.savings[i] = -INFINITY
+            if (<DenseTransport>self.transport).following[self.rows[i]] == self.rows[i]:
+                self.savings[i] = (<DenseTransport>self.transport).saving(self.rows[i],
+                                                                          self.cluster)
 
 
 cdef class DenseTransport(Transport):
@@ -27,19 +51,51 @@ cdef class DenseTransport(Transport):
     cdef int[:, :, ::1] move_rows
     cdef int[:, ::1] n_moves
     cdef double[::1] own  # from each row to its centre
+    # Each cluster's rows as they were placed. Its ring holds only those that have come since.
+    cdef const Py_ssize_t[::1] members, ends
+    cdef Weighing weighing
+    cdef DenseTransport sample  # or None
 
     def __init__(self, X, weights, Py_ssize_t k, Team team):
         Transport.__init__(self, X, weights, k, team)
-        cdef Py_ssize_t n = len(X), n_parts = max(1, min(MOST_PARTS, n // (16 * k),
-                                                        n * X.shape[1] // (k * k)))
+        cdef Py_ssize_t n = len(X)
+        n_parts = max(1, min(MOST_PARTS, n // (16 * k), X.size // (k * k)))
         self.depth = min(max(n // (32 * k), 8), MOST_DEPTH)
         require_memory(k * k * (12 * self.depth + 8 * n_parts + 4), f"bounding {k:,} sizes",
                        "kmeans would fit")
         self.least, self.n_moves = np.empty((n_parts, k, self.width)), np.empty((k, k), np.intc)
         self.move_costs, self.own = np.empty((k, k, self.depth)), np.empty(n)
-        self.move_rows = np.empty((k, k, self.depth), np.intc)
+        self.move_rows, self.weighing = np.empty((k, k, self.depth), np.intc), Weighing()
+        self.weighing.transport, self.weighing.savings = <void*>self, np.empty(n)
+        if n >= THINNING * 32 * k:
+            self.sample = DenseTransport(X[::THINNING].copy(), weights[::THINNING].copy(), k, team)
+
+    cdef list_members(self, sizes):
+        self.members, self.ends = sorted_by(self.labels.base), np.append(0, sizes.cumsum())
 
     cdef place_rows(self):
+        self.price_rows()
+        if self.sample is not None and self.reprice():
+            self.price_rows()
+
+    cdef bint reprice(self) except -1:
+        """If many rows must move, take the prices that move as large a share of a sample."""
+        labels = self.labels.base
+        sizes = tally(labels, None, self.k, self.team)
+        if (augmenting(np.abs(sizes - self.quotas_for(sizes)).sum() / 2, self.k, self.X.d)
+                < costs.pricing(self.X.n, self.k, self.X.d)):
+            return False
+        sampled = np.bincount(labels[::THINNING], minlength=self.k)
+        lo = np.floor(sampled + (self.lo - sizes) / THINNING).clip(0).astype(np.intp)
+        hi = np.ceil(sampled + (self.hi - sizes) / THINNING).clip(0).astype(np.intp)
+        if lo.sum() > self.sample.X.n:
+            return False
+        self.sample.prices[:] = self.prices
+        self.sample.solve(self.centers.base, lo, hi)
+        self.prices[:] = self.sample.prices
+        return True
+
+    cdef price_rows(self):
         least = np.asarray(self.least)
         self.team.run(self, len(least), costs.pricing(self.X.n, self.k, self.X.d))
         least[0] = least.min(axis=0)
@@ -68,10 +124,11 @@ cdef class DenseTransport(Transport):
                         best, lowest = j, squares[j] * weight + prices[j]
                 self.labels[first + i], own, least = best, squares[best], &self.least[part, best, 0]
                 self.own[first + i] = own
+                self.following[first + i] = self.preceding[first + i] = first + i
                 for j in range(self.width):
                     least[j] = min(least[j], (squares[j] - own) * weight)
 
-    cdef void pass_on(self, Py_ssize_t source) noexcept nogil:
+    cdef int pass_on(self, Py_ssize_t source) except -1 nogil:
         """If a bound on the path proves low, it is raised instead."""
         cdef Py_ssize_t a, b, end = self.shortest_path(source), pool = self.k
         cdef double bound
@@ -86,7 +143,7 @@ cdef class DenseTransport(Transport):
         if holds:
             self.augment(source, end)
 
-    cdef void cross(self, Py_ssize_t a, Py_ssize_t b) noexcept nogil:
+    cdef int cross(self, Py_ssize_t a, Py_ssize_t b) except -1 nogil:
         cdef Py_ssize_t other, row = self.move_rows[a, b, self.n_moves[a, b] - 1]
         cdef double* squares = &self.spare[0]
         cdef double cost
@@ -132,7 +189,7 @@ cdef class DenseTransport(Transport):
             prices[b] += distances[a] - distances[b] if done[b] else 0
         return a
 
-    cdef double cheapest(self, Py_ssize_t a, Py_ssize_t b) noexcept nogil:
+    cdef double cheapest(self, Py_ssize_t a, Py_ssize_t b) except? -1 nogil:
         """Make the bound from a to b exact, with its move last in the list."""
         while self.n_moves[a, b] and self.labels[self.move_rows[a, b, self.n_moves[a, b] - 1]] != a:
             self.n_moves[a, b] -= 1
@@ -142,18 +199,36 @@ cdef class DenseTransport(Transport):
             self.move_costs[a, b, self.n_moves[a, b] - 1] if self.n_moves[a, b] else INFINITY)
         return self.least[0, a, b]
 
-    cdef void refill(self, Py_ssize_t a, Py_ssize_t b) noexcept nogil:
+    cdef inline double saving(self, Py_ssize_t row, Py_ssize_t b) noexcept nogil:
+        cdef double square = squared_error(&self.X, row, &self.centers[b, 0])
+        return self.weights[row] * (self.own[row] - square)
+
+    cdef inline void expect_row(self, Py_ssize_t row) noexcept nogil:
+        prefetch_row(&self.X, row)
+        prefetch(&self.following[row])
+        prefetch(&self.own[row])
+        prefetch(&self.weights[row])
+
+    cdef inline void consider(self, Heap* cheapest, double saving, Py_ssize_t row) noexcept nogil:
+        if cheapest.size == self.depth:
+            if saving > cheapest.entries[0].key:
+                heap_replace_first(cheapest, saving, row)
+        elif saving > -INFINITY:
+            heap_push(cheapest, saving, row)
+
+    cdef int refill(self, Py_ssize_t a, Py_ssize_t b) except -1 nogil:
         cdef HeapEntry[MOST_DEPTH] entries
         cdef Heap cheapest = Heap(&entries[0], 0)  # with the dearest of them first
         cdef Py_ssize_t i, row = self.following[self.X.n + a]
-        cdef double saving
+        cdef Py_ssize_t count = self.ends[a + 1] - self.ends[a]
+        self.weighing.rows = &self.members[0] + self.ends[a]
+        self.weighing.count, self.weighing.cluster = count, b
+        self.team.parallel_for(self.weighing, ceil_div(count, STEP),
+                               costs.scattered_rows(count, self.X.d))
+        for i in range(count):
+            self.consider(&cheapest, self.weighing.savings[i], self.weighing.rows[i])
         while row < self.X.n:
-            saving = self.weights[row] * (
-                self.own[row] - squared_error(&self.X, row, &self.centers[b, 0]))
-            if cheapest.size < self.depth:
-                heap_push(&cheapest, saving, row)
-            elif saving > entries[0].key:
-                heap_replace_first(&cheapest, saving, row)
+            self.consider(&cheapest, self.saving(row, b), row)
             row = self.following[row]
         self.n_moves[a, b] = cheapest.size
         for i in range(self.n_moves[a, b]):

@@ -8,6 +8,7 @@ from peakcore._base.team cimport Job, Team
 from peakcore._metrics.space cimport Space
 from peakcore._simd.dispatch cimport F64_LINE, kernels
 
+from peakcore._base.rows import add_parts
 from peakcore._metrics.traits import SQUARED
 
 cdef enum:
@@ -68,11 +69,11 @@ def fuzzy_step(X, weights, centers, double m, Team team):
     """How far each centre should move, the sums of its powered memberships, and the objective."""
     cdef Pulling job = Pulling(X, centers, m)
     k, d = centers.shape
-    job.weights, job.part_size = weights, round_up(max(16 * k, 1024, len(X) // 1024), STEP)
+    job.weights, job.part_size = weights, round_up(max(4 * k, 256, len(X) // 1024), STEP)
     job.objectives = objectives = np.zeros(ceil_div(len(X), job.part_size))
     job.sums = parts = np.zeros((len(objectives), k, 1 + d))
     team.run(job, len(parts), job.cost())
-    sums = parts.sum(axis=0)
+    sums = add_parts(parts, team)
     return sums[:, 1:] / sums[:, :1].clip(5e-324), sums[:, 0], float(objectives.sum())
 
 

@@ -16,7 +16,6 @@ from peakcore._kmeans.constraints import Constraints, match_limits
 from peakcore._kmeans.dense_transport import DenseTransport
 from peakcore._kmeans.driver import LloydRun
 from peakcore._kmeans.in_memory import InMemoryKMeans
-from peakcore._kmeans.means import Means
 from peakcore._kmeans.placing import PlacingSteps
 from peakcore._kmeans.sparse_transport import SparseTransport
 from peakcore._metrics.pairwise import pairwise
@@ -111,6 +110,8 @@ class ConstrainedSteps(PlacingSteps):
             labels[rules.bound] = self.placed[rules.groups]
             loads = np.bincount(labels[rules.bound], minlength=len(lo))
             lo, hi = (lo - loads).clip(0), hi - loads
+        else:
+            return self.clusters.adopt(self.transport.solve(self.centers, lo, hi), self.team)
         if len(self.unbound):
             labels[self.unbound] = self.transport.solve(self.centers, lo, hi)
         return self.clusters.adopt(labels, self.team)

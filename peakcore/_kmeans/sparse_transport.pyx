@@ -99,7 +99,7 @@ cdef class SparseTransport(Transport):
             self.listed_costs[row, i] = squares[clusters[i]] * weight
         self.elsewhere[row] = totals[size]
 
-    cdef void pass_on(self, Py_ssize_t source) noexcept nogil:
+    cdef int pass_on(self, Py_ssize_t source) except -1 nogil:
         cdef HeapEntry entry
         cdef Py_ssize_t i, node
         self.heap.size, self.n_reached, self.end_distance = 0, 0, INFINITY
@@ -183,6 +183,6 @@ cdef class SparseTransport(Transport):
                     heap_push(&self.heap, entry.key, entry.item)
         heap_push(&self.heap, key, item)
 
-    cdef void cross(self, Py_ssize_t a, Py_ssize_t b) noexcept nogil:
+    cdef int cross(self, Py_ssize_t a, Py_ssize_t b) except -1 nogil:
         self.relabel(self.coming_rows[b], b)
         self.own_costs[self.coming_rows[b]] = self.coming_costs[b]

@@ -26,11 +26,14 @@ cdef class Transport(Job):
     cdef unsigned char[::1] done
 
     cdef place_rows(self)
+    # Put the rows in the rings. One that is left out must be a ring by itself.
+    cdef list_members(self, sizes)
     # Pass one row from `source` along the cheapest chain to a node that lacks one, or try to.
-    cdef void pass_on(self, Py_ssize_t source) noexcept nogil
-    cdef void cross(self, Py_ssize_t a, Py_ssize_t b) noexcept nogil
+    cdef int pass_on(self, Py_ssize_t source) except -1 nogil
+    cdef int cross(self, Py_ssize_t a, Py_ssize_t b) except -1 nogil
 
-    cdef void augment(self, Py_ssize_t source, Py_ssize_t end) noexcept nogil
+    cdef quotas_for(self, sizes)
+    cdef int augment(self, Py_ssize_t source, Py_ssize_t end) except -1 nogil
     cdef void relabel(self, Py_ssize_t row, Py_ssize_t cluster) noexcept nogil
     cdef void enlist(self, Py_ssize_t row, Py_ssize_t cluster) noexcept nogil
     # The squared distances from up to BATCH rows to every centre, `width` apart, in `scratch`.

@@ -16,6 +16,7 @@ from peakcore._metrics.panels cimport Panels
 from peakcore._metrics.space cimport Space
 from peakcore._simd.dispatch cimport F64_LINE
 
+from peakcore._base.slices import tally
 from peakcore._metrics.traits import SQUARED
 
 
@@ -35,20 +36,18 @@ cdef class Transport(Job):
 
     def solve(self, centers, lo, hi):
         """The labels, for bounds that allow the number of rows."""
-        cdef Py_ssize_t row, a, k = self.k, n = self.X.n
+        cdef Py_ssize_t a, k = self.k, n = self.X.n
         self.centers, self.lo, self.hi = centers, lo, hi
         self.panels = Panels(Space(centers, SQUARED), None, self.team)
         self.place_rows()
         prices, labels = np.asarray(self.prices), np.asarray(self.labels)
-        sizes = np.bincount(labels, minlength=k)
-        self.quotas = quotas = np.where(prices[:k] > 0, hi,
-                                        np.where(prices[:k] < 0, lo, sizes.clip(lo, hi)))
+        sizes = tally(labels, None, k, self.team).astype(np.intp)
+        self.quotas = quotas = self.quotas_for(sizes)
         self.excess = np.append(sizes - quotas, quotas.sum() - n)
+        for a in range(k):
+            self.following[n + a] = self.preceding[n + a] = n + a
+        self.list_members(sizes)
         with nogil:
-            for a in range(k):
-                self.following[n + a] = self.preceding[n + a] = n + a
-            for row in range(n):
-                self.enlist(row, self.labels[row])
             for a in range(k + 1):
                 while self.excess[a] > 0 and not self.team.stopped():
                     self.pass_on(a)
@@ -58,7 +57,11 @@ cdef class Transport(Job):
                                      np.where(quotas < hi, 0, INFINITY))
         return labels
 
-    cdef void augment(self, Py_ssize_t source, Py_ssize_t end) noexcept nogil:
+    cdef quotas_for(self, sizes):
+        prices, lo, hi = self.prices.base[:self.k], self.lo.base, self.hi.base
+        return np.where(prices > 0, hi, np.where(prices < 0, lo, sizes.clip(lo, hi)))
+
+    cdef int augment(self, Py_ssize_t source, Py_ssize_t end) except -1 nogil:
         """Along the path that `came_from` holds."""
         cdef Py_ssize_t a, b = end, pool = self.k
         self.excess[source] -= 1
@@ -91,11 +94,17 @@ cdef class Transport(Job):
             copy_row(&self.X, first + i, rows + i * self.X.d)
         self.panels.distances(rows, count, 0, self.k, scratch, self.width)
 
+    cdef list_members(self, sizes):
+        cdef Py_ssize_t row
+        with nogil:
+            for row in range(self.X.n):
+                self.enlist(row, self.labels[row])
+
     cdef place_rows(self):
         pass
 
-    cdef void pass_on(self, Py_ssize_t source) noexcept nogil:
+    cdef int pass_on(self, Py_ssize_t source) except -1 nogil:
         pass
 
-    cdef void cross(self, Py_ssize_t a, Py_ssize_t b) noexcept nogil:
+    cdef int cross(self, Py_ssize_t a, Py_ssize_t b) except -1 nogil:
         """Move the row that makes this edge of the path."""

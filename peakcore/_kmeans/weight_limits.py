@@ -14,13 +14,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from peakcore._base.grouping import sums_by
-from peakcore._base.samples import even_offsets, even_places, marks
+from peakcore._base.samples import even_places
 from peakcore._base.sparse import dense
 from peakcore._base.types import Floats, Indices, Rows
 from peakcore._kmeans.constraints import Constraints, WeightLimits, only_sizes
 from peakcore._kmeans.driver import LloydRun
 from peakcore._kmeans.in_memory import InMemoryKMeans
-from peakcore._kmeans.means import Means
 from peakcore._kmeans.packing import Packing
 from peakcore._kmeans.placing import PlacingSteps
 from peakcore._kmeans.size_limits import (

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from peakcore._base.docstrings import WITH_METRIC, documented
 from peakcore._base.progress import Progress
 from peakcore._base.results import Result, result
+from peakcore._base.slices import take, weighted_sum
 from peakcore._base.team import Team
 from peakcore._base.types import Floats, Indices, Rows
 from peakcore._inputs.arguments import (
@@ -162,7 +163,7 @@ def medoids_of(
     return Medoids(
         indices=indices,
         labels=labels,
-        cost=float((apart[rows] * merged).sum()),
+        cost=weighted_sum(take(apart, rows, team), merged, team),
         n_iter=found.n_iter,
         converged=found.converged,
         metric=encoded.metric,

@@ -2,12 +2,14 @@
 
 import math
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from peakcore._base import costs
-from peakcore._base.samples import stratified_sample
+from peakcore._base.samples import at_marks, marks
+from peakcore._base.slices import weighted_sum
 from peakcore._base.team import Team
 from peakcore._base.types import Floats, Indices, Mask
 from peakcore._kmedoids.swaps import Swapper
@@ -38,6 +40,10 @@ class MedoidProblem:
     most_passes: int
     team: Team
 
+    @cached_property
+    def ends(self) -> Floats:
+        return self.weights.cumsum()
+
     def swapper(self, passes: int) -> Swapper:
         """Ready for about this many passes over all pairs."""
         space, order = self.space, np.arange(self.space.n)
@@ -57,7 +63,8 @@ class MedoidProblem:
         self, size: int, keep: Indices, rng: "np.random.Generator"
     ) -> tuple[Indices, "MedoidProblem"]:
         """About `size` rows drawn by weight, with those to `keep`, and the search among them."""
-        rows, shares = stratified_sample(self.weights, rng.random(size))
+        total = self.ends[-1]
+        rows, shares = at_marks(self.ends, marks(total, rng.random(size)), total / size)
         if self.eligible[rows].sum() < self.k:
             keep = np.append(keep, np.flatnonzero(self.eligible)[: self.k])
         extra = np.setdiff1d(keep, rows)
@@ -122,7 +129,7 @@ def clara(
 
     def scored(found: Found) -> Found:
         apart = nearest_in(space.points, space.take(found.rows, search.team), search.team)[1]
-        return found._replace(cost=float((apart * search.weights).sum()))
+        return found._replace(cost=weighted_sum(apart, search.weights, search.team))
 
     best = Found(np.empty(0, np.intp), math.inf, 0, False)
     if start is not None:

@@ -112,7 +112,7 @@ class Encoded:
 
 def sort_points(points: Rows, rows: Indices | None, team: Team) -> tuple[Indices, Mask]:
     """`sort_rows` for encoded points, with Gower's gaps last."""
-    return sort_rows(gaps.filled(points), rows, team)
+    return sort_rows(gaps.filled(points, team), rows, team)
 
 
 def sorted_points(points: R, labels: Indices) -> tuple[R, Indices]:

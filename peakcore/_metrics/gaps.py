@@ -6,6 +6,7 @@ import numpy as np
 
 from peakcore._base.lookup import locate
 from peakcore._base.order import sort_rows
+from peakcore._base.rows import all_within
 from peakcore._base.sparse import SparseRows
 from peakcore._base.team import Team
 from peakcore._base.types import Floats, Indices, Mask, Matrix, Rows
@@ -18,11 +19,11 @@ AFTER_ALL_VALUES = 1e149
 PATTERNS_AT_ONCE = 256
 
 
-def filled(points: M) -> M:
+def filled(points: M, team: Team) -> M:
     """With gaps as a number that sorts last."""
     if isinstance(points, SparseRows) or points.dtype == np.float32:  # They hold no gaps.
         return points
-    if not np.isnan(points.sum()):
+    if all_within(points, np.inf, team):
         return points
     return cast(M, np.nan_to_num(points, nan=AFTER_ALL_VALUES))
 
@@ -36,9 +37,9 @@ def informative(n_values: Indices, weights: Floats | None) -> Mask:
 
 def equal_points(rows: Matrix, points: Floats, team: Team) -> Indices:
     """For each row, the first of the points that has the same values and the same gaps, or -1."""
-    table = filled(points)
+    table = filled(points, team)
     order, is_first = sort_rows(table, None, team)
-    places = locate(filled(rows), table[order[is_first]])
+    places = locate(filled(rows, team), table[order[is_first]])
     return np.where(places % 2, np.append(order[is_first], -1)[places // 2], -1)
 
 

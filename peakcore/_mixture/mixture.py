@@ -15,6 +15,7 @@ from peakcore._base.progress import Progress
 from peakcore._base.resources import require_memory
 from peakcore._base.results import Result, result
 from peakcore._base.samples import merge_equal, present_rows
+from peakcore._base.slices import take
 from peakcore._base.team import Team
 from peakcore._base.types import Floats, Indices, Matrix
 from peakcore._inputs.arguments import (
@@ -187,7 +188,7 @@ def mixture(
         # Sorted distinct rows give the same bits in any order, and for weights as for copies.
         order, is_first = sort_points(records.values, present_rows(given_weights), team)
         rows, weights = merge_equal(order, is_first, given_weights, team)
-        distinct = replace(records, values=records.values.take(rows, axis=0))
+        distinct = replace(records, values=take(records.values, rows, team))
         frame, log_widths = frame_of(distinct, weights, team, keep_constant=False)
         data = frame.observations(distinct, weights, team)
         means = None if init is None else _read_means(init, k, records, team)
@@ -256,7 +257,12 @@ def _given_start(
         centers = np.nan_to_num(frame.inward(means))
         labels = np.arange(data.n) % len(means)
         if data.d:
-            labels = nearest_labels(np.nan_to_num(data.numbers), centers, None, data.team)
+            labels = nearest_labels(
+                np.nan_to_num(data.numbers) if data.has_gaps else data.numbers,
+                centers,
+                None,
+                data.team,
+            )
         return from_labels(data, family, centers, labels)
     weights = init.weights / init.weights.sum()
     if family.has_noise:

@@ -7,7 +7,7 @@ from libc.stdint cimport uint64_t
 from libc.string cimport memcpy
 
 from peakcore._base cimport costs
-from peakcore._base.matrix cimport MatrixView, ceil_div, value
+from peakcore._base.matrix cimport ceil_div, value
 from peakcore._base.team cimport Job, Team
 
 cdef enum:

@@ -143,6 +143,7 @@ cdef class Picker:
             self.make_room()
             with nogil:
                 while self.revision.count < min(goal, self.center_ranks.shape[0]):
+                    self.revision.revise_leaders()
                     self.done = not self.find_winner() or self.team.stopped()
                     blocked = not self.done and self.looseness[self.winner.site]
                     if self.done or blocked:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from peakcore._base import costs
+from peakcore._base.rows import gather
 from peakcore._base.team import Team
 from peakcore._base.types import Floats, Indices
 from peakcore._inputs.arguments import flag, real_number, whole_number
@@ -87,7 +88,8 @@ class Picking:
         batch = max(min(batch, MOST_BATCH), LEAST_BATCH if looseness > 1 else LEAST_EXACT)
         self.batches[looseness], self.counts[looseness] = batch, self.picker.count
         sites = self.picker.leading(batch, looseness)
-        bounds = self.tighteners[-looseness](self.kde.points[self.kde.order[sites]], self.team)
+        points = gather(self.kde.points, self.kde.order[sites], self.team)
+        bounds = self.tighteners[-looseness](points, self.team)
         self.picker.tighten(sites, bounds, looseness - 1)
         return sites
 
@@ -115,7 +117,7 @@ def _is_dense(picking: Picking, rules: Rules) -> bool:
     if kde.n < 4 * ROUND or (rules.n_clusters or kde.n) < kde.n / 8:
         return False
     lonely = picking.picker.chosen()[2][-1] < LONELY * kde.total_weight / kde.n
-    return bool(lonely) and kde.d > MOST_COLUMNS and 4 * revision.n_close > revision.n_met
+    return bool(lonely) and kde.d > MOST_COLUMNS and 4 * revision.close_share() > 1
 
 
 def _pick_in_rounds(picker: Picker, potentials: Floats) -> None:

@@ -14,6 +14,7 @@ import numpy as np
 
 from peakcore._base import costs
 from peakcore._base.samples import even_sample, thinned
+from peakcore._base.slices import computed, take
 from peakcore._base.team import Team
 from peakcore._base.types import Floats, Indices, Mask
 from peakcore._kde.metric import MetricKDE
@@ -70,7 +71,7 @@ def exact_is_as_cheap(n_rows: int, depth: int) -> bool:
 
 
 def leaf_sample(kde: K, depth: int, team: Team) -> tuple[Indices, K]:
-    sites, weights = even_sample(kde.weights[kde.order], 2**depth)
+    sites, weights = even_sample(take(kde.weights, kde.order, team), 2**depth)
     rows = kde.order[sites]
     return rows, cast(K, kde.among(rows, weights, team))
 
@@ -104,9 +105,13 @@ class Estimate:
         """Close points share their error, so near a probe most of it is known."""
         estimates = self.tiles.at(points, team)
         nearest, squares = nearest_in(points, self.kde.space.on(self.probes), team)
-        correlations = np.exp(-DECORRELATION * squares)
-        bars = self.factor * self._deviations(estimates) * np.sqrt(1.001 - correlations**2)
-        return estimates - correlations * self.errors[nearest] + STANDARD_ERRORS * bars
+
+        def raised(part: slice) -> Floats:
+            values, correlations = estimates[part], np.exp(-DECORRELATION * squares[part])
+            bars = self.factor * self._deviations(values) * np.sqrt(1.001 - correlations**2)
+            return values - correlations * self.errors[nearest[part]] + STANDARD_ERRORS * bars
+
+        return computed(raised, len(points), float, team)
 
     def _deviations(self, estimates: Floats) -> Floats:
         return np.sqrt(self.unit) * np.sqrt(estimates + self.unit)
@@ -128,7 +133,7 @@ def _pick_by_refining(
     team.expect(0.5, kde.n * 2**depth * tiles.pair_cost())
     tighteners: list[Tightener] = [each.bounds for each in others]
     tighteners += [tiles.at, kde.potentials]
-    bounds = first.bounds(kde.points, team)[kde.order]
+    bounds = take(first.bounds(kde.points, team), kde.order, team)
     bounds = bounds if barred is None else np.where(barred, -np.inf, bounds)
     picking = Picking(kde, bounds, tighteners, rules, team)
     picker, summed = picking.picker, []

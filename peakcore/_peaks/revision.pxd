@@ -1,4 +1,5 @@
-from peakcore._base.team cimport Team
+from peakcore._base.matrix cimport Buffer
+from peakcore._base.team cimport Job, Team
 from peakcore._kde.sites cimport Sites
 
 
@@ -19,13 +20,20 @@ cdef class Revision:
     cdef readonly Py_ssize_t count
     cdef double[:, ::1] centers
     cdef double[::1] heights
-    # Of the pairs of a leaf and a centre that `revise` has met, how many were close.
-    cdef readonly Py_ssize_t n_met, n_close
+    # For each leaf, how many centres it has met, and how many of those were close.
+    cdef Py_ssize_t[:, ::1] meetings
+    cdef Job leaders
+    cdef Buffer frontier
 
     # Bring a leaf and the nodes above it up to date, for all centres or for changed bounds.
     cdef void revise(self, Py_ssize_t leaf, double* scratch) noexcept nogil
     cdef void rescan(self, Py_ssize_t leaf) noexcept nogil
+    # Optional, before a search for the highest site: revise on threads what that will need.
+    cdef int revise_leaders(self) except -1 nogil
 
+    cdef Py_ssize_t list_stale_leaders(self, Py_ssize_t most) noexcept nogil
+    cdef bint renew(self, Py_ssize_t leaf, double* scratch) noexcept nogil
+    cdef void pass_up(self, Py_ssize_t leaf) noexcept nogil
     cdef Py_ssize_t subtract(self, Py_ssize_t leaf, double* scratch) noexcept nogil
     cdef void summarise(self, Py_ssize_t leaf) noexcept nogil
 

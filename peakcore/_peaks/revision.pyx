@@ -10,9 +10,11 @@ from libc.math cimport INFINITY
 from libc.string cimport memcpy
 
 from peakcore._base cimport costs
+from peakcore._base.heap cimport Heap, HeapEntry, heap_pop, heap_push
 from peakcore._base.matrix cimport Buffer, round_up
 from peakcore._base.team cimport Job, Team
 from peakcore._kde.sites cimport Sites, kernel_rate
+from peakcore._neighbors.traversal cimport MOST_LEVELS
 from peakcore._simd.dispatch cimport F64_LINE, MAX_LEAF, kernels
 
 # Potentials tie within this share of the first centre's.
@@ -20,6 +22,9 @@ TIE = 1e-10
 
 cdef enum:
     BATCH = 4
+    # Among so many leaves, the leading ones are revised on threads, up to so many at once.
+    MANY_LEAVES = 256
+    MOST_AT_ONCE = 1024
     NO_RANK = 0x7fffffff
 
 
@@ -40,7 +45,17 @@ cdef class Revision:
         self.tops = np.full(2 * sites.n_leaves - 1, INFINITY)
         self.least_ranks = np.zeros(2 * sites.n_leaves - 1, np.intp)
         self.revised = np.full(sites.n_leaves, -1, np.intp)
+        self.meetings = np.zeros((sites.n_leaves, 2), np.intp)
         self.scratch_bytes = (MAX_LEAF * (BATCH + sites.d) + BATCH * sites.d) * sizeof(double)
+        if sites.n_leaves >= MANY_LEAVES or costs.prefers("threads", False):
+            self.leaders = Subtraction.of(self, np.empty(MOST_AT_ONCE, np.intp))
+            self.frontier = Buffer(min(sites.n_leaves, MOST_AT_ONCE * MOST_LEVELS)
+                                   * sizeof(HeapEntry))
+
+    def close_share(self):
+        """Of the pairs of a leaf and a centre that have met."""
+        n_met, n_close = np.sum(self.meetings, axis=0)
+        return n_close / max(n_met, 1)
 
     def resume(self, Revision earlier, kept):
         """Go on from another's centres, on some of its sites, which it has revised for all."""
@@ -53,10 +68,7 @@ cdef class Revision:
 
     def subtract_all(self):
         """Revise every site at once, on threads. Only `resume` may follow."""
-        cdef Subtraction job = Subtraction()
-        job.revision, job.scratch_bytes = self, self.scratch_bytes
-        n_pairs = self.sites.n * (self.count - np.mean(self.revised))
-        self.team.run(job, self.sites.n_leaves, n_pairs * costs.direct_kernel(self.sites.d))
+        Subtraction.of(self, np.arange(self.sites.n_leaves)).run(self.sites.n_leaves)
 
     def margins(self, centers, heights, const double[::1] bars):
         """Follow centres that were picked elsewhere. For each site, the most by which its value
@@ -81,16 +93,45 @@ cdef class Revision:
         self.team.check()
         return np.asarray(margins)
 
+    cdef int revise_leaders(self) except -1 nogil:
+        """Until the highest leaf is up to date. Batches double, so at most half are not needed."""
+        cdef Py_ssize_t i, count, most = 1
+        while self.leaders is not None and (count := self.list_stale_leaders(most)):
+            (<Subtraction>self.leaders).run(count)
+            for i in range(count):
+                self.pass_up((<Subtraction>self.leaders).leaves[i])
+            most = min(2 * most, MOST_AT_ONCE)
+        return 0
+
+    cdef Py_ssize_t list_stale_leaders(self, Py_ssize_t most) noexcept nogil:
+        """From the highest down, as far as the first that is up to date."""
+        cdef Heap frontier = Heap(<HeapEntry*>self.frontier.data, 0)
+        cdef Py_ssize_t node, count = 0
+        heap_push(&frontier, -self.tops[0], 0)
+        while count < most and frontier.size and frontier.entries[0].key < INFINITY:
+            node = heap_pop(&frontier).item
+            while node < self.first_leaf:
+                node = 2 * node + 1 + (self.tops[2 * node + 2] > self.tops[2 * node + 1])
+                heap_push(&frontier, -self.tops[sibling(node)], sibling(node))
+            if self.revised[node - self.first_leaf] == self.count:
+                break
+            (<Subtraction>self.leaders).leaves[count], count = node - self.first_leaf, count + 1
+        return count
+
     cdef void revise(self, Py_ssize_t leaf, double* scratch) noexcept nogil:
-        cdef Py_ssize_t n_close, before = self.revised[leaf]
-        if before == self.count or self.team.stopped():
-            return
-        n_close = self.subtract(leaf, scratch)
-        self.n_met += self.count - max(before, 0)
-        self.n_close += n_close
+        if self.revised[leaf] < self.count and not self.team.stopped():
+            if self.renew(leaf, scratch):
+                self.pass_up(leaf)
+
+    cdef bint renew(self, Py_ssize_t leaf, double* scratch) noexcept nogil:
+        """The leaf alone. Return whether it has changed."""
+        cdef Py_ssize_t before = self.revised[leaf], n_close = self.subtract(leaf, scratch)
+        self.meetings[leaf, 0] += self.count - max(before, 0)
+        self.meetings[leaf, 1] += n_close
         # The first centre also sets the height that eligibility is measured against.
         if n_close or before <= 0:
-            self.rescan(leaf)
+            self.summarise(leaf)
+        return n_close or before <= 0
 
     cdef Py_ssize_t subtract(self, Py_ssize_t leaf, double* scratch) noexcept nogil:
         """Those centres that the leaf has not seen. Return how many were close enough to count."""
@@ -118,8 +159,11 @@ cdef class Revision:
         return n_close
 
     cdef void rescan(self, Py_ssize_t leaf) noexcept nogil:
-        cdef Py_ssize_t node = self.first_leaf + leaf
         self.summarise(leaf)
+        self.pass_up(leaf)
+
+    cdef void pass_up(self, Py_ssize_t leaf) noexcept nogil:
+        cdef Py_ssize_t node = self.first_leaf + leaf
         while node:
             node = (node - 1) // 2
             self.tops[node] = max(self.tops[2 * node + 1], self.tops[2 * node + 2])
@@ -152,9 +196,29 @@ cdef class Revision:
         self.least_ranks[self.first_leaf + leaf] = least_rank
 
 
-cdef class Subtraction(Job):
-    cdef Revision revision
+cdef inline Py_ssize_t sibling(Py_ssize_t node) noexcept nogil:
+    return ((node - 1) ^ 1) + 1
 
-    cdef void block(self, Py_ssize_t leaf, char* scratch) noexcept nogil:
-        self.revision.subtract(leaf, <double*>scratch)
-        self.revision.summarise(leaf)
+
+cdef class Subtraction(Job):
+    cdef void* revision  # which may own this job
+    cdef Py_ssize_t[::1] leaves
+
+    @staticmethod
+    cdef Subtraction of(Revision revision, leaves):
+        cdef Subtraction job = Subtraction()
+        job.revision, job.leaves = <void*>revision, leaves
+        job.scratch_bytes = revision.scratch_bytes
+        return job
+
+    cdef int run(self, Py_ssize_t count) except -1 nogil:
+        """On the first so many of the leaves."""
+        cdef Py_ssize_t i, n_meetings = 0
+        for i in range(count):
+            n_meetings += (<Revision>self.revision).count - (<Revision>self.revision).revised[
+                self.leaves[i]]
+        return (<Revision>self.revision).team.parallel_for(self, count, MAX_LEAF * (
+            count + n_meetings * costs.direct_kernel((<Revision>self.revision).sites.d)))
+
+    cdef void block(self, Py_ssize_t index, char* scratch) noexcept nogil:
+        (<Revision>self.revision).renew(self.leaves[index], <double*>scratch)

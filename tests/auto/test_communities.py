@@ -3,7 +3,7 @@ from itertools import pairwise
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from samples import assert_identical, canonical, three_blobs
+from samples import assert_identical, canonical, sample, three_blobs
 from sklearn import datasets
 from sklearn.metrics import adjusted_rand_score
 
@@ -134,6 +134,6 @@ def test_a_large_graph_moves_in_batches_and_leaves_no_gain():
 
 @pytest.mark.large
 @pytest.mark.parametrize("n_rows", [10_000, 40_000, 70_000])
-def test_fashion_has_about_ten_kinds_at_any_size(n_rows):
+def test_fashion_has_about_ten_kinds_at_any_size(n_rows, data_file):
     stored = np.load(data_file("large/fashion_mnist_49.npz"))
     assert 8 <= pc.cluster(stored["X"][:n_rows]).n_clusters <= 14

@@ -1,7 +1,7 @@
 """A model of many cores: time a call's blocks on one thread, and deal them out as `Team` would.
 
-It leaves out memory bandwidth, data that moves between caches, and the GIL in blocks that are Python
-calls. So it flatters jobs that do little with each value that they read.
+It leaves out memory bandwidth, data that moves between caches, and the GIL in blocks that are
+Python calls. So it flatters jobs that do little with each value that they read.
 """
 
 import heapq

@@ -4,7 +4,16 @@ project(
   'cython',
   version: '0.1.0',
   meson_version: '>=1.5',
-  default_options: ['buildtype=release', 'c_std=gnu11'],
+  default_options: [
+    'buildtype=release',
+    'c_std=gnu11',
+    # Free-threaded Python lacks the limited API of 3.11, so it gets wheels of its own.
+    'python.allow_limited_api=' + run_command(
+      find_program('python', 'python3'),
+      '-c', 'import sys, sysconfig; sys.exit(sysconfig.get_config_var("Py_GIL_DISABLED"))',
+      check: false,
+    ).returncode().is_even().to_string(),
+  ],
 )
 
 python = import('python').find_installation(pure: false)
@@ -29,6 +38,7 @@ add_project_arguments(
   '-Xinitializedcheck=' + checked,
   '-Xwraparound=False,cdivision=True,auto_pickle=False,binding=False',
   '-Xembedsignature=True,embedsignature.format=clinic',
+  '-Xfreethreading_compatible=True',
   language: 'cython',
 )
 

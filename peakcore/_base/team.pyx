@@ -12,7 +12,7 @@ from cpython.exc cimport PyErr_CheckSignals
 from libc.stdint cimport int64_t
 
 from peakcore._base cimport costs
-from peakcore._base.atomics cimport ORDERED, is_raised, raise_flag, store
+from peakcore._base.atomics cimport ORDERED, fetch_add, is_raised, store
 from peakcore._base.clock cimport now
 from peakcore._base.crew cimport MOST_THREADS, Crew
 from peakcore._base.matrix cimport Buffer, round_up
@@ -234,8 +234,9 @@ cdef class Team:
         self.next_poll = now() + POLL_INTERVAL
 
     cdef void fail(self, error) noexcept:
-        self.error = error
-        raise_flag(&self.failed)
+        """Only the first counts, since without a GIL two threads must not write at once."""
+        if not fetch_add(&self.failed, 1, ORDERED):
+            self.error = error
 
     cdef int check(self) except -1:
         if self.error is not None:

@@ -106,10 +106,21 @@ def fine_mesh(rows: BlockedRows, scale: Floats, peak: float) -> MeshTransform | 
     return min(usable, key=lambda mesh: (error(mesh), mesh.cost(per_block)), default=None)
 
 
-def mesh_bounds(rows: BlockedRows, scale: Floats, mesh: MeshTransform) -> Spread[Floats]:
+def mesh_nodes(rows: BlockedRows, scale: Floats, mesh: MeshTransform) -> Spread[Floats]:
+    """The potentials on the mesh, as one item."""
     nodes = rows.blocks.map(_deposit, scale, mesh).merged(added, 8 * int(mesh.n_nodes))
     # Waiting for the nodes keeps every block from being held between its two uses.
-    nodes = nodes.map(_smooth, mesh).settled()
+    return nodes.map(_smooth, mesh).settled()
+
+
+def on_mesh(
+    mesh: MeshTransform, nodes: Floats, scale: Floats, points: Floats, team: Team
+) -> Floats:
+    return mesh.read(nodes, points if scale.all() else points.compress(scale > 0, axis=1), team)
+
+
+def mesh_bounds(rows: BlockedRows, scale: Floats, mesh: MeshTransform) -> Spread[Floats]:
+    nodes = mesh_nodes(rows, scale, mesh)
     bounds = rows.blocks.map(_read_mesh, scale, mesh, nodes, rows.n, rows.total_weight)
     # In so few columns, the bounds would not fit where the rows do not.
     return bounds.settled() if rows.kept else bounds
@@ -136,5 +147,5 @@ def _read_mesh(
 ) -> Floats:
     kde = kde_of(block, scale)
     with block.team() as team:
-        found = mesh.read(nodes, kde.points.compress(scale > 0, axis=1), team)
+        found = on_mesh(mesh, nodes, scale, kde.points, team)
     return mesh.raised(found, n_rows, total_weight)[kde.order]

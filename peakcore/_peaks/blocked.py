@@ -6,6 +6,7 @@ import numpy as np
 
 from peakcore._base import costs
 from peakcore._base.lookup import locate
+from peakcore._base.samples import thinned
 from peakcore._base.spread import Spread
 from peakcore._base.types import Floats, Indices, Matrix
 from peakcore._inputs.arrays import Data
@@ -26,21 +27,22 @@ from peakcore._kde.planner import MOST_COLUMNS
 from peakcore._kde.weighted import WeightedKDE
 from peakcore._neighbors.predicting import nearest_in_block
 from peakcore._neighbors.search import nearest_rows
-from peakcore._peaks.contest import Pool, contest
+from peakcore._peaks.contest import Pool, by_bounds, contest, summed_pool
+from peakcore._peaks.crowded import centers_on_mesh
 from peakcore._peaks.driver import PeakProblem, Selection
-from peakcore._peaks.picking import Picks, Rules
+from peakcore._peaks.picking import Picks, Rules, pick
 from peakcore._peaks.ptree import checked_depth
 from peakcore._peaks.radius import MOST_SAMPLE, ROWS_A_SAMPLE, sample_size
 from peakcore._peaks.refined import exact_is_as_cheap, leaf_sample, resolving_depth
 from peakcore._peaks.scaling import kernel_widths
 
-FIRST_SAMPLE = 4096
+FIRST_SAMPLE, MOST_FIRST_ROWS = 4096, 1024
 # The sample that the leaves of `quick_mountain` are cut from.
 SAMPLE_ROWS, SAMPLE_VALUES = 1 << 17, 1 << 22
 # Each estimate takes a pass, so there is one, of a depth between these.
 DEPTHS = 11, 15
-# Among this many rows, its last rounds would move the centres by less than this many radii.
-CROWDED, SLACK = 1 << 22, 0.01
+# Among more rows than this, those around a summit are too close for the choice to matter.
+CROWDED = 1 << 22
 
 
 class BlockedPeaks(PeakProblem):
@@ -68,8 +70,8 @@ class BlockedPeaks(PeakProblem):
 
     def select_exactly(self, rules: Rules) -> Selection:
         sample = WeightedKDE(*sample_by_position(self.rows, FIRST_SAMPLE), self.scale, self.team)
-        pool = Pool.from_sample(self.rows, sample, rules, exact=True)
-        picks = contest(pool, self._mesh_bounds(pool) or self._pair_bounds(), rules, sure=True)
+        pool = self._first_pool(sample, rules, exact=True)
+        picks = self._contest(pool, self._mesh_bounds(pool) or self._pair_bounds(), rules, True)
         return Selection(picks._replace(rows=self._first_rows(picks.centers)))
 
     def select_quickly(self, rules: Rules, depth: int | None) -> Selection:
@@ -78,23 +80,46 @@ class BlockedPeaks(PeakProblem):
         size = max(min(SAMPLE_ROWS, SAMPLE_VALUES // rows.d), 2 ** (depth or 0))
         sample = WeightedKDE(*sample_by_position(rows, size), self.scale, team)
         depth = int(np.clip(resolving_depth(sample, team), *DEPTHS)) if depth is None else depth
-        leaves = leaf_sample(sample, depth, team)[1]
-        short = exact_is_as_cheap(rows.n, depth)
-        narrow = int(np.count_nonzero(self.scale)) <= MOST_COLUMNS
-        pool = Pool.from_sample(rows, leaves, rules, exact=short or narrow)
-        if proven := self._mesh_bounds(pool) or (self._pair_bounds() if short else None):
-            picks = contest(pool, proven, rules, sure=True, slack=SLACK * (rows.n > CROWDED))
+        leaves, mesh = leaf_sample(sample, depth, team)[1], None
+        if rows.n > CROWDED and self._is_narrow:
+            peak = leaves.potentials(thinned(leaves.points, 256).copy(), team).max()
+            mesh = blocked.fine_mesh(rows, self.scale, peak)
+        if mesh is None:
+            picks, pool = self._pick_from_leaves(leaves, depth, rules)
         else:
-            summary, unit = (
-                distinct(leaves.points, leaves.weights, team),
-                rows.total_weight / 2**depth,
-            )
-            estimates = rows.blocks.map(_estimates, self.scale, summary, unit).settled()
-            picks = contest(pool, estimates, rules, sure=False)
+            picks = (pool := centers_on_mesh(rows, sample, mesh, rules)).picks(rules)
         candidates = self._first_rows(pool.points)
         chosen = candidates[locate(picks.centers, pool.points) // 2]
         picks = Picks(chosen, picks.centers, picks.heights)
         return Selection(picks, candidates=np.sort(candidates), depth=depth)
+
+    @property
+    def _is_narrow(self) -> bool:
+        return int(np.count_nonzero(self.scale)) <= MOST_COLUMNS
+
+    def _pick_from_leaves(
+        self, leaves: WeightedKDE, depth: int, rules: Rules
+    ) -> tuple[Picks, Pool]:
+        rows, short = self.rows, exact_is_as_cheap(self.rows.n, depth)
+        pool = self._first_pool(leaves, rules, is_exact := short or self._is_narrow)
+        if proven := self._mesh_bounds(pool) or (self._pair_bounds() if short else None):
+            return self._contest(pool, proven, rules, True), pool
+        summary, unit = (
+            distinct(leaves.points, leaves.weights, self.team),
+            rows.total_weight / 2**depth,
+        )
+        estimates = rows.blocks.map(_estimates, self.scale, summary, unit).settled()
+        picks = self._contest(pool, estimates, rules, False)
+        if not is_exact:
+            picks = summed_pool(rows, self.scale, picks.centers, True).picks(rules)
+        return picks, pool
+
+    def _first_pool(self, sample: WeightedKDE, rules: Rules, exact: bool) -> Pool:
+        centers = pick(sample, rules, self.team).centers[:MOST_FIRST_ROWS]
+        return summed_pool(self.rows, self.scale, centers, exact)
+
+    def _contest(self, pool: Pool, bounds: Spread[Floats], rules: Rules, sure: bool) -> Picks:
+        return contest(self.rows, pool, by_bounds(self.rows, self.scale, bounds), rules, sure)
 
     def _mesh_bounds(self, pool: Pool) -> Spread[Floats] | None:
         mesh = blocked.fine_mesh(self.rows, self.scale, pool.potentials.max())

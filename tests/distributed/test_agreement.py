@@ -159,6 +159,22 @@ def test_quick_mountain_agrees_in_many_columns(radius):
     assert found.heights[0] == pytest.approx(pc.potentials(X, radius, at=found.centers[:1])[0])
 
 
+@pytest.mark.parametrize(("weighted", "few_centers"), [(False, 64), (True, 64), (True, 0)])
+def test_quick_mountain_sorts_no_crowded_block_twice(monkeypatch, weighted, few_centers):
+    monkeypatch.setattr("peakcore._peaks.crowded.FEW_CENTERS", few_centers)
+    monkeypatch.setattr("peakcore._peaks.blocked.CROWDED", 1000)
+    X = np.column_stack([sample("clustered", 200_000, 2), np.ones(200_000)]).astype(np.float32)
+    weights = np.arange(len(X)) % 3.0 if weighted else None
+    sorted_blocks = []
+    monkeypatch.setattr("peakcore._kde.blocked.kde_of", sorted_blocks.append)
+    found = distributed.quick_mountain(unevenly(X), 0.2, sample_weight=weights)
+    exact = pc.subtractive(X, 0.2, sample_weight=weights)
+    assert not sorted_blocks
+    assert_allclose(found.centers, exact.centers, atol=0.01 * 0.2 * np.ptp(X, axis=0).max())
+    assert_allclose(found.heights, exact.heights, rtol=1e-3)
+    assert_array_equal(X[found.indices], found.centers)
+
+
 def test_potentials_elsewhere():
     X, at = sample("heavy", 900, 3), sample("uniform", 300, 3)
     options = {"bounds": [[-3] * 3, [0.5] * 3], "sample_weight": np.arange(900) // 300}

@@ -1,7 +1,9 @@
 """Data of many shapes, and comparisons of results."""
 
+import sysconfig
 from dataclasses import fields, is_dataclass
 from functools import cache
+from importlib import import_module
 
 import numpy as np
 from hypothesis import strategies as st
@@ -10,6 +12,9 @@ import peakcore as pc
 from peakcore._base.team import Team
 from peakcore._metrics.encoding import encode
 
+# Polars has no build for free-threaded Python.
+pl = None if sysconfig.get_config_var("Py_GIL_DISABLED") else import_module("polars")
+POLARS = [pl.DataFrame] if pl else []
 KINDS = ("clustered", "uniform", "heavy", "lattice")
 
 

@@ -17,7 +17,7 @@ if [ ! -e "$work/ready" ]; then
   for package in "$work"/archives/*.deb; do dpkg-deb -x "$package" "$root"; done
   python -m pip install --quiet --target "$work/site" --only-binary :all: --python-version 3.11 \
     --platform manylinux_2_28_aarch64 --platform manylinux2014_aarch64 \
-    numpy narwhals joblib psutil tqdm pytest hypothesis pandas scikit-learn pillow
+    numpy narwhals joblib psutil tqdm pytest hypothesis pandas polars scikit-learn pillow
   touch "$work/ready"
 fi
 

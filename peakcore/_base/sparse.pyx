@@ -15,7 +15,7 @@ cdef class SparseRows:
 
     def __init__(self, starts, columns, values, Py_ssize_t n_columns):
         self.starts, self.columns, self.values = (
-            np.require(array, dtype, "CA") for array, dtype in
+            np.require(array, dtype, ["C", "A"]) for array, dtype in
             ((starts, np.intp), (columns, np.intc), (values, np.float64)))
         self.n, self.d, self.size = len(starts) - 1, n_columns, len(values)
         self.shape = self.n, self.d

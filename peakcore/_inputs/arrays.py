@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from peakcore._base.errors import at_row
 from peakcore._base.rows import all_within
+from peakcore._base.slices import in_slices
 from peakcore._base.sparse import SparseRows, dense
 from peakcore._base.team import Team
 from peakcore._base.types import Floats, Matrix, Rows
@@ -52,7 +53,9 @@ def read(X: object, team: Team, name: str = "X", shift: bool = True) -> Data[Mat
     way_out = USE_GOWER if name == "X" else ""
     parts, names = _parts(X, name, way_out=way_out)
     shifts = _all_shifts(parts) if shift else None
-    return Data(require_finite(_convert(parts, shifts), names, name, team, way_out), names, shifts)
+    return Data(
+        require_finite(_convert(parts, shifts, team), names, name, team, way_out), names, shifts
+    )
 
 
 def read_rows(X: object, team: Team, name: str = "X", shift: bool = True) -> Data[Rows]:
@@ -87,23 +90,23 @@ def read_like(
     X: object, n_columns: int, names: Names, shifts: Shifts, team: Team, name: str = "X"
 ) -> Matrix:
     """Read more rows of data that `read` has seen."""
-    return require_finite(*unchecked_like(X, n_columns, names, shifts, name), name, team)
+    return require_finite(*unchecked_like(X, n_columns, names, shifts, team, name), name, team)
 
 
 def unchecked_like(
-    X: object, n_columns: int, names: Names, shifts: Shifts, name: str = "X"
+    X: object, n_columns: int, names: Names, shifts: Shifts, team: Team, name: str = "X"
 ) -> tuple[Matrix, Names]:
     parts, found = _parts(X, name, names)
     require_width(name, sum(part.shape[1] for part in parts), n_columns)
     if None not in (names, found) and names != found:
         raise ValueError(f"{name} has vectors of other lengths than the fitted ones")
-    return _convert(parts, shifts), found
+    return _convert(parts, shifts, team), found
 
 
 def unchecked(X: object) -> tuple[Matrix, Names]:
     """Of any length, as a condensed matrix may be."""
     parts, names = _parts(X, "X", most_rows=math.inf)
-    return _convert(parts, None), names
+    return _convert(parts, None, Team(1)), names
 
 
 def require_width(name: str, found: int, expected: int) -> None:
@@ -196,17 +199,33 @@ def _shifts(part: NDArray[Any]) -> list[int]:
     return shifts
 
 
-def _convert(parts: list[NDArray[Any]], shifts: Shifts) -> Matrix:
+def _convert(parts: list[NDArray[Any]], shifts: Shifts, team: Team) -> Matrix:
     single = shifts is None and all(np.can_cast(part.dtype, np.float32) for part in parts)
     dtype = np.float32 if single else np.float64
     if shifts is not None:
         columns = [column for part in parts for column in part.T]
         parts = [minus(*pair)[:, None] for pair in zip(columns, shifts, strict=True)]
-    if len(parts) > 1:
-        parts = [part.astype(dtype, copy=False) for part in parts]
-    whole = parts[0] if len(parts) == 1 else np.vstack([part.T for part in parts]).T
-    values: Matrix = np.ascontiguousarray(whole, dtype)
-    return values if values.flags.aligned else values.copy()
+    first = parts[0]
+    if (
+        len(parts) == 1
+        and first.dtype == dtype
+        and first.flags.c_contiguous
+        and first.flags.aligned
+    ):
+        return first
+    values: Matrix = np.empty((len(first), sum(part.shape[1] for part in parts)), dtype)
+
+    def fill(rows: slice) -> None:
+        if len(parts) == 1:
+            values[rows] = first[rows]
+        else:
+            values[rows] = np.concatenate(
+                [part[rows].T for part in parts], dtype=dtype, casting="unsafe"
+            ).T
+
+    # With many parts, NumPy would be called for a few values at a time.
+    in_slices(fill, len(values), team, max(values.shape[1] // len(parts), min(len(parts), 16)))
+    return values
 
 
 def require_finite(rows: R, names: Names, name: str, team: Team, way_out: str = "") -> R:

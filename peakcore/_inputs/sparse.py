@@ -53,7 +53,7 @@ def _has_sparse_columns(table: Table) -> bool:
     """pandas' own, with 0 in the gaps."""
     if not table.keeps_sparse or not table.frame.implementation.is_pandas():
         return False
-    dtypes = set(table.frame.to_native().dtypes)
+    dtypes = set(table.frame.to_native().dtypes.tolist())
     return all(getattr(each, "fill_value", None) == 0 and each.kind in "iuf" for each in dtypes)
 
 

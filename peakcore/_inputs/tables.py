@@ -26,18 +26,23 @@ class Table:
 
     def __init__(self, frame: "nw.DataFrame[Any]", keeps_sparse: bool = True) -> None:
         self.frame, self.shape, self.keeps_sparse = frame, frame.shape, keeps_sparse
-        self.names: tuple[Hashable, ...] = tuple(map(plain, frame.columns))
+        self.labels = frame.columns
+        self.names: tuple[Hashable, ...] = tuple(map(plain, self.labels))
 
     def __len__(self) -> int:
         return self.shape[0]
 
     @cached_property
     def dtypes(self) -> set[Any]:
+        if self.frame.implementation.is_pandas():  # Translating each would outlast a `predict`.
+            native = set(self.frame.to_native().dtypes.tolist())
+            if len(native) == 1 and native.pop().kind in "iuf":
+                return {self.frame.get_column(self.labels[0]).dtype}
         return set(self.frame.schema.values())
 
     @cached_property
     def columns(self) -> list[Column]:
-        return [from_series(self.frame.get_column(name)) for name in self.frame.columns]
+        return [from_series(self.frame.get_column(name)) for name in self.labels]
 
     @cached_property
     def is_mixed(self) -> bool:
@@ -79,15 +84,18 @@ def as_table(X: object) -> Table | None:
     frame = nw.from_native(X, pass_through=True)
     if isinstance(frame, nw.LazyFrame):
         raise TypeError("a lazy table has no rows yet; collect or compute it first")
-    return Table(_without_saved_index(frame)) if isinstance(frame, nw.DataFrame) else None
+    return _without_saved_index(Table(frame)) if isinstance(frame, nw.DataFrame) else None
 
 
-def _without_saved_index(frame: "nw.DataFrame[Any]") -> "nw.DataFrame[Any]":
+def _without_saved_index(table: Table) -> Table:
     """pandas saves its index as a column, which other readers of the file then show."""
-    index = [name for name in frame.columns if UNNAMED_INDEX.fullmatch(str(name))]
+    frame, index = (
+        table.frame,
+        [each for each in table.labels if UNNAMED_INDEX.fullmatch(str(each))],
+    )
     if frame.implementation.is_pyarrow() and (saved := frame.to_native().schema.pandas_metadata):
-        index += [name for name in saved["index_columns"] if name in frame.columns]
-    return frame.drop(list(dict.fromkeys(index))) if index else frame
+        index += [name for name in saved["index_columns"] if name in table.labels]
+    return Table(frame.drop(list(dict.fromkeys(index)))) if index else table
 
 
 def is_mixed(X: object) -> bool:

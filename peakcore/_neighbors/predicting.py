@@ -12,6 +12,7 @@ from peakcore._inputs.blocks import Block
 from peakcore._inputs.graphs import read_distances
 from peakcore._inputs.names import Names
 from peakcore._inputs.sparse import is_sparse, may_be_sparse
+from peakcore._inputs.tables import as_table
 from peakcore._metrics.encoding import Layout, encode_beside, encode_like, two_dimensional
 from peakcore._metrics.gaps import equal_points
 from peakcore._metrics.metrics import Metric
@@ -30,10 +31,11 @@ MANY_SPARSE_ROWS = 256
 def nearest_centers(
     X: object, centers: Rows, scale: Floats | None, names: Names, shifts: Shifts, team: Team
 ) -> Indices:
+    X = X if (table := as_table(X)) is None else table
     if isinstance(centers, SparseRows) or may_be_sparse(X):
         checked = rows_like(X, centers.shape[1], names, shifts, team)
         return nearest_labels(checked, centers, scale, team)
-    rows, names = unchecked_like(X, centers.shape[1], names, shifts)
+    rows, names = unchecked_like(X, centers.shape[1], names, shifts, team)
     return nearest_labels(
         rows, centers, scale, team, lambda: require_finite(rows, names, "X", team)
     )

@@ -2,15 +2,19 @@ import _thread
 import os
 import subprocess
 import sys
+import sysconfig
 import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
 from samples import sample
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import peakcore as pc
 from peakcore._base import progress, resources
-from peakcore._base.team import Team
+from peakcore._base.team import Team, recorded
 
 
 def test_every_block_runs_once_and_helpers_take_part():
@@ -64,6 +68,63 @@ def test_bar_appears_only_when_wanted(capsys, monkeypatch):
 def test_omp_num_threads_caps_the_default(monkeypatch):
     monkeypatch.setenv("OMP_NUM_THREADS", "1")
     assert resources.default_threads() == 1
+
+
+@pytest.mark.parametrize("user_api", [None, "openmp"])
+def test_threadpoolctl_lists_and_limits_our_threads(monkeypatch, user_api):
+    monkeypatch.setattr(resources, "_usable_cpus", lambda pid: 8)
+    monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
+
+    def listed():
+        [ours] = (each for each in threadpool_info() if each["internal_api"] == "peakcore")
+        return ours["num_threads"]
+
+    def threads_used():
+        with Team() as team:
+            return set(team.map(lambda i: time.sleep(0.001) or threading.get_ident(), 50, 1e9))
+
+    assert listed() == 8 and len(threads_used()) > 1
+    with threadpool_limits(1, user_api):
+        assert listed() == 1 and threads_used() == {threading.get_ident()}
+        with threadpool_limits(3, user_api):
+            assert listed() == 3
+        assert listed() == 1
+        with ThreadPoolExecutor(1) as pool:
+            assert pool.submit(resources.default_threads).result() == 8
+    monkeypatch.setenv("OMP_NUM_THREADS", "5")
+    assert listed() == 5
+
+
+def test_it_imports_without_threadpoolctl():
+    code = (
+        "import sys; sys.modules['threadpoolctl'] = None; import peakcore; peakcore.show_config()"
+    )
+    assert "threads: " in run_python(code).stdout
+
+
+def test_sleeping_helpers_wake_for_the_next_job():
+    everyone = threading.Barrier(7, timeout=30)
+    with Team(7) as team:
+        for _ in range(3):
+            assert sorted(team.map(lambda i: everyone.wait(), 7, 1e9)) == list(range(7))
+            time.sleep(0.02)
+
+
+@pytest.mark.skipif(not sysconfig.get_config_var("Py_GIL_DISABLED"), reason="needs free threading")
+def test_no_module_turns_the_gil_back_on():
+    code = "import sys, peakcore; peakcore.cluster([[1], [2], [9]]); print(sys._is_gil_enabled())"
+    assert run_python(code).stdout == "False\n"
+
+
+def test_a_recording_times_every_block_on_one_thread():
+    seen = []
+    with recorded(lambda *step: seen.append(step)), Team(4) as team:
+        idents = team.map(lambda i: time.sleep(0.002) or threading.get_ident(), 3, 1e9)
+        time.sleep(0.01)
+    assert set(idents) == {threading.get_ident()}
+    (_, cost, _, _, edges), (job, _, _, serial, _) = seen
+    assert (cost, len(edges), job) == (1e9, 4, None)
+    assert np.diff(edges).min() >= 2e6 and serial >= 1e7
 
 
 def test_container_limit_counts_as_available_memory(monkeypatch, tmp_path):

@@ -2,12 +2,11 @@
 
 import numpy as np
 import pandas as pd
-import polars as pl
 import pyarrow as pa
 import pytest
 from methods import MEASURES, METHODS, every, every_function, is_tree, predicts, with_metric
 from numpy.testing import assert_allclose, assert_array_equal
-from samples import assert_identical, canonical, three_blobs
+from samples import POLARS, assert_identical, canonical, three_blobs
 from scipy.spatial.distance import squareform
 
 import peakcore as pc
@@ -106,7 +105,7 @@ def test_odd_arrays(function, tmp_path):
 
 
 @every()
-@pytest.mark.parametrize("table", [pd.DataFrame, pl.DataFrame, pa.table])
+@pytest.mark.parametrize("table", [pd.DataFrame, *POLARS, pa.table])
 def test_tables_match_columns_by_name(method, table):
     result = method(table({"a": X[:, 0], "b": X[:, 1]}))
     assert_array_equal(result.labels, method(X).labels)
@@ -159,7 +158,7 @@ def test_tied_heights(method):
     ids=["gaps", "signs", "no numbers"],
 )
 @pytest.mark.parametrize(
-    "table", [pd.DataFrame, lambda c: pd.DataFrame(c).convert_dtypes(), pl.DataFrame]
+    "table", [pd.DataFrame, lambda c: pd.DataFrame(c).convert_dtypes(), *POLARS]
 )
 def test_gower_cases(function, columns, condensed, table):
     options = {"k": 2, "unit": 0.1} if function in METHODS.values() else {}

@@ -42,7 +42,7 @@ def test_same_bits_when_every_job_is_shared(function, d):
     rows, count = rows_for(function, d), [30] * (function in METHODS.values())
     alone = function(rows, *count, n_threads=1)
     with costs.forced(threads=True):
-        for n_threads in (2, 7):
+        for n_threads in (2, 7, 64):
             assert_identical(function(rows, *count, n_threads=n_threads), alone)
 
 

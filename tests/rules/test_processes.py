@@ -31,7 +31,7 @@ def test_same_bits_from_any_threads(function):
     )
     alone = call(n_threads=1)
     with ThreadPoolExecutor(8) as pool:
-        for result in pool.map(lambda n: call(n_threads=n), range(1, 9)):
+        for result in pool.map(lambda n: call(n_threads=n), [*range(1, 9), 64]):
             assert_identical(result, alone)
 
 

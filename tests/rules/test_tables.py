@@ -5,7 +5,6 @@ from decimal import Decimal
 
 import numpy as np
 import pandas as pd
-import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -23,7 +22,7 @@ from methods import (
     with_metric,
 )
 from numpy.testing import assert_allclose, assert_array_equal
-from samples import assert_identical, canonical, three_blobs
+from samples import POLARS, assert_identical, canonical, pl, three_blobs
 
 import peakcore as pc
 from peakcore import estimators
@@ -32,7 +31,7 @@ X, TRUTH = three_blobs()
 WHOLE = X.round()
 CLEAN = pd.DataFrame(WHOLE, columns=["a", "b"])
 KINDS = np.array(["Male", "Female", "Né"])[TRUTH]
-TABLES = [pd.DataFrame, pl.DataFrame, pa.table]
+TABLES = [pd.DataFrame, *POLARS, pa.table]
 
 
 def outcome(result):
@@ -51,14 +50,17 @@ NUMERIC = {
     "all big-endian": CLEAN.astype(">f8"),
     "longdouble": CLEAN.astype({"a": np.longdouble}),
     "float16": CLEAN.astype(np.float16),
-    "Int128": pl.from_pandas(CLEAN).cast(pl.Int128),
     "lists in pandas": pd.DataFrame({"v": WHOLE.tolist()}),
     "arrays in pandas": pd.DataFrame({"v": list(WHOLE[:, :1]), "b": WHOLE[:, 1]}),
-    "lists in Polars": pl.DataFrame({"v": WHOLE.tolist()}),
-    "arrays in Polars": pl.DataFrame({"v": WHOLE}),
     "lists in Arrow": pa.table({"v": WHOLE.tolist()}),
     "tensors in Arrow": pa.table({"v": pa.FixedShapeTensorArray.from_numpy_ndarray(WHOLE)}),
 }
+if pl:
+    NUMERIC |= {
+        "Int128": pl.from_pandas(CLEAN).cast(pl.Int128),
+        "lists in Polars": pl.DataFrame({"v": WHOLE.tolist()}),
+        "arrays in Polars": pl.DataFrame({"v": WHOLE}),
+    }
 every_numeric_table = pytest.mark.parametrize("table", NUMERIC.values(), ids=NUMERIC)
 
 
@@ -80,7 +82,10 @@ def test_the_same_through_estimators(estimator, table):
 
 @every_function
 def test_a_series_of_vectors(function):
-    for series in (pd.Series(list(WHOLE)), pl.Series(WHOLE.tolist())):
+    for series in (
+        pd.Series(list(WHOLE)),
+        *(table({"v": WHOLE.tolist()})["v"] for table in POLARS),
+    ):
         assert_identical(outcome(function(series)), outcome(function(WHOLE)))
 
 
@@ -113,7 +118,8 @@ def test_a_period_is_a_date(function, convert):
 
 @every_function
 @pytest.mark.parametrize(
-    ("index", "read"), [(None, pq.read_table), ("id", pq.read_table), (None, pl.read_parquet)]
+    ("index", "read"),
+    [(None, pq.read_table), ("id", pq.read_table), *[(None, pl.read_parquet) for _ in POLARS]],
 )
 def test_the_saved_index(function, tmp_path, index, read):
     frame = CLEAN.sample(frac=1, random_state=0).rename_axis(index)

@@ -18,17 +18,16 @@ from tools.scoreboard import (
     distances,
     distributed,
     embeddings,
-    estimators,
     hierarchies,
     kmeans,
     kmedoids,
     limits,
     mixtures,
     peaks,
+    predicting,
     relatives,
     scaling,
     sparse,
-    wide,
 )
 from tools.scoreboard.rows import measure
 
@@ -36,7 +35,7 @@ FAMILIES = (
     peaks,
     kmeans,
     distances,
-    estimators,
+    predicting,
     kmedoids,
     automatic,
     choosing,
@@ -51,7 +50,6 @@ FAMILIES = (
     limits,
     scaling,
     distributed,
-    wide,
 )
 
 

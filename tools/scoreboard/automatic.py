@@ -11,8 +11,16 @@ from sklearn.preprocessing import scale
 
 import peakcore as pc
 from asv_benchmarks.benchmarks.datasets import load
-from tools.scoreboard.distances import some_rows
-from tools.scoreboard.rows import N_THREADS, Race, Row, agree, peer
+from peakcore import estimators
+from tools.scoreboard.cells import Cell, on_sets
+from tools.scoreboard.jobs import (
+    Job,
+    few_cells,
+    rows_of,
+    text,
+)
+from tools.scoreboard.relatives import TREES, hdbscan_peers
+from tools.scoreboard.rows import N_THREADS, Race, Row, peer
 from tools.scoreboard.suites import judged, suite
 
 
@@ -83,37 +91,18 @@ def held_out(folder: str) -> Race:
     )
 
 
-def neighbours(name: str, n_rows: int) -> Race:
-    X = some_rows(name, n_rows)
-    return Race(
-        lambda: pc.neighbors(X, 15)[1],
-        lambda: NearestNeighbors(n_neighbors=15, n_jobs=N_THREADS).fit(X).kneighbors()[0],
-        "scikit-learn",
-        lambda ours, theirs: agree(np.allclose(ours, theirs, rtol=1e-4, atol=1e-4)),
-    )
+def beside_hdbscan(ours):
+    """It is another method, so only the suites can say which answer is better."""
 
+    def make(X, cell: Cell) -> Race:
+        return Race(
+            partial(ours, X),
+            hdbscan_peers(X, cell, 5),
+            "",
+            lambda *found: "{} and {} clusters".format(*(labels.max() + 1 for labels in found)),
+        )
 
-def speed(name: str, n_rows: int, metric: str, rival: str) -> Race:
-    X = some_rows(name, n_rows)
-    X = np.radians(X[:, ::-1]) if metric == "haversine" else X
-    if rival == "scikit-learn":
-        theirs = partial(HDBSCAN(metric=metric, n_jobs=N_THREADS, copy=True).fit_predict, X)
-    else:
-        # It has no haversine, so it gets the places as points on a sphere, which rank alike.
-        points = X
-        if metric == "haversine":
-            ring = np.cos(X[:, 0])
-            points = np.column_stack(
-                [np.sin(X[:, 0]), ring * np.cos(X[:, 1]), ring * np.sin(X[:, 1])]
-            )
-        theirs = partial(peer(rival).HDBSCAN().fit_predict, points)
-        peer(rival).HDBSCAN().fit(points[:2000])  # Compiles it.
-    return Race(
-        lambda: pc.cluster(X, metric=metric),
-        theirs,
-        rival,
-        lambda ours, labels: f"{ours.n_clusters} and {labels.max() + 1} clusters",
-    )
+    return make
 
 
 def choosing(name: str) -> Race:
@@ -127,22 +116,21 @@ def choosing(name: str) -> Race:
     )
 
 
+SETS = on_sets({"geonames": 100_000, "birch1": 100_000, "skin": 100_000, "fashion49": 20_000})
+JOBS = {
+    "cluster": Job(beside_hdbscan(lambda X: pc.cluster(X).labels), TREES, text(3000) + SETS),
+    "PeakClustering": few_cells(beside_hdbscan(estimators.PeakClustering().fit_predict), TREES),
+}
+
+
 def rows() -> Iterator[Row]:
+    yield from rows_of(JOBS)
     for folder in RIVALS:
-        yield Row("cluster quality", folder, partial(quality, pc.cluster, folder), True)
+        yield Row("cluster quality", folder, partial(quality, pc.cluster, folder))
         yield Row("cluster held out", folder, partial(held_out, folder))
     for folder in ("battery", "real"):
         yield Row("subtractive quality", folder, partial(quality, pc.subtractive, folder))
     for place in range(13):
         yield Row("cluster beside Leiden", f"real {place}", partial(beside_leiden, place))
-    for name, n_rows in [("geonames", 200_000), ("covertype", 50_000), ("fashion49", 20_000)]:
-        yield Row("neighbors", f"{name} {n_rows:,}", partial(neighbours, name, n_rows))
-    cases = [("geonames", 100_000), ("birch1", 100_000), ("skin", 100_000), ("fashion49", 20_000)]
-    cases = [(*case, "euclidean") for case in cases]
-    for rival in ("scikit-learn", "fast_hdbscan"):
-        for case in [*cases, ("geonames", 100_000, "haversine")]:
-            yield Row(
-                f"cluster beside {rival}", "{} {:,} {}".format(*case), partial(speed, *case, rival)
-            )
     for name in ("geonames", "birch1", "pixels", "covertype", "fashion49"):
         yield Row("automatic radius", name, partial(choosing, name))

@@ -9,7 +9,14 @@ from sklearn.metrics import silhouette_score
 
 import peakcore as pc
 from asv_benchmarks.benchmarks.datasets import blobs, data_file
-from tools.scoreboard.relatives import some_rows
+from tools.scoreboard.cells import Cell, on_sets, some_rows
+from tools.scoreboard.jobs import (
+    SLOW,
+    count_for,
+    few_cells,
+    rows_of,
+    text,
+)
 from tools.scoreboard.rows import Race, Row, agree
 
 KS = range(2, 11)
@@ -20,14 +27,25 @@ def loop(X: np.ndarray, ks: range = KS) -> int:
     return max(ks, key=lambda k: silhouette_score(X, KMeans(k, random_state=0).fit_predict(X)))
 
 
-def sweep(name: str) -> Race:
-    X = some_rows(name, 20_000)
+def sweep(X, cell: Cell) -> Race:
+    def compare(ours: int, theirs: int) -> str:
+        return f"k = {theirs}; ours {ours}"
+
     return Race(
-        lambda: pc.choose_k(X, KS).k,
-        partial(loop, X),
-        "KMeans and silhouette_score",
-        lambda ours, theirs: f"k = {theirs}; ours {ours}",
+        lambda: pc.choose_k(X, KS).k, partial(loop, X), "KMeans and silhouette_score", compare
     )
+
+
+def resampled(X, cell: Cell) -> Race:
+    """The peer only fits as many resamples."""
+    k, rng = count_for(X, cell), np.random.default_rng(0)
+
+    def theirs() -> None:
+        for rows in rng.integers(len(X), size=(21, len(X))):
+            KMeans(k, random_state=0).fit(np.asarray(X)[rows])
+
+    ours = partial(pc.stability, X, partial(pc.kmeans, n_clusters=k))
+    return Race(ours, theirs, "21 fits of KMeans", lambda scores, _: f"mean {scores.mean():.2f}")
 
 
 def published(name: str) -> Race:
@@ -68,9 +86,15 @@ def territories(sigma: float) -> Race:
     )
 
 
+SETS = on_sets(dict.fromkeys(("geonames", "letter", "fashion49"), 20_000))
+JOBS = {
+    "choose_k": few_cells(sweep, SLOW, text(3000) + SETS),
+    "stability": few_cells(resampled, SLOW),
+}
+
+
 def rows() -> Iterator[Row]:
-    for name in ("geonames", "letter", "fashion49"):
-        yield Row("choose_k, 20,000 rows", name, partial(sweep, name))
+    yield from rows_of(JOBS)
     for name in PUBLISHED:
         yield Row("choose_k, published", name, partial(published, name))
     yield Row("choose_k, growth", "2,000,000 x 10", growth)

@@ -9,7 +9,16 @@ from sklearn.metrics import adjusted_rand_score
 
 import peakcore as pc
 from asv_benchmarks.benchmarks.datasets import blobs
-from tools.scoreboard.distances import some_rows
+from peakcore import estimators
+from tools.scoreboard.cells import Cell, some_rows
+from tools.scoreboard.jobs import (
+    SLOW,
+    Job,
+    count_for,
+    few_cells,
+    no_worse,
+    rows_of,
+)
 from tools.scoreboard.rows import Race, Row, agree, peer
 from tools.scoreboard.suites import suite
 
@@ -27,6 +36,21 @@ def sizes(name: str, k: int, slack: float) -> Race:
         "k-means-constrained",
         lambda a, b: agree(a < 1.25 * b, f"inertia x {a / b:.4f}"),
     )
+
+
+def at_most(ours):
+    def make(X, cell: Cell) -> Race:
+        k = count_for(X, cell)
+        most = len(X) * 3 // (2 * k)
+        model = peer("k_means_constrained").KMeansConstrained(k, 0, most, n_init=1, random_state=0)
+        return Race(
+            partial(ours, X, k, max_size=most),
+            lambda: model.fit(X).inertia_,
+            "k-means-constrained",
+            lambda fit, theirs: no_worse("inertia", 1.6)(fit.inertia, theirs),
+        )
+
+    return make
 
 
 def million() -> Race:
@@ -61,10 +85,19 @@ def pairs(per_row: float) -> Race:
     )
 
 
+JOBS = {
+    "constrained_kmeans": Job(at_most(pc.constrained_kmeans), SLOW),
+    "ConstrainedKMeans": few_cells(
+        at_most(lambda X, k, **o: estimators.ConstrainedKMeans(k, **o).fit(X).result_), SLOW
+    ),
+}
+
+
 def rows() -> Iterator[Row]:
+    yield from rows_of(JOBS)
     for name, k, slack in product(("letter", "geonames"), (10, 100), (0.02, 0.5)):
-        case, quick = f"{name} k={k} ±{slack:.0%}", (name, k) == ("letter", 10)
-        yield Row("constrained sizes", case, partial(sizes, name, k, slack), quick)
+        case = f"{name} k={k} ±{slack:.0%}"
+        yield Row("constrained_kmeans", case, partial(sizes, name, k, slack))
     yield Row("constrained million", "1,000,000 x 8 k=100", million)
     for per_row in (0, 1, 4):
         yield Row("constrained pairs", f"battery, {per_row} a row", partial(pairs, per_row))

@@ -5,18 +5,34 @@ import subprocess
 import tempfile
 from collections.abc import Callable, Iterator
 from functools import partial
-from itertools import product
 
 import numpy as np
+from scipy.cluster.hierarchy import fcluster
+from scipy.spatial.distance import squareform
+from sklearn import cluster
 from sklearn.cluster import ward_tree
 from sklearn.feature_extraction.image import grid_to_graph
+from sklearn.metrics import adjusted_rand_score, pairwise_distances
 
 import peakcore as pc
 from asv_benchmarks.benchmarks.datasets import Absent, blobs, photo
-from tools.scoreboard.distances import some_rows
+from peakcore import estimators
+from tools.scoreboard.cells import Cell, on_sets, some_rows
+from tools.scoreboard.distances import gower_matrix
+from tools.scoreboard.jobs import (
+    MATRIX,
+    SLOW,
+    Job,
+    few_cells,
+    floats,
+    limits,
+    mixed,
+    rows_of,
+    text,
+)
 from tools.scoreboard.rows import Race, Row, Timed, agree, extra_megabytes, peer
 
-SETS = ("geonames", "letter", "fashion49")
+SETS = on_sets(dict.fromkeys(("geonames", "letter", "fashion49"), 20_000))
 WITHOUT_MATRIX = ("single", "ward", "centroid", "median")
 
 
@@ -26,20 +42,44 @@ def same_heights(ours: np.ndarray, theirs: np.ndarray) -> str:
     return agree(abs(ratio - 1) < 0.02, f"summed heights x {ratio:.5f}")
 
 
-def against_fastcluster(name: str, method: str) -> Race:
-    X, package = some_rows(name, 20_000), peer("fastcluster")
-    rivals = [package.linkage, *[package.linkage_vector] * (method in WITHOUT_MATRIX)]
+def linkage(method: str):
+    def make(X, cell: Cell) -> Race:
+        package, rivals, is_small = peer("fastcluster"), {}, cell.n <= 100
+        if cell.kind in ("sparse", "mixed"):
+            measure = gower_matrix if cell.kind == "mixed" else pairwise_distances
+            rivals["fastcluster"] = lambda: package.linkage(
+                squareform(measure(X), checks=False), method
+            )[:, 2]
+        else:
+            if method == "single" and cell.d != 1:
+                rivals["quitefastmst"] = lambda: peer("quitefastmst").mst_euclid(floats(X))[0]
+            if method in WITHOUT_MATRIX and (is_small or not rivals):
+                rivals["linkage_vector"] = lambda: package.linkage_vector(X, method)[:, 2]
+            if method not in WITHOUT_MATRIX or is_small or (method != "single" and cell.d > 20):
+                rivals["fastcluster"] = lambda: package.linkage(X, method)[:, 2]
+        return Race(lambda: pc.linkage(X, method)[:, 2], rivals, "", same_heights)
+
+    return make
+
+
+def agglomerative(X, cell: Cell) -> Race:
+    ours, theirs = (
+        module.AgglomerativeClustering(cell.k, compute_distances=True).fit
+        for module in (estimators, cluster)
+    )
     return Race(
-        lambda: pc.linkage(X, method)[:, 2],
-        {f"fastcluster.{rival.__name__}": partial(rival, X, method) for rival in rivals},
-        "",
-        lambda ours, theirs: same_heights(ours, theirs[:, 2]),
+        lambda: ours(X).distances_, lambda: theirs(X).distances_, "scikit-learn", same_heights
     )
 
 
-def against_quitefastmst(name: str) -> Race:
-    X, tree = some_rows(name, 20_000), peer("quitefastmst").mst_euclid
-    return Race(lambda: pc.linkage(X)[:, 2], lambda: tree(X)[0], "quitefastmst", same_heights)
+def cut(X, cell: Cell) -> Race:
+    Z = pc.linkage(X, "ward")
+    return Race(
+        partial(pc.cut, Z, cell.k),
+        partial(fcluster, Z, cell.k, "maxclust"),
+        "SciPy",
+        lambda ours, theirs: agree(adjusted_rand_score(ours, theirs) > 0.9),
+    )
 
 
 def diana_in_r(X) -> Callable[[], Timed]:
@@ -60,9 +100,8 @@ def diana_in_r(X) -> Callable[[], Timed]:
     return in_r
 
 
-def against_r(name: str) -> Race:
-    X = some_rows(name, 2000)
-    return Race(lambda: pc.diana(X)[:, 2], diana_in_r(X), "R", same_heights)
+def diana(ours):
+    return lambda X, cell: Race(lambda: ours(X)[:, 2], diana_in_r(X), "R", same_heights)
 
 
 def tenfold(method: str, X: np.ndarray) -> Race:
@@ -97,15 +136,37 @@ def ward_on_a_large_photo() -> Race:
     return Race(large, small, "a tenth", lambda *_: f"{extra_megabytes(small):.0f} MB")
 
 
+def single_limit(d: int) -> int:
+    return limits(100_000, 10_000, 5000, 2000)(d) // (3 if d == 1 else 1)
+
+
+JOBS = {
+    "linkage single": Job(
+        linkage("single"),
+        single_limit,
+        [*text(5000), *mixed(3000), *SETS, *(Cell(n, 2, "uniform") for n in (1000, 30_000, 10**6))],
+    ),
+    "linkage average": Job(linkage("average"), MATRIX, text(5000) + mixed(3000) + SETS),
+    "linkage ward": Job(linkage("ward"), MATRIX, text(5000) + SETS),
+    **{
+        f"linkage {method}": few_cells(linkage(method), limits(5000, 5000, 2000, 0), SETS)
+        for method in ("complete", "weighted", "centroid", "median")
+    },
+    "diana": Job(
+        diana(pc.diana), limits(700, 700, 700, 300), on_sets({"geonames": 2000, "fashion49": 2000})
+    ),
+    "cut": Job(cut, limits(100_000, 0, 0, 0)),
+    "AgglomerativeClustering": few_cells(agglomerative, SLOW),
+    "DivisiveClustering": few_cells(
+        diana(lambda X: estimators.DivisiveClustering(10).fit(X).linkage_matrix_), lambda d: 700
+    ),
+}
+
+
 def rows() -> Iterator[Row]:
+    yield from rows_of(JOBS)
     yield Row("linkage connectivity", "Ward, 300 x 400 pixels", ward_on_pixels)
     yield Row("linkage connectivity growth", "Ward, 4 megapixels", ward_on_a_large_photo)
-    for method, name in product((*WITHOUT_MATRIX, "complete", "average", "weighted"), SETS):
-        race = partial(against_fastcluster, name, method)
-        yield Row(f"linkage {method}", name, race, (method, name) == ("ward", "letter"))
-    for name in ("geonames", "fashion49"):
-        yield Row("linkage beside quitefastmst", name, partial(against_quitefastmst, name), True)
-        yield Row("diana", f"{name} 2,000", partial(against_r, name))
     for method in ("single", "ward"):
         yield Row(
             "hierarchy size",

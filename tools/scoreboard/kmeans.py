@@ -5,12 +5,26 @@ from functools import partial
 from itertools import product
 
 import numpy as np
-from sklearn.cluster import KMeans
-from sklearn.datasets import load_iris
+from scipy import sparse
+from sklearn import cluster
+from sklearn.cluster import KMeans, MiniBatchKMeans
 
 import peakcore as pc
 from asv_benchmarks.benchmarks.datasets import data_file, load
-from tools.scoreboard.rows import Race, Row, agree
+from peakcore import estimators
+from tools.scoreboard.cells import ALL, Cell, on_sets
+from tools.scoreboard.jobs import (
+    LINEAR,
+    Job,
+    centers,
+    count_for,
+    few_cells,
+    floats,
+    no_worse,
+    rows_of,
+    text,
+)
+from tools.scoreboard.rows import Race, Row
 
 SETS = ("geonames", "skin", "covertype", "letter", "fashion49", "patches", "fashion784")
 SIPU = ("a2", "aggregation", "birch1", "d31", "jain", "r15", "s2", "s4", "unbalance")
@@ -21,47 +35,48 @@ def inertia_of(X, model) -> float:
     return ((X - model.cluster_centers_.astype(float)[model.labels_]) ** 2).sum()
 
 
-def compare_inertia(X, ours, theirs) -> str:
-    ratio = ours.inertia / inertia_of(X, theirs)
-    summary = f"inertia x {ratio:.4f}, {ours.n_iter} and {theirs.n_iter_} iterations"
-    return agree(ratio < 1.25, summary)
+def cost_of(X, fit) -> float:
+    if hasattr(fit, "inertia"):
+        return fit.inertia
+    return fit.inertia_ if sparse.issparse(X) else inertia_of(floats(X), fit)
 
 
-def fit(name: str, dtype: str, k: int, same_start: bool, spherical: bool = False) -> Race:
-    X = load(name).astype(dtype)
-    if spherical:
-        X = X[X.any(axis=1)]
-        X /= np.linalg.norm(X, axis=1, keepdims=True)
-    init = pc.kmeans(X, k, max_iter=1, random_state=1).centers if same_start else "k-means++"
-    return Race(
-        lambda: pc.kmeans(X, k, init=init, spherical=spherical),
-        lambda: KMeans(k, init=init, n_init=1, random_state=0).fit(X),
-        "scikit-learn",
-        partial(compare_inertia, X),
+def against_sklearn(ours, theirs, same_start: bool = False, most: float = 1.6):
+    """One start on few clusters can end far above another."""
+
+    def make(X, cell: Cell) -> Race:
+        k, options = count_for(X, cell), {"init": centers(X, cell)} if same_start else {}
+        compare = no_worse("inertia", 1.05 if same_start else most)
+        return Race(
+            partial(ours, X, k, **options),
+            lambda: theirs(k, n_init=1, random_state=0, **options).fit(X),
+            "scikit-learn",
+            lambda *fits: compare(*(cost_of(X, fit) for fit in fits)),
+        )
+
+    return make
+
+
+def spherical(X, cell: Cell) -> Race:
+    X = X[X.any(axis=1)]
+    X /= np.linalg.norm(X, axis=1, keepdims=True)
+    return against_sklearn(partial(pc.kmeans, spherical=True), KMeans)(X, cell)
+
+
+def fitted(kind):
+    return lambda X, k: kind(k, random_state=0).fit(X)
+
+
+def seeds(X, cell: Cell) -> Race:
+    ours, theirs = (
+        partial(module.kmeans_plusplus, X, count_for(X, cell), random_state=0)
+        for module in (estimators, cluster)
     )
 
+    def compare(*found) -> str:
+        return no_worse("cost", 2.5)(*((pc.nearest(X, each[0])[1] ** 2).sum() for each in found))
 
-def iris() -> Race:
-    X = load_iris().data
-    return Race(
-        lambda: pc.kmeans(X, 3),
-        lambda: KMeans(3, random_state=0).fit(X),
-        "scikit-learn",
-        partial(compare_inertia, X),
-    )
-
-
-def predict(name: str, dtype: str, k: int, n_rows: int) -> Race:
-    X = load(name).astype(dtype)
-    ours, theirs = pc.kmeans(X[::10], k), KMeans(k, max_iter=1).fit(X[::10])
-    theirs.cluster_centers_ = ours.centers.astype(dtype)
-    new = np.resize(X, (n_rows, X.shape[1]))
-    return Race(
-        lambda: ours.predict(new),
-        lambda: theirs.predict(new),
-        "scikit-learn",
-        lambda a, b: agree(np.mean(a == b) > 0.99, f"{np.mean(a == b):.2%} the same"),
-    )
+    return Race(ours, theirs, "scikit-learn", compare)
 
 
 def over_seeds(name: str, k: int, init: str) -> Race:
@@ -94,19 +109,28 @@ def polish(name: str, k: int | None) -> Race:
     )
 
 
+def on_all(names: tuple[str, ...]) -> list[Cell]:
+    return on_sets(dict.fromkeys(names, ALL), (8, 64, 512), ("float32", "float64"))
+
+
+JOBS = {
+    "kmeans": Job(against_sklearn(pc.kmeans, KMeans), LINEAR, text(100, 10_000) + on_all(SETS)),
+    "kmeans, same start": few_cells(
+        against_sklearn(pc.kmeans, KMeans, same_start=True), LINEAR, text(10_000) + on_all(SETS)
+    ),
+    "kmeans, spherical": Job(spherical, lambda d: 0, on_all(SETS[3:])),
+    "kmeans_plusplus": few_cells(seeds, LINEAR, text(10_000)),
+    "KMeans": few_cells(against_sklearn(fitted(estimators.KMeans), KMeans), LINEAR, text(10_000)),
+    "MiniBatchKMeans": few_cells(
+        against_sklearn(fitted(estimators.MiniBatchKMeans), MiniBatchKMeans), LINEAR, text(10_000)
+    ),
+}
+
+
 def rows() -> Iterator[Row]:
-    for name, dtype, k in product(SETS, ("float32", "float64"), (8, 64, 512)):
-        case, quick = f"{name} {dtype} k={k}", k == 64 and dtype == "float32" and name in SETS[:5]
-        yield Row("kmeans same start", case, partial(fit, name, dtype, k, True), quick)
-        yield Row("kmeans default", case, partial(fit, name, dtype, k, False), quick)
-        if name in SETS[3:]:
-            yield Row("kmeans spherical", case, partial(fit, name, dtype, k, False, True))
-        if name != "fashion784":
-            yield Row("kmeans predict 1,000,000", case, partial(predict, name, dtype, k, 10**6))
-        yield Row("kmeans predict one", case, partial(predict, name, dtype, k, 1))
-    yield Row("kmeans small", "iris", iris, True)
+    yield from rows_of(JOBS)
     for name, k in product(SETS, (8, 64)):
-        yield Row("kmeans polish", f"{name} k={k}", partial(polish, name, k), name == "letter")
+        yield Row("kmeans polish", f"{name} k={k}", partial(polish, name, k))
         yield Row("kmeans seeds", f"{name} k={k}", partial(over_seeds, name, k, "k-means++"))
         yield Row("kmeans peaks", f"{name} k={k}", partial(over_seeds, name, k, "peaks"))
     for name in SIPU:

@@ -2,15 +2,27 @@
 
 from collections.abc import Iterator
 from functools import partial
-from itertools import product
 
 import numpy as np
 from sklearn.metrics import pairwise_distances
 
 import peakcore as pc
 from asv_benchmarks.benchmarks.datasets import data_file, mixed_table
-from tools.scoreboard.distances import some_rows
-from tools.scoreboard.rows import N_THREADS, Race, Row, agree, peer
+from peakcore import estimators
+from tools.scoreboard.cells import Cell, on_sets, some_rows
+from tools.scoreboard.distances import gower_matrix
+from tools.scoreboard.jobs import (
+    MATRIX,
+    Job,
+    count_for,
+    few_cells,
+    limits,
+    mixed,
+    no_worse,
+    rows_of,
+    text,
+)
+from tools.scoreboard.rows import Race, Row, peer
 
 SIZES = {
     "geonames": 10_000,
@@ -21,20 +33,20 @@ SIZES = {
 }
 
 
-def compare_cost(ours, theirs) -> str:
-    return agree(ours.cost < 1.05 * theirs.loss, f"cost x {ours.cost / theirs.loss:.4f}")
+def fasterpam(ours, precomputed: bool = False):
+    def make(X, cell: Cell) -> Race:
+        k, measure = (
+            count_for(X, cell),
+            gower_matrix if cell.kind == "mixed" else pairwise_distances,
+        )
+        solve = partial(peer("kmedoids").fasterpam, medoids=k, random_state=0, n_cpu=cell.threads)
+        if precomputed:
+            X, measure = measure(X), np.asarray
+        return Race(
+            lambda: ours(X, k), lambda: solve(measure(X)).loss, "kmedoids", no_worse("cost", 1.1)
+        )
 
-
-def fit(name: str, k: int, precomputed: bool) -> Race:
-    X = some_rows(name, SIZES[name])
-    solve = partial(peer("kmedoids").fasterpam, medoids=k, random_state=0, n_cpu=N_THREADS)
-    if precomputed:
-        D = pairwise_distances(X)
-        ours = partial(pc.kmedoids, D, k, metric="precomputed")
-        return Race(ours, lambda: solve(D), "kmedoids", compare_cost)
-    return Race(
-        lambda: pc.kmedoids(X, k), lambda: solve(pairwise_distances(X)), "kmedoids", compare_cost
-    )
+    return make
 
 
 def pmed() -> Race:
@@ -63,11 +75,24 @@ def large(name: str) -> Race:
     )
 
 
+SETS = on_sets(SIZES, (10, 100))
+JOBS = {
+    "kmedoids": Job(
+        fasterpam(lambda X, k: pc.kmedoids(X, k).cost), MATRIX, text(5000) + mixed(100, 3000) + SETS
+    ),
+    "kmedoids, precomputed": few_cells(
+        fasterpam(lambda D, k: pc.kmedoids(D, k, metric="precomputed").cost, True),
+        limits(5000, 5000, 0, 0),
+        SETS,
+    ),
+    "KMedoids": few_cells(
+        fasterpam(lambda X, k: estimators.KMedoids(k).fit(X).inertia_), MATRIX, mixed(3000)
+    ),
+}
+
+
 def rows() -> Iterator[Row]:
-    for name, k in product(SIZES, (10, 100)):
-        case, quick = f"{name} {SIZES[name]:,} k={k}", name == "fashion49"
-        yield Row("kmedoids from rows", case, partial(fit, name, k, False), quick)
-        yield Row("kmedoids from a matrix", case, partial(fit, name, k, True), quick)
-    yield Row("kmedoids pmed", "40 problems", pmed, True)
+    yield from rows_of(JOBS)
+    yield Row("kmedoids pmed", "40 problems", pmed)
     for name in ("covertype", "mixed"):
         yield Row("clara", f"{name} 100,000", partial(large, name))

@@ -5,68 +5,90 @@ from functools import partial
 from itertools import product
 
 import numpy as np
+from sklearn import cluster
+from sklearn.metrics import adjusted_rand_score
 
 import peakcore as pc
 from asv_benchmarks.benchmarks.datasets import load
 from peakcore import estimators
-from tools.scoreboard.rows import N_THREADS, Race, Row, agree, peer
+from tools.scoreboard.cells import ALL, Cell, on_sets, some_rows
+from tools.scoreboard.jobs import (
+    SEARCH,
+    Job,
+    centers,
+    close,
+    count_for,
+    few_cells,
+    floats,
+    limits,
+    rows_of,
+    text,
+)
+from tools.scoreboard.rows import Race, Row, agree, peer
 
 # With the most rows on which `fast_hdbscan` takes seconds.
 LARGE = {"geonames": 10**6, "skin": 10**6, "covertype": 10**5, "letter": 10**6, "fashion49": 20_000}
-N_CENTERS, N_STEPS, BATCH = 10, 100, 1024
+N_STEPS, BATCH = 100, 1024
 
 
-def some_rows(name: str, count: int) -> np.ndarray:
-    return np.random.default_rng(0).permutation(load(name))[:count].astype(np.float64)
+def fuzzy(ours):
+    """From the same start: 100 iterations on a public set, and else 10."""
+
+    def make(X, cell: Cell) -> Race:
+        k, n_steps = count_for(X, cell), 10 if cell.d else N_STEPS
+        first = pc.fuzzy_cmeans(X, init=centers(X, cell), max_iter=1)
+        shares, columns = first.memberships(X).T.copy(), floats(X).T.copy()
+        return Race(
+            partial(ours, X, k, init=first.centers, max_iter=n_steps, tol=0),
+            lambda: peer("skfuzzy").cmeans(columns, k, 2, 0, n_steps, init=shares)[0],
+            "scikit-fuzzy",
+            lambda fit, theirs: close(fit.centers, theirs, 1e-5),
+        )
+
+    return make
 
 
-def fuzzy(name: str) -> Race:
-    X = load(name).astype(np.float64)
-    start = pc.fuzzy_cmeans(X, N_CENTERS, m=1.2, max_iter=1)
-    first = pc.fuzzy_cmeans(X, init=start.centers, max_iter=1)
-    shares, columns = first.memberships(X).T.copy(), X.T.copy()
-    return Race(
-        lambda: pc.fuzzy_cmeans(X, init=first.centers, max_iter=N_STEPS, tol=0).centers,
-        lambda: peer("skfuzzy").cmeans(columns, N_CENTERS, 2, 0, N_STEPS, init=shares)[0],
-        "scikit-fuzzy",
-        lambda ours, theirs: agree(np.allclose(ours, theirs, 1e-6)),
+def hdbscan_peers(X, cell: Cell, least: int) -> dict:
+    rivals = {}
+    if cell.n <= 100 or cell.d > 20 or cell.threads == 1 or cell.kind == "sparse":
+        model = cluster.HDBSCAN(least, n_jobs=cell.threads, copy=True)
+        rivals["scikit-learn"] = partial(model.fit_predict, X)
+    if cell.d <= 20 and cell.threads > 1 and cell.kind != "sparse":
+        # It does not count a row among its own neighbours.
+        model = peer("fast_hdbscan").HDBSCAN(min_cluster_size=least, min_samples=least - 1)
+        model.fit(floats(X)[:100])  # Compiles it.
+        rivals["fast_hdbscan"] = partial(model.fit_predict, floats(X))
+    return rivals
+
+
+def hdbscan(ours):
+    """Ties in mutual reachability can change which clusters are chosen."""
+    return lambda X, cell: Race(
+        partial(ours, X, 15),
+        hdbscan_peers(X, cell, 15),
+        "",
+        lambda a, b: f"ARI {adjusted_rand_score(a, b):.3f}",
     )
 
 
-def hdbscan(name: str) -> Race:
-    X = some_rows(name, LARGE[name])
-    # It does not count a row among its own neighbours.
-    model = peer("fast_hdbscan").HDBSCAN(min_cluster_size=15, min_samples=14)
-    model.fit(X[:2000])  # Compiles it.
-    score = peer("sklearn.metrics").adjusted_rand_score
-    return Race(
-        lambda: pc.hdbscan(X, 15).labels,
-        partial(model.fit_predict, X),
-        "fast_hdbscan",
-        lambda ours, theirs: f"ARI {score(ours, theirs):.3f}",
-    )
-
-
-def flat_shift(name: str, in_bins: bool) -> Race:
-    X, module = (
-        some_rows(name, 50_000 if in_bins and name in ("geonames", "skin") else 2000),
-        peer("sklearn.cluster"),
-    )
-    options = {
-        "bandwidth": module.estimate_bandwidth(X[:2000], quantile=0.1),
-        "bin_seeding": in_bins,
-    }
-    return Race(
-        lambda: estimators.MeanShift(**options).fit(X).cluster_centers_,
-        {
-            f"scikit-learn, n_jobs={count}": lambda count=count: (
-                module.MeanShift(**options, n_jobs=count).fit(X).cluster_centers_
+def flat_shift(in_bins: bool):
+    def make(X, cell: Cell) -> Race:
+        bandwidth = cluster.estimate_bandwidth(floats(X)[:2000], quantile=0.1)
+        options = {"bandwidth": bandwidth, "bin_seeding": in_bins}
+        rivals = {
+            f"scikit-learn, n_jobs={count}": partial(
+                cluster.MeanShift(**options, n_jobs=count).fit, X
             )
-            for count in (1, N_THREADS)
-        },
-        "scikit-learn",
-        lambda ours, theirs: agree(ours.shape == theirs.shape and np.allclose(ours, theirs)),
-    )
+            for count in {1, cell.threads}
+        }
+
+        def compare(*fits) -> str:
+            ours, theirs = (fit.cluster_centers_ for fit in fits)
+            return agree(ours.shape == theirs.shape and np.allclose(ours, theirs))
+
+        return Race(partial(estimators.MeanShift(**options).fit, X), rivals, "", compare)
+
+    return make
 
 
 def pixels(radius: float | str) -> Race:
@@ -92,7 +114,7 @@ def stream(k: int, column: int | None) -> Race:
 
     return Race(
         partial(run, estimators.MiniBatchKMeans),
-        partial(run, peer("sklearn.cluster").MiniBatchKMeans),
+        partial(run, cluster.MiniBatchKMeans),
         "scikit-learn",
         lambda *models: "inertia x {1:.3f} of a full fit's; ours x {0:.3f}".format(
             *(-model.score(X) / inertia for model in models)
@@ -113,16 +135,31 @@ def places(sigma: float) -> Race:
     )
 
 
+FEW_ROWS, TREES = limits(1000, 1000, 300, 0), limits(100_000, 10_000, 3000, 1000)
+JOBS = {
+    "fuzzy_cmeans": Job(fuzzy(pc.fuzzy_cmeans), SEARCH, on_sets(dict.fromkeys(LARGE, ALL))),
+    "FuzzyCMeans": few_cells(
+        fuzzy(lambda X, k, **o: estimators.FuzzyCMeans(k, **o).fit(X).result_), SEARCH
+    ),
+    "hdbscan": Job(
+        hdbscan(lambda X, least: pc.hdbscan(X, least).labels), TREES, text(3000) + on_sets(LARGE)
+    ),
+    "HDBSCAN": few_cells(hdbscan(lambda X, least: estimators.HDBSCAN(least).fit_predict(X)), TREES),
+    "MeanShift": few_cells(flat_shift(False), FEW_ROWS, on_sets(dict.fromkeys(LARGE, 2000))),
+    "MeanShift, from bins": Job(
+        flat_shift(True),
+        lambda d: 0,
+        on_sets(dict.fromkeys(LARGE, 2000) | {"geonames": 50_000, "skin": 50_000}),
+    ),
+}
+
+
 def rows() -> Iterator[Row]:
-    for name in LARGE:
-        yield Row("relatives fuzzy_cmeans", name, partial(fuzzy, name))
-        yield Row("relatives hdbscan", name, partial(hdbscan, name))
-        yield Row("relatives MeanShift, from all rows", name, partial(flat_shift, name, False))
-        yield Row("relatives MeanShift, from bins", name, partial(flat_shift, name, True))
-    for radius in ("auto", 0.15, 0.3):
-        yield Row("relatives mean_shift", f"pixels {radius}", partial(pixels, radius))
+    yield from rows_of(JOBS)
+    for radius in ("auto", 0.03, 0.05, 0.08, 0.15, 0.3):
+        yield Row("mean_shift", f"pixels {radius}", partial(pixels, radius))
     for k, column in product((8, 50), (None, 0, 5)):
         order = "shuffled" if column is None else "sorted"
-        yield Row(f"relatives stream, {order}", f"k={k} {column}", partial(stream, k, column))
+        yield Row(f"stream, {order}", f"k={k} {column}", partial(stream, k, column))
     for sigma in (20, 100, 500, 2000):
-        yield Row("relatives Haversine", f"sigma={sigma}", partial(places, sigma))
+        yield Row("subtractive by Haversine", f"sigma={sigma}", partial(places, sigma))

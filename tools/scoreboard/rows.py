@@ -13,6 +13,8 @@ import joblib
 from asv_benchmarks.benchmarks.datasets import Absent
 
 N_THREADS = joblib.cpu_count()
+# OpenBLAS's threads spin for almost so many seconds after their work.
+IDLE = 0.11
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,10 @@ class Race:
     compare: Callable[[Any, Any], str]
     traced: bool = True
     seconds: float = 0.5
+
+    @property
+    def peers(self) -> dict[str, Callable[[], Any]]:
+        return self.peer if isinstance(self.peer, dict) else {self.peer_name: self.peer}
 
 
 @dataclass(frozen=True)
@@ -65,13 +71,14 @@ def agree(condition: bool, summary: str = "same") -> str:
     return summary
 
 
-def best_time(call: Callable[[], Any], seconds: float, idle: float) -> Timed:
-    """The fastest of as many runs as fit in the seconds, and two at least if they are short."""
-    start, best = time.perf_counter(), Timed.of(call)
-    again = time.perf_counter() - start < 6 * seconds
-    while again:
-        best, again = min(best, Timed.of(call)), time.perf_counter() - start < seconds
-    time.sleep(idle)
+def best_time(call: Callable[[], Any], first: float, seconds: float) -> float:
+    """The least of a `first` run and as many more as fit in the seconds: one at least, if short."""
+    if first >= max(6 * seconds, 2) or not seconds:
+        return first
+    time.sleep(IDLE)
+    start, best = time.perf_counter(), min(first, Timed.of(call).seconds)
+    while time.perf_counter() - start < seconds:
+        best = min(best, Timed.of(call).seconds)
     return best
 
 
@@ -89,13 +96,16 @@ def measure(row: Row) -> tuple[float, float, float, str]:
     """Our seconds, the peer's, our extra megabytes, and how the answers compare."""
     made = row.prepare()
     with nullcontext(made) if isinstance(made, Race) else contextmanager(lambda: made)() as race:
-        peers = race.peer if isinstance(race.peer, dict) else {race.peer_name: race.peer}
-        # Idle threads spin for a while: ours for 2 ms, and OpenBLAS's for 0.1 s.
-        time.sleep(0.11)
-        ours = best_time(race.ours, race.seconds, 0.003)
+        time.sleep(IDLE)
+        ours, firsts = Timed.of(race.ours), {}
+        for name, call in race.peers.items():
+            theirs = Timed.of(call)
+            firsts[name] = theirs.seconds, race.compare(ours.answer, theirs.answer)
+        ours, theirs = ours.seconds, None  # An answer may be large.
+        ours = best_time(race.ours, ours, race.seconds)
         theirs, name = min(
-            (best_time(call, race.seconds, 0.11), name) for name, call in peers.items()
+            (best_time(call, firsts[name][0], race.seconds), name)
+            for name, call in race.peers.items()
         )
-        verdict = race.compare(ours.answer, theirs.answer)
         megabytes = extra_megabytes(race.ours) if race.traced else float("nan")
-    return ours.seconds, theirs.seconds, megabytes, f"{name}: {verdict}".removesuffix(": ")
+    return ours, theirs, megabytes, f"{name}: {firsts[name][1]}".removesuffix(": ")

@@ -1,0 +1,24 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+from peakcore._base import slices
+from peakcore._base.rows import add_parts
+from peakcore._base.team import Team
+
+
+@pytest.mark.parametrize("n", [1, 1000, 2 * slices.STEP, 2 * slices.STEP + 1, 300_001])
+def test_each_pass_gives_numpys_answer(n):
+    rng = np.random.default_rng(n)
+    order, values, mask = rng.permutation(n), rng.random((n, 3)), rng.random(n) < 0.3
+    labels, column = order % 7, values[:, 0]
+    with Team(7) as team:
+        assert_array_equal(slices.counting(n, team), np.arange(n))
+        assert_array_equal(slices.full(n, -1, np.intp, team), np.full(n, -1), strict=True)
+        assert_array_equal(slices.take(values, order - 1, team), values[order - 1])
+        assert_array_equal(slices.put(np.empty((n, 3)), order, values, team)[order], values)
+        assert_array_equal(slices.places_of(mask, team), np.flatnonzero(mask))
+        assert_array_equal(slices.run_numbers(mask, team), mask.cumsum() - 1)
+        assert_allclose(slices.tally(labels, column, 9, team), np.bincount(labels, column, 9))
+        assert_allclose(slices.weighted_sum(column, column, team), column @ column)
+        assert_allclose(add_parts(values.T.copy(), team), values.sum(axis=1))

@@ -80,7 +80,8 @@ def checked_matrix(X: Any, name: str) -> Any:
         return checked_matrix(X.tocsr(), name)
     # A new one has no stale note of being canonical.
     if not (X := type(X)((X.data, X.indices, X.indptr), shape=X.shape)).has_canonical_format:
-        (X := X.copy()).sum_duplicates()
+        # Two transpositions sort in linear time, and a vectoriser's rows come unsorted.
+        (X := X.tocsc().tocsr() if X.shape[1] <= X.nnz else X.copy()).sum_duplicates()
     return X
 
 

@@ -23,6 +23,10 @@ from peakcore._metrics.traits import GOWER_WITH_GAPS
 from peakcore._neighbors.graph import nearest_named
 from peakcore._neighbors.index import Index
 from peakcore._neighbors.search import nearest_in, nearest_labels
+from peakcore._neighbors.sparse_centers import (
+    pairwise_by_columns,
+    suits_columns,
+)
 
 # Among more, an inverted index pays.
 MANY_SPARSE_ROWS = 256
@@ -73,7 +77,14 @@ def distances_fitted(X: object, metric: Metric, layout: Layout, points: Rows, te
         return given[:, dense(points)[:, 0].astype(np.intp)].clip(0).astype(np.float64)
     space, rows = encode_beside(X, metric, layout, points, team)
     require_memory(8 * len(rows) * len(points), "the matrix", "predict needs none")
-    return pairwise(rows.astype(float, copy=False), space, team)
+    return distances_to(rows, space, team)
+
+
+def distances_to(points: Matrix, space: Space, team: Team) -> Floats:
+    """From new points."""
+    if suits_columns(space, len(points)):
+        return pairwise_by_columns(points, space, team)
+    return pairwise(points.astype(float, copy=False), space, team)
 
 
 def several_fitted(

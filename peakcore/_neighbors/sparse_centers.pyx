@@ -3,16 +3,20 @@
 import numpy as np
 
 from libc.math cimport INFINITY
+from libc.string cimport memcpy
 
 from peakcore._base cimport costs
 from peakcore._base.matrix cimport ceil_div, round_up
 from peakcore._base.sparse cimport SparseRows, merged_square
 from peakcore._base.team cimport Job, Team
-from peakcore._simd.dispatch cimport F64_LINE, CenterColumns, kernels
+from peakcore._metrics.space cimport Space
+from peakcore._simd.dispatch cimport F64_LINE, SQUARES, CenterColumns, kernels
 from peakcore._simd.overlaps cimport cancels
 
+from peakcore._base.slices import in_slices
+
 cdef enum:
-    STEP = 512
+    STEP = 128
     # A column in which one of so many centres has an entry is held as a whole line.
     FILLED = 8
 
@@ -25,11 +29,12 @@ cdef class SparseCenters(Job):
     cdef int[::1] line_of
     cdef Py_ssize_t[::1] labels
     cdef double[::1] squares
+    cdef double[:, ::1] matrix
     cdef double margin, largest_norm
 
-    def __init__(self, SparseRows centers):
+    def __init__(self, SparseRows centers, norms=None):
         cdef Py_ssize_t width = round_up(centers.n, F64_LINE)
-        self.centers, norms = centers, centers.norms()
+        self.centers, norms = centers, centers.norms() if norms is None else norms
         self.norms = np.append(norms, np.full(width - centers.n, INFINITY))
         self.largest_norm, self.margin = norms.max(), 2.0 ** -51 * (centers.d + 8)
         if width * centers.d <= 2 * FILLED * centers.size:
@@ -64,10 +69,27 @@ cdef class SparseCenters(Job):
     def nearest(self, SparseRows rows, row_norms, Team team, squares=None):
         """Each row's first nearest centre. The squared distances to them go to `squares`."""
         self.rows, self.row_norms, self.squares = rows, row_norms, squares
+        self.matrix = None
         self.labels = labels = np.empty(rows.n, np.intp)
         team.run(self, ceil_div(rows.n, STEP),
                  costs.sparse_centers(rows.n + rows.size, self.centers.n))
         return labels
+
+    def all_squares(self, SparseRows rows, row_norms, Team team):
+        self.rows, self.row_norms = rows, row_norms
+        self.matrix = matrix = np.empty((rows.n, self.centers.n))
+        team.run(self, ceil_div(rows.n, STEP),
+                 costs.sparse_centers(rows.n + rows.size, self.centers.n))
+        return matrix
+
+    cdef void write_line(self, Py_ssize_t row, double* found, double least) noexcept nogil:
+        cdef double norm = self.row_norms[row]
+        cdef Py_ssize_t j
+        if cancels(norm + self.largest_norm, norm + self.largest_norm - least):
+            for j in range(self.centers.n):
+                if cancels(norm + self.norms[j], norm + self.norms[j] - found[j]):
+                    found[j] = merged_square(&self.rows.view, row, &self.centers.view, j)
+        memcpy(&self.matrix[row, 0], found, self.centers.n * sizeof(double))
 
     cdef void block(self, Py_ssize_t index, char* scratch) noexcept nogil:
         cdef double* found = <double*>scratch
@@ -76,6 +98,9 @@ cdef class SparseCenters(Job):
         for row in range(index * STEP, min((index + 1) * STEP, self.rows.n)):
             norm = self.row_norms[row]
             least = kernels.center_squares(&self.columns, &self.rows.view, row, norm, found)
+            if self.matrix is not None:
+                self.write_line(row, found, least)
+                continue
             if cancels(norm + self.largest_norm, norm + self.largest_norm - least):
                 limit, least = least + self.margin * (norm + self.largest_norm), INFINITY
                 for j in range(self.centers.n):
@@ -94,3 +119,31 @@ def nearest_sparse(X, Y, scale, Team team, squares=None):
     if scale is not None:
         X, Y = X.scaled(scale), Y.scaled(scale)
     return SparseCenters(Y).nearest(X, X.norms(), team, squares)
+
+
+def suits_columns(Space space, Py_ssize_t n_points):
+    """Whether the space's rows can be laid out as centres, and so many points pay for that."""
+    cdef bint can = (space.source is not None and space.measure.term == SQUARES
+                     and space.measure.offsets == NULL)
+    return can and costs.prefers("postings", n_points * space.n * space.column_cost
+                                 > 3 * space.measure.d + 2e4)
+
+
+cdef tuple rows_at(Space space, points):
+    """And their distances from zero."""
+    numbers = points[:, 0].astype(np.intp)
+    rows = space.source.rows.take(space.source.listed[numbers])
+    return rows, np.asarray(space.source.totals)[numbers]
+
+
+def pairwise_by_columns(points, Space space, Team team):
+    """As `pairwise`. A row of zeros is not at 0 from itself under cosine."""
+    found = SparseCenters(*rows_at(space, space.points)).all_squares(*rows_at(space, points), team)
+    in_slices(lambda part: space.to_distances(found[part]), len(found), team, space.n)
+    return found
+
+
+def nearest_by_columns(points, Space space, Team team):
+    """As `nearest_in`, with the same exception."""
+    squares, centers = np.empty(len(points)), SparseCenters(*rows_at(space, space.points))
+    return centers.nearest(*rows_at(space, points), team, squares), space.to_distances(squares)

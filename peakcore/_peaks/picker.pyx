@@ -183,6 +183,12 @@ cdef class Picker:
             for i in range(sites.shape[0]):
                 self.known = max(self.known, self.revision.value(sites[i]))
 
+    def settle(self, potentials):
+        """Give every site that is still loose and eligible its exact potential."""
+        is_loose = np.asarray(self.looseness) > 0
+        sites = np.flatnonzero(is_loose & (np.asarray(self.revision.bounds) > -INFINITY))
+        self.tighten(sites, potentials[sites], 0)
+
     def regroup(self, potentials):
         """Revise all sites, keep the eligible ones with these exact potentials, by rank, and lay
         them out from the highest down. The next centres then come from the first few leaves."""

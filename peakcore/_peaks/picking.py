@@ -1,6 +1,7 @@
 """Chiu's loop: pick the highest potential, revise, and repeat."""
 
 from dataclasses import dataclass
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +19,8 @@ from peakcore._peaks.revision import TIE
 # How many sites are worth tightening at once: exactly, and on the tiles.
 LEAST_EXACT, LEAST_BATCH = 2, 64
 MOST_BATCH = 4096
+# Once so many sites, and one in 8, have been summed alone, summing all at once is cheaper.
+LEAST_PLATEAU = 256
 # After this many centres, and at each doubling, the picking is checked for being dense: for centres
 # whose potential is under LONELY mean weights. It then goes on in rounds.
 FIRST_LOOK, LONELY, ROUND = 32, 2.5, 384
@@ -97,17 +100,20 @@ class Picking:
 def pick(kde: KDE, rules: Rules, team: Team, start: Bounds | None = None) -> Picks:
     """The exact centres, as rows of the KDE's points."""
     picking = Picking(kde, *(start or upper_bounds(kde, team)), rules, team)
-    picker, can_regroup = picking.picker, start is None
+    picker, can_regroup, n_summed = picking.picker, start is None, 0
+    potentials = cache(lambda: close_sums(kde, None, TIE / 10, team))
     while not picker.done:
         until = 2 * picker.count + FIRST_LOOK
         while picker.advance(until):
-            picking.tighten(picker.blocking)
+            n_summed += (picker.blocking == 1) * len(picking.tighten(picker.blocking))
+            if can_regroup and kde.d > MOST_COLUMNS and n_summed > max(kde.n / 8, LEAST_PLATEAU):
+                picker.settle(potentials()[kde.order])
         if (
             can_regroup
             and not picker.done
             and costs.prefers("dense_picking", _is_dense(picking, rules))
         ):
-            _pick_in_rounds(picker, close_sums(kde, None, TIE / 10, team))
+            _pick_in_rounds(picker, potentials())
     return Picks(*picker.chosen())
 
 

@@ -1,26 +1,62 @@
 # Bounding boxes.
 
+cdef inline void narrow_box(const real* data, int d, const Py_ssize_t* rows, Py_ssize_t count,
+                            Py_ssize_t stride, double* lo, double* hi) noexcept nogil:
+    """Of up to four columns, whose extremes stay in registers."""
+    cdef real[4] low, high
+    cdef real x
+    cdef Py_ssize_t i
+    cdef int j
+    for j in range(d):
+        low[j] = high[j] = data[rows[0] * stride + j]
+    for i in range(count):
+        for j in range(d):
+            x = data[rows[i] * stride + j]
+            low[j] = x if x < low[j] else low[j]
+            high[j] = x if x > high[j] else high[j]
+    for j in range(d):
+        lo[j], hi[j] = low[j], high[j]
+
+
+cdef inline void wide_box(const real* data, Py_ssize_t d, const Py_ssize_t* rows, Py_ssize_t count,
+                          Py_ssize_t first, double* lo, double* hi) noexcept nogil:
+    """Widen four vectors of columns. Those past the last column overlap it."""
+    cdef vf64[4] low, high
+    cdef Py_ssize_t[4] columns
+    cdef vf64 x
+    cdef Py_ssize_t i
+    cdef int v
+    for v in range(4):
+        columns[v] = min(first + v * F64_LANES, d - F64_LANES)
+        low[v], high[v] = load(lo + columns[v]), load(hi + columns[v])
+    for i in range(count):
+        for v in range(4):
+            x = load_real(data + rows[i] * d + columns[v])
+            low[v], high[v] = if_less(x, low[v], x, low[v]), if_less(high[v], x, x, high[v])
+    for v in range(4):
+        store(lo + columns[v], low[v])
+        store(hi + columns[v], high[v])
+
+
 cdef inline void box_of(const real* data, Py_ssize_t d, const Py_ssize_t* rows, Py_ssize_t count,
                         double* lo, double* hi) noexcept nogil:
-    cdef Py_ssize_t i, j
-    cdef const real* row
-    cdef real low, high, x
-    if d < 8:
+    cdef Py_ssize_t i, j, run = 8 if d > 4 * F64_LANES else count
+    if d == 1:
+        narrow_box(data, 1, rows, count, d, lo, hi)
+    elif d == 2:
+        narrow_box(data, 2, rows, count, d, lo, hi)
+    elif d == 3:
+        narrow_box(data, 3, rows, count, d, lo, hi)
+    elif d < 8:
+        for j from 0 <= j < d by 4:
+            i = min(j, d - 4)
+            narrow_box(data + i, 4, rows, count, d, lo + i, hi + i)
+    else:
         for j in range(d):
-            low = high = data[rows[0] * d + j]
-            for i in range(count):
-                x = data[rows[i] * d + j]
-                low = x if x < low else low
-                high = x if x > high else high
-            lo[j], hi[j] = low, high
-        return
-    for j in range(d):
-        lo[j], hi[j] = INFINITY, -INFINITY
-    for i in range(count):
-        row = data + rows[i] * d
-        for j in range(d):
-            lo[j] = row[j] if row[j] < lo[j] else lo[j]
-            hi[j] = row[j] if row[j] > hi[j] else hi[j]
+            lo[j], hi[j] = INFINITY, -INFINITY
+        for i from 0 <= i < count by run:  # A few long rows at a time, each read in order.
+            for j from 0 <= j < d by 4 * F64_LANES:
+                wide_box(data, d, rows + i, min(run, count - i), j, lo, hi)
 
 
 cdef void box(const MatrixView* X, const Py_ssize_t* rows, Py_ssize_t count, double* lo,

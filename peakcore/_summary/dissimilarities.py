@@ -21,10 +21,11 @@ from peakcore._inputs.scales import Scale
 from peakcore._inputs.tables import as_array, as_table
 from peakcore._metrics.encoding import encode
 from peakcore._metrics.metrics import Metric
-from peakcore._metrics.pairwise import condensed_matrix, pairwise, square_matrix
+from peakcore._metrics.pairwise import condensed_matrix, square_matrix
 from peakcore._metrics.space import Space
 from peakcore._neighbors.extent import extent
-from peakcore._neighbors.predicting import nearest_comparable
+from peakcore._neighbors.predicting import MANY_SPARSE_ROWS, distances_to, nearest_comparable
+from peakcore._neighbors.sparse_centers import nearest_by_columns, suits_columns
 from peakcore._summary.silhouettes import cluster_distances
 
 
@@ -71,10 +72,13 @@ def distances(
         require_memory(8 * size, "the matrix", "nearest, kmedoids and silhouette need none")
         team.expect(1, size * (1 + space.exact_cost))
         if Y is not None:
-            return pairwise(points, space, team)
+            return distances_to(points, space, team)
         if condensed:
             return condensed_matrix(space, team)
-        found = square_matrix(space, space.n, team)
+        if suits_columns(space, space.n):
+            found = distances_to(points, space, team)
+        else:
+            found = square_matrix(space, space.n, team)
     np.fill_diagonal(found, 0)
     return found
 
@@ -107,7 +111,10 @@ def nearest(
         encoded = encode(X, metric, team, Y, scale=scale, widen=False)
         assert encoded.others is not None
         team.expect(1, encoded.space.n * len(encoded.others) * encoded.space.bound_cost)
-        return nearest_comparable(encoded.space.points, encoded.space.on(encoded.others), team)
+        points, space = encoded.space.points, encoded.space.on(encoded.others)
+        if space.n <= MANY_SPARSE_ROWS and suits_columns(space, len(points)):
+            return nearest_by_columns(points, space, team)
+        return nearest_comparable(points, space, team)
 
 
 @documented(WITH_METRIC)

@@ -110,3 +110,16 @@ def test_cluster_finds_the_topics_of_documents():
     assert adjusted_rand_score(topics, fit.labels[:-2]) > 0.95
     assert fit.labels[-2:].tolist() == [-1, -1]
     assert fit.predict(X).tolist() == fit.labels.tolist()
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "sqeuclidean", "cosine"])
+def test_distances_by_columns_have_the_bits_of_those_by_pairs(metric):
+    X = documents(300)[0].tolil()
+    X[5], X[6], X[7] = 0, X[8], X[9] * (1 + 1e-9)
+    X = X.tocsr()
+    found = []
+    for by_columns in (False, True):
+        with costs.forced(postings=by_columns):
+            square, across = (pc.distances(X, Y, metric=metric) for Y in (None, X[:40]))
+            found.append((square, across, *pc.nearest(X, X[:40], metric=metric)))
+    np.testing.assert_equal(*found)

@@ -116,8 +116,10 @@ def describe(X, cell: Cell) -> Race:
             X[name].groupby(labels).value_counts()
         return table.groupby(labels).median()
 
-    def compare(ours: pc.Summary, medians: pd.DataFrame) -> str:
-        return agree(np.allclose(ours.to_pandas()[medians.columns[0]], medians.iloc[:, 0]))
+    def compare(ours: pc.Summary, _) -> str:
+        """Of an even number of values, ours is the lower of the middle two."""
+        lower = pd.DataFrame(numbers).iloc[:, 0].groupby(labels).quantile(0.5, "lower")
+        return agree(np.allclose([each[0] for each in ours.typical], lower))
 
     return Race(partial(pc.describe, X, labels), theirs, "pandas", compare)
 

@@ -68,10 +68,14 @@ def fitted(kind):
 
 
 def seeds(X, cell: Cell) -> Race:
-    ours, theirs = (
-        partial(module.kmeans_plusplus, X, count_for(X, cell), random_state=0)
-        for module in (estimators, cluster)
-    )
+    k = count_for(X, cell)
+    ours = partial(estimators.kmeans_plusplus, X, k, random_state=0)
+
+    def theirs():
+        """It takes no table."""
+        return cluster.kmeans_plusplus(
+            np.asarray(X) if cell.dtype == "table" else X, k, random_state=0
+        )
 
     def compare(*found) -> str:
         return no_worse("cost", 2.5)(*((pc.nearest(X, each[0])[1] ** 2).sum() for each in found))

@@ -85,9 +85,7 @@ JOBS = {
         limits(5000, 5000, 0, 0),
         SETS,
     ),
-    "KMedoids": few_cells(
-        fasterpam(lambda X, k: estimators.KMedoids(k).fit(X).inertia_), MATRIX, mixed(3000)
-    ),
+    "KMedoids": few_cells(fasterpam(lambda X, k: estimators.KMedoids(k).fit(X).inertia_), MATRIX),
 }
 
 

@@ -15,6 +15,7 @@ from peakcore._base.team cimport Job, Team
 from peakcore._hierarchy.merging cimport Match, Merging, Method
 from peakcore._metrics.panels cimport Panels
 from peakcore._metrics.space cimport EXACT, Space
+from peakcore._neighbors.adjacency cimport Adjacency, Adjacent, adjacency_of
 from peakcore._simd.dispatch cimport F64_LINE, kernels
 
 cdef enum:
@@ -66,6 +67,11 @@ cdef class LanceWilliams(Merging):
     cdef double apart
     cdef double[::1] least
     cdef Py_ssize_t[::1] where
+    # Of sparse rows, which an inverted index measures faster: from each source to all rows.
+    cdef Adjacency adjacency
+    cdef Adjacent adjacent
+    cdef Buffer room
+    cdef double[:, ::1] to_rows
 
     def __init__(self, Space space, weights, Method method, Team team):
         Merging.__init__(self, space, weights, method, team)
@@ -76,6 +82,10 @@ cdef class LanceWilliams(Merging):
         self.places, self.residents = np.arange(self.n), np.arange(self.n)
         self.entry_buffer = Buffer((self.n + STEP) * sizeof(Entry))
         self.entries = <Entry*>self.entry_buffer.data
+        self.adjacency = adjacency_of(space.reduced())
+        if self.adjacency is not None:
+            self.room, self.to_rows = Buffer(self.adjacency.scratch_bytes), np.empty((2, self.n))
+            self.adjacent = self.adjacency.begin(<char*>self.room.data)
 
     cdef compact(self):
         cdef Py_ssize_t i, cluster, count
@@ -153,6 +163,10 @@ cdef class LanceWilliams(Merging):
     cdef int step(self, int n_sources) except -1 nogil:
         cdef Py_ssize_t block
         cdef Match best = Match(INFINITY, self.sources[0])
+        cdef int source
+        for source in range(n_sources):
+            if self.adjacency is not None and self.starts[self.sources[source]] < 0:
+                self.measure(self.space.row(self.sources[source]), &self.to_rows[source, 0])
         self.team.parallel_for(self, self.where.shape[0], costs.stored_pairs(
             n_sources * self.residents.shape[0], 2 + self.space.pair_cost(EXACT)))
         self.halves[self.places[self.sources[0]]] = 0.5
@@ -161,6 +175,15 @@ cdef class LanceWilliams(Merging):
                 best = Match(self.least[block], self.residents[self.where[block]])
         self.match = best
         return 0
+
+    cdef void measure(self, const double* point, double* out) noexcept nogil:
+        cdef Py_ssize_t i
+        self.adjacency.list_adjacent(&self.adjacent, point)
+        for i in range(self.adjacent.count):
+            out[self.adjacent.places[i]] = self.adjacent.distances[i]
+        self.adjacency.list_others(&self.adjacent, point, INFINITY)
+        for i in range(self.adjacent.count):
+            out[self.adjacent.places[i]] = self.adjacent.distances[i]
 
     cdef void block(self, Py_ssize_t index, char* scratch) noexcept nogil:
         cdef double[STEP] first, second
@@ -194,7 +217,13 @@ cdef class LanceWilliams(Merging):
             for i in range(count):
                 out[i] = line[i]
         else:
-            self.panels.distances(self.space.row(cluster), 1, block * STEP, count, out, 0)
+            if self.adjacency is None:
+                self.panels.distances(self.space.row(cluster), 1, block * STEP, count, out, 0)
+            else:
+                line = &self.to_rows[cluster != self.sources[0], 0]
+                for i in range(count):
+                    out[i] = self.space.to_distance(line[self.residents[
+                        min(block * STEP + i, self.residents.shape[0] - 1)]])
             self.as_clusters(cluster, &self.place_weights[block * STEP], count, out)
         for i in range(n_younger):
             prefetch(column + starts[min(i + AHEAD, n_younger - 1)])

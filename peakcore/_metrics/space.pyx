@@ -1,6 +1,6 @@
 """The one source of distances: rows against rows, in any metric, computed or stored."""
 
-from libc.math cimport INFINITY
+from libc.math cimport INFINITY, sqrt
 from libc.stdint cimport int64_t
 from libc.string cimport memcpy, memset
 
@@ -99,6 +99,8 @@ cdef class Space:
         return from_bits(within)
 
     cdef double to_distance(self, double reduced) noexcept nogil:
+        if self.measure.finish == SQUARE_ROOT and not self.measure.per_radius:
+            return sqrt(reduced)
         cdef double[F64_LINE] line = [reduced, 0, 0, 0, 0, 0, 0, 0]
         kernels.finish(&self.measure, line, F64_LINE)
         return line[0]

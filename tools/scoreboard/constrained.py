@@ -47,7 +47,7 @@ def at_most(ours):
             partial(ours, X, k, max_size=most),
             lambda: model.fit(X).inertia_,
             "k-means-constrained",
-            lambda fit, theirs: no_worse("inertia", 1.6)(fit.inertia, theirs),
+            no_worse("inertia", 1.6),
         )
 
     return make
@@ -86,9 +86,11 @@ def pairs(per_row: float) -> Race:
 
 
 JOBS = {
-    "constrained_kmeans": Job(at_most(pc.constrained_kmeans), SLOW),
+    "constrained_kmeans": Job(
+        at_most(lambda X, k, **o: pc.constrained_kmeans(X, k, **o).inertia), SLOW
+    ),
     "ConstrainedKMeans": few_cells(
-        at_most(lambda X, k, **o: estimators.ConstrainedKMeans(k, **o).fit(X).result_), SLOW
+        at_most(lambda X, k, **o: estimators.ConstrainedKMeans(k, **o).fit(X).inertia_), SLOW
     ),
 }
 

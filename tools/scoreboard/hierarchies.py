@@ -37,9 +37,10 @@ WITHOUT_MATRIX = ("single", "ward", "centroid", "median")
 
 
 def same_heights(ours: np.ndarray, theirs: np.ndarray) -> str:
-    """Ties may be broken differently, which moves later heights a little."""
+    """Ties may be broken differently, which moves later heights: most among the whole numbers of
+    one column."""
     ratio = ours.sum() / theirs.sum()
-    return agree(abs(ratio - 1) < 0.02, f"summed heights x {ratio:.5f}")
+    return agree(abs(ratio - 1) < 0.03, f"summed heights x {ratio:.5f}")
 
 
 def linkage(method: str):

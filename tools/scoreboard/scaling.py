@@ -10,51 +10,36 @@ from tools.scoreboard.replay import simulated_seconds, trace
 from tools.scoreboard.rows import Race, Row, Timed
 
 LEAST_SECONDS = 5
-SIMULATED = (2, 16, 64)
+KINDS = ((2, "measured"), (2, "simulated"), (16, "simulated"), (64, "simulated"))
 
 
 @cache
-def long_call(name: str) -> tuple[int, float]:
-    """Enough rows to keep one thread busy for the least time, and the time that they take."""
+def long_call(name: str) -> tuple[int, dict[tuple[int, str], float]]:
+    """Enough rows to keep one thread busy for the least time, and the seconds of each kind."""
     method, n_rows = METHODS[name], METHODS[name].rows
     while True:
-        call = partial(method.call, method.data(n_rows), n_threads=1)
-        # The first run may wait for the system to find memory.
-        if (seconds := Timed.of(call).seconds) >= LEAST_SECONDS and (
-            seconds := min(seconds, Timed.of(call).seconds)
-        ) >= LEAST_SECONDS:
-            return n_rows, seconds
-        n_rows = int(n_rows * (1.2 * LEAST_SECONDS / seconds) ** (1 / method.power))
+        call = partial(method.call, method.data(n_rows))
+        answer = call(n_threads=7)  # This also has the system find the memory.
+        if (one := Timed.of(partial(call, n_threads=1))).seconds >= LEAST_SECONDS:
+            break
+        n_rows = int(n_rows * (1.35 * LEAST_SECONDS / one.seconds) ** (1 / method.power))
+    assert_identical(one.answer, answer)
+    seconds, answer, one = {(1, "measured"): one.seconds}, None, None
+    seconds[2, "measured"] = min(Timed.of(partial(call, n_threads=2)).seconds for _ in range(2))
+    steps = trace(call)
+    for count in (1, 2, 16, 64):
+        seconds[count, "simulated"] = simulated_seconds(steps, count)
+    # The trace was a second run on one thread, and each side gets the better of two.
+    seconds[1, "measured"] = min(seconds[1, "measured"], seconds[1, "simulated"])
+    return n_rows, seconds
 
 
-@cache
-def simulation(name: str) -> dict[int, float]:
-    call = partial(METHODS[name].call, METHODS[name].data(long_call(name)[0]))
-    traces = trace(call), trace(call)
-    steps = min(traces, key=lambda steps: simulated_seconds(steps, 1))
-    return {count: simulated_seconds(steps, count) for count in (1, *SIMULATED)}
-
-
-def measured(name: str) -> Race:
+def speed_up(name: str, n_threads: int, kind: str) -> Race:
     n_rows, seconds = long_call(name)
-    call = partial(METHODS[name].call, METHODS[name].data(n_rows))
-
-    def compare(ours, _) -> str:
-        assert_identical(ours, call(n_threads=7))
-        return f"{n_rows:,} rows"
-
-    one = partial(Timed, seconds, None)
-    return Race(partial(call, n_threads=2), one, "one thread", compare, traced=False, seconds=1)
-
-
-def simulated(name: str, n_threads: int) -> Race:
-    many, one = (partial(Timed, simulation(name)[count], None) for count in (n_threads, 1))
-    return Race(many, one, "one thread", lambda *_: "simulated", traced=False, seconds=0)
+    many, one = (partial(Timed, seconds[count, kind], None) for count in (n_threads, 1))
+    return Race(many, one, "one thread", lambda *_: f"{n_rows:,} rows", traced=False, seconds=0)
 
 
 def rows() -> Iterator[Row]:
-    for name, count in product(METHODS, (None, *SIMULATED)):
-        if count is None:
-            yield Row("scaling, 2 threads, measured", name, partial(measured, name))
-        else:
-            yield Row(f"scaling, {count} threads, simulated", name, partial(simulated, name, count))
+    for name, (count, kind) in product(METHODS, KINDS):
+        yield Row(f"scaling, {count} threads, {kind}", name, partial(speed_up, name, count, kind))

@@ -7,7 +7,7 @@ project(
   default_options: [
     'buildtype=release',
     'c_std=gnu11',
-    # Free-threaded Python lacks the limited API of 3.11, so it gets wheels of its own.
+    # Free-threaded Python does not load abi3 modules, so it gets wheels of its own.
     'python.allow_limited_api=' + run_command(
       find_program('python', 'python3'),
       '-c', 'import sys, sysconfig; sys.exit(sysconfig.get_config_var("Py_GIL_DISABLED"))',

@@ -1,6 +1,6 @@
 common = {
   'install': true,
-  'limited_api': '3.11',
+  'limited_api': '3.15',
   'include_directories': include_directories('_simd'),
   'dependencies': compiler.find_library('m', required: false),
 }

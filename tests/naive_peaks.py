@@ -49,7 +49,7 @@ def subtractive(X, scale, weights=None, **rules):
 
 
 def mountain(X, scale, grid, **rules):
-    axes = map(np.linspace, X.min(axis=0), X.max(axis=0), grid)
+    axes = map(np.linspace, X.min(axis=0), X.max(axis=0), grid, strict=True)
     nodes = np.array(list(itertools.product(*axes)))
     chosen, heights = pick(nodes, potentials(X, scale, at=nodes), scale, **rules)
     return nodes[chosen], heights

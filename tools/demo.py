@@ -3,7 +3,6 @@
 import sys
 import time
 from collections.abc import Callable
-from typing import TypeVar
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -13,12 +12,10 @@ from sklearn.datasets import load_digits, load_sample_image, make_blobs, make_ci
 import peakcore as pc
 from peakcore import plot
 
-T = TypeVar("T")
-
 DIGITS_SHOWN = 8
 
 
-def timed(method: Callable[..., T], X: np.ndarray, **options: float) -> tuple[T, str]:
+def timed[T](method: Callable[..., T], X: np.ndarray, **options: float) -> tuple[T, str]:
     """The result, and a line that says how it was made."""
     start = time.perf_counter()
     result = method(X, **options)

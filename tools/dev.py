@@ -1,4 +1,4 @@
-"""Set up an environment, build peakcore and run a task. Needs Python 3.11+ and GCC or Clang."""
+"""Set up an environment, build peakcore and run a task. Needs Python 3.15+ and GCC or Clang."""
 
 import argparse
 import hashlib
@@ -41,7 +41,6 @@ class Environment:
     def prepare(self, *groups: str) -> None:
         if not self.folder.exists():
             venv.create(self.folder, with_pip=True)
-        self.install("pip", "pip>=25.1")
         for group in ("build", *groups):
             self.install(group, "--group", group)
         settings = [
@@ -78,11 +77,11 @@ def lint(arguments: list[str]) -> None:
     run("ruff", "format", "--check", ".")
     sources = (path for end in ("pyx", "pxd", "pxi") for path in ROOT.glob(f"peakcore/**/*.{end}"))
     run("cython-lint", *sources)
-    run("mypy")
+    run("mypy", "--num-workers=auto")
     stubs = (path.relative_to(ROOT).with_suffix("") for path in ROOT.glob("peakcore/*/*.pyi"))
     # A stub leaves out what only other compiled modules use.
     options = (
-        "--mypy-config-file=pyproject.toml",
+        "--mypy-config-file=tools/stubtest.ini",
         "--ignore-missing-stub",
         "--ignore-disjoint-bases",
     )

@@ -51,7 +51,7 @@ def test(wheel: Path, python: str, group: str, tests: list[Path], *pins: str) ->
         run(python, "-m", "venv", folder / "env")
         python = str(folder / "env" / "bin" / "python")
         install = (python, "-m", "pip", "install", "--quiet")
-        run(*install, "pip>=25.1", wheel, *pins)
+        run(*install, wheel, *pins)
         # The README's example must run on the declared dependencies alone.
         example = re.search(r"```python\n(.*?)```", (ROOT / "README.md").read_text(), re.S)
         run(python, "-c", example[1], cwd=folder)
@@ -67,8 +67,7 @@ def main() -> None:
         if is_free_threaded(python):
             test(build_free_threaded(python), python, "rules", [TESTS / "rules", TESTS / "base"])
         else:
-            # Later versions of pyarrow refuse NumPy 1 at import, without declaring it.
-            test(wheel, python, "test", [TESTS], *([] if i else [oldest, "pyarrow<20"]))
+            test(wheel, python, "test", [TESTS], *([] if i else [oldest]))
 
 
 if __name__ == "__main__":

@@ -10,15 +10,13 @@ jobs:
     runs-on: ubuntu-latest
     strategy:
       matrix:
-        include:
-          - { python: "3.11", cc: gcc }
-          - { python: "3.13", cc: clang }
+        cc: [gcc, clang]
     env:
       CC: ${{ matrix.cc }}
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5
         with:
-          python-version: ${{ matrix.python }}
+          python-version-file: .python-version
       - run: python3 tools/dev.py test
       - run: python3 tools/dev.py docs

@@ -1,7 +1,5 @@
 """Clusters of any kind, their number and the noise, with no parameters."""
 
-from __future__ import annotations
-
 from typing import Literal
 
 import numpy as np

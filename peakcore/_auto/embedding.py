@@ -196,7 +196,7 @@ def _related_parts(
     covariance = np.ascontiguousarray(gram(centred, team))
     precision, mapping = np.linalg.inv(covariance + RIDGE * np.eye(p)), np.eye(p)
     ends = np.cumsum([p - sum(widths), *widths])
-    for own in map(slice, ends[:-1], ends[1:]):
+    for own in map(slice, ends[:-1], ends[1:], strict=True):
         width = own.stop - own.start
         if width == p:
             break

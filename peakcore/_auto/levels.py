@@ -126,8 +126,9 @@ def with_count(
         while n_sizeable(labels) < count and resolution < 4 * near.n:
             labels, resolution = communities.within(parents, resolution), resolution * 1.4
         labels = labels if labels.max() + 1 >= count else np.arange(near.n)
-    n_small = labels.max() + 1 - n_sizeable(labels)
-    labels = joined(near, points, labels, [min(count + n_small, labels.max() + 1)], team)[0][labels]
+    n_found = int(labels.max()) + 1
+    n_joined = min(count + n_found - n_sizeable(labels), n_found)
+    labels = joined(near, points, labels, [n_joined], team)[0][labels]
     return (
         cut(_ward(near, points, labels, team), count)[labels] if labels.max() >= count else labels
     )

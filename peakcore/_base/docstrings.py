@@ -2,10 +2,8 @@
 
 import inspect
 import re
+from annotationlib import Format
 from collections.abc import Callable
-from typing import TypeVar
-
-T = TypeVar("T", bound=Callable[..., object])
 
 SECTIONS = ("Parameters", "Returns", "Attributes", "References", "Examples")
 
@@ -43,7 +41,7 @@ metric : str, Minkowski, Haversine or Gower
 """
 
 
-def documented(*sources: object) -> Callable[[T], T]:
+def documented[T: Callable[..., object]](*sources: object) -> Callable[[T], T]:
     """List every parameter, taking those that a docstring leaves out from the last of the
     `sources` that has them. Other missing sections come from there too, but never the examples."""
 
@@ -57,7 +55,9 @@ def documented(*sources: object) -> Callable[[T], T]:
             sections.pop("Examples", None)
             sections |= _sections(text)
             entries |= _entries(sections["Parameters"])
-        listed = (entries[name] for name in inspect.signature(thing).parameters)
+        # Evaluating the annotations would import whatever they name.
+        signature = inspect.signature(thing, annotation_format=Format.STRING)
+        listed = (entries[name] for name in signature.parameters)
         sections["Parameters"] = "\n".join(dict.fromkeys(listed))
         sections.pop("Returns" if isinstance(thing, type) else "Attributes", None)
         parts = (

@@ -5,10 +5,12 @@ from typing import Any, cast
 import numpy as np
 from numpy.typing import NDArray
 
-from peakcore._base.types import Floats, Indices
+from peakcore._base.types import Floats, Indices, Mask
 
 
-def sums_by(labels: NDArray[np.signedinteger[Any]], values: Floats, count: int = 0) -> Floats:
+def sums_by(
+    labels: NDArray[np.signedinteger[Any]], values: Floats | Mask, count: int = 0
+) -> Floats:
     """`np.bincount` with weights, whose stub claims integers."""
     return cast(Floats, np.bincount(labels, values, count))
 

@@ -10,6 +10,8 @@ from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
+lazy import dask.array as da
+lazy import pandas as pd
 
 from peakcore._base.sparse import SparseRows
 
@@ -68,8 +70,6 @@ def unpacked(value: Any) -> Any:
         if value[FORM] == "table":
             return {name: cells["values"] for name, cells in value["columns"].items()}
         return value["cells"]["values"]
-    import pandas as pd
-
     index = value["index"] and pd.Index(_unpacked_cells(value["index"]))
     if value[FORM] == "series":
         return _unpacked_cells(value["cells"]).set_axis(
@@ -93,15 +93,13 @@ def _packed_cells(cells: Any) -> dict[str, Any]:
 
 
 def _unpacked_cells(cells: dict[str, Any]) -> Any:
-    import pandas as pd
-
     dtype = cells["dtype"]
     if dtype == "category":
         dtype = pd.CategoricalDtype(cells["levels"], cells["ordered"])
     series = pd.Series(cells["values"], dtype=cells["values"].dtype, name=cells["name"])
     try:
         return series.astype(dtype)
-    except (TypeError, ValueError, NotImplementedError):  # pandas cannot read every dtype's name.
+    except TypeError, ValueError, NotImplementedError:  # pandas cannot read every dtype's name.
         return series
 
 
@@ -117,6 +115,4 @@ def _packed_labels(labels: Any) -> dict[str, Any] | None:
 def _unpacked_labels(stored: dict[str, Any]) -> Any:
     if not find_spec("dask"):
         return stored["values"].astype(np.intp)
-    import dask.array as da
-
     return da.from_array(stored["values"], stored["chunks"]).astype(np.intp)

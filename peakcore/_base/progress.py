@@ -3,9 +3,11 @@
 import sys
 import time
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any
 
-Progress: TypeAlias = bool | Callable[[int, int], object] | None
+lazy from tqdm import tqdm
+
+type Progress = bool | Callable[[int, int], object] | None
 
 STEPS = 1000
 DELAY_SECONDS = 2.0
@@ -22,8 +24,6 @@ class Bar:
 
     def __call__(self, done: int, total: int) -> None:
         if self.bar is None and time.monotonic() >= self.due:
-            from tqdm import tqdm
-
             layout = "{l_bar}{bar}| {elapsed}<{remaining}"
             self.bar = tqdm(
                 desc=self.name, total=total, initial=done, leave=self.leave, bar_format=layout

@@ -9,6 +9,9 @@ from functools import cache
 from numbers import Integral
 from pathlib import Path
 
+lazy import joblib
+lazy import psutil
+
 # Less than this is never refused, so that small calls ask the system nothing.
 ALWAYS_FITS = 64 << 20
 # For cgroups of version 2 and 1, by controller: the limit's file, and the use in memory.stat.
@@ -29,8 +32,6 @@ def checked_threads(n_threads: int) -> int:
 @cache
 def _usable_cpus(pid: int) -> int:
     """Cached by process, since a forked worker is often pinned to fewer CPUs."""
-    import joblib
-
     return joblib.cpu_count()
 
 
@@ -52,8 +53,6 @@ def limit_threads(n_threads: int) -> None:
 
 
 def available_memory() -> int:
-    import psutil
-
     available = psutil.virtual_memory().available
     for folder, (limit_file, field) in _cgroups():
         with suppress(OSError, ValueError):  # No such group, or its limit is "max".

@@ -1,13 +1,12 @@
 """What all results share."""
 
 from dataclasses import dataclass, field, fields
-from typing import Any, TypeVar, dataclass_transform
+from typing import Any, dataclass_transform
 
 import numpy as np
 
 from peakcore._base.stored import PubliclyNamed, State, from_stored, to_stored
 
-T = TypeVar("T")
 HOLDERS = (np.ndarray, tuple, dict)
 
 
@@ -53,5 +52,5 @@ def _read_only_parts(value: Any) -> Any:
 
 
 @dataclass_transform(frozen_default=True, eq_default=False, field_specifiers=(field,))
-def result(cls: type[T]) -> type[T]:
+def result[T](cls: type[T]) -> type[T]:
     return dataclass(frozen=True, eq=False, repr=False)(cls)

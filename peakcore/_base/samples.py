@@ -1,7 +1,6 @@
 """Equal rows as one weighted row, and samples that draw no random numbers."""
 
 import math
-from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,8 +10,6 @@ from peakcore._base.slices import full, places_of, take
 from peakcore._base.sparse import SparseRows
 from peakcore._base.team import Team
 from peakcore._base.types import Floats, Indices, Mask, Rows
-
-T = TypeVar("T", bound=np.generic)
 
 GOLDEN_RATIO = (1 + math.sqrt(5)) / 2
 
@@ -38,7 +35,7 @@ def distinct_rows(X: Rows, weights: Floats | None, team: Team) -> tuple[Indices,
     return merge_equal(*sort_rows(X, present_rows(weights), team), weights, team)
 
 
-def thinned(rows: NDArray[T], most: int) -> NDArray[T]:
+def thinned[T: np.generic](rows: NDArray[T], most: int) -> NDArray[T]:
     """At most this many of the rows, equally far apart."""
     return rows[:: len(rows) // most + 1] if len(rows) > most else rows
 

@@ -1,7 +1,7 @@
 """NumPy's plain passes over long arrays, a slice at a time on threads."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -11,14 +11,11 @@ from peakcore._base.rows import add_parts
 from peakcore._base.team import Team
 from peakcore._base.types import Floats, Indices, Mask
 
-T = TypeVar("T")
-A = TypeVar("A", bound=NDArray[Any])
-
 # Long enough that the time with the GIL hardly counts.
 STEP = 1 << 16
 
 
-def in_slices(function: Callable[[slice], T], n: int, team: Team, width: int = 1) -> list[T]:
+def in_slices[T](function: Callable[[slice], T], n: int, team: Team, width: int = 1) -> list[T]:
     """The function of each slice of n rows, which hold `width` values each."""
     step = max(STEP // max(width, 1), 1)
     if n <= 2 * step:
@@ -47,7 +44,7 @@ def full(n: int, value: object, dtype: DTypeLike, team: Team) -> Any:
     return computed(lambda _: value, n, dtype, team)
 
 
-def take(values: A, places: NDArray[Any], team: Team, out: Any = None) -> A:
+def take[A: NDArray[Any]](values: A, places: NDArray[Any], team: Team, out: Any = None) -> A:
     """values[places]"""
     if out is None:
         out = np.empty(places.shape + values.shape[1:], values.dtype)
@@ -56,7 +53,7 @@ def take(values: A, places: NDArray[Any], team: Team, out: Any = None) -> A:
     return out
 
 
-def put(out: A, places: NDArray[Any], values: NDArray[Any], team: Team) -> A:
+def put[A: NDArray[Any]](out: A, places: NDArray[Any], values: NDArray[Any], team: Team) -> A:
     """out[places] = values, where no place occurs twice."""
     width = values[:1].size
     in_slices(lambda part: out.__setitem__(places[part], values[part]), len(places), team, width)

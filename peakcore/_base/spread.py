@@ -2,40 +2,37 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import numpy as np
 
-T = TypeVar("T")
-U = TypeVar("U")
 
-
-class Spread(ABC, Generic[T]):
+class Spread[T](ABC):
     """A lazy list. Steps must be pure functions, since any of them may run again."""
 
     @abstractmethod
     def __len__(self) -> int: ...
 
     @abstractmethod
-    def of(self, items: Iterable[U]) -> "Spread[U]":
+    def of[U](self, items: Iterable[U]) -> Spread[U]:
         """Other items, to go with these."""
 
     @abstractmethod
-    def take(self, places: Iterable[int]) -> "Spread[T]": ...
+    def take(self, places: Iterable[int]) -> Spread[T]: ...
 
     @abstractmethod
-    def map(self, function: Callable[..., U], *arguments: object) -> "Spread[U]":
+    def map[U](self, function: Callable[..., U], *arguments: object) -> Spread[U]:
         """An argument that is spread too gives each call its own item, or all its only one."""
 
     @abstractmethod
-    def shared(self) -> "Spread[T]":
+    def shared(self) -> Spread[T]:
         """Each item is computed once, however often it is taken."""
 
     @abstractmethod
-    def grouped(self, groups: Iterable[Iterable[int]]) -> "Spread[list[T]]": ...
+    def grouped(self, groups: Iterable[Iterable[int]]) -> Spread[list[T]]: ...
 
     @abstractmethod
-    def merged(self, merge: Callable[[list[T]], T], n_bytes: int) -> "Spread[T]":
+    def merged(self, merge: Callable[[list[T]], T], n_bytes: int) -> Spread[T]:
         """Merge neighbours, each of about `n_bytes`, until one is left."""
 
     @abstractmethod
@@ -43,7 +40,7 @@ class Spread(ABC, Generic[T]):
         """The same, and fetch it."""
 
     @abstractmethod
-    def settled(self) -> "Spread[T]":
+    def settled(self) -> Spread[T]:
         """Compute the items now, and hold them."""
 
 

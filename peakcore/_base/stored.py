@@ -6,7 +6,7 @@ from typing import Any, SupportsIndex
 from peakcore._base.migrations import MIGRATIONS
 from peakcore._base.plain import packed, unpacked
 
-State = dict[str, Any]
+type State = dict[str, Any]
 
 FORMAT = len(MIGRATIONS)
 

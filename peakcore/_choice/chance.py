@@ -36,7 +36,7 @@ def principal_coordinates(space: Space, team: Team) -> Floats:
 
 def beats_chance(points: Floats, labels: Indices, rng: np.random.Generator, team: Team) -> bool:
     """The points are principal coordinates. They are fitted afresh, as the clouds will be."""
-    if (k := (labels := packed(labels)).max() + 1) == 1:
+    if (k := int((labels := packed(labels)).max()) + 1) == 1:
         return False
     means = np.array([points[rows].mean(axis=0) for rows in members_of(labels)])
     found, spreads = _silhouette_from(points, means, team), points.std(axis=0)

@@ -1,7 +1,5 @@
 """How many clusters there are."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from typing import Literal
 

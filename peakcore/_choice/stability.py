@@ -1,7 +1,5 @@
 """How well each cluster comes back when the rows are drawn again."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import Any
 

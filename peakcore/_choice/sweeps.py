@@ -1,7 +1,5 @@
 """Fits of one sample at many counts, each of which starts from its neighbour's."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from typing import Any, NamedTuple

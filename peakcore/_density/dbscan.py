@@ -1,7 +1,5 @@
 """DBSCAN (Ester, Kriegel, Sander and Xu, 1996)."""
 
-from __future__ import annotations
-
 import math
 from functools import cached_property
 

@@ -1,7 +1,5 @@
 """Clustering by dense cells of a grid."""
 
-from __future__ import annotations
-
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 

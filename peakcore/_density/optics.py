@@ -1,7 +1,5 @@
 """OPTICS (Ankerst, Breunig, Kriegel and Sander, 1999)."""
 
-from __future__ import annotations
-
 import math
 
 import numpy as np

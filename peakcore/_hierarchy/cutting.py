@@ -1,7 +1,5 @@
 """From a linkage matrix to labels."""
 
-from __future__ import annotations
-
 import numpy as np
 from numpy.typing import ArrayLike
 

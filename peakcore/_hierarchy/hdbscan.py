@@ -1,7 +1,5 @@
 """HDBSCAN (Campello, Moulavi and Sander, 2013)."""
 
-from __future__ import annotations
-
 import math
 from typing import Literal, NamedTuple
 

@@ -1,7 +1,5 @@
 """Hierarchies: building them from the bottom or from the top."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import partial
 from typing import Literal, get_args
@@ -27,7 +25,7 @@ from peakcore._metrics.encoding import Encoded, encode
 from peakcore._metrics.metrics import Metric
 from peakcore._metrics.space import Space
 
-Linkage = Literal[
+type Linkage = Literal[
     "single", "complete", "average", "weighted", "centroid", "median", "ward", "medoid"
 ]
 
@@ -74,7 +72,7 @@ def linkage(
     >>> pc.linkage([[0], [1], [5]], "complete").tolist()
     [[0.0, 1.0, 1.0, 2.0], [2.0, 3.0, 5.0, 3.0]]
     """
-    one_of("method", method, get_args(Linkage))
+    one_of("method", method, get_args(Linkage.__value__))
     with Team(n_threads, progress, "linkage") as team:
         if connectivity is not None and method in NEED_MEANS and metric != "precomputed":
             X = unpacked(X, "X", f"a centre for each row, in {method} linkage with connectivity,")

@@ -4,13 +4,12 @@ import math
 from collections.abc import Collection
 from decimal import Decimal
 from numbers import Integral, Real
-from typing import TypeAlias
 
 import numpy as np
 
 LARGEST_COUNT = 2**31 - 1
 
-Seed: TypeAlias = "int | np.random.Generator | np.random.RandomState | None"
+type Seed = int | np.random.Generator | np.random.RandomState | None
 
 
 def whole_number(name: str, value: object, least: int = 1, most: float = LARGEST_COUNT) -> int:
@@ -33,7 +32,7 @@ def whole_limit(name: str, value: object, least: int = 1) -> int:
 def _as_float(value: Decimal | Real | float) -> float:
     try:
         return float(value)
-    except (OverflowError, ValueError):  # A huge integer, or a signalling NaN.
+    except OverflowError, ValueError:  # A huge integer, or a signalling NaN.
         return math.nan
 
 
@@ -79,7 +78,7 @@ def enough_rows(n_clusters: int, n_distinct: int, name: str = "n_clusters") -> N
         raise error
 
 
-def generator(random_state: object) -> "np.random.Generator":
+def generator(random_state: object) -> np.random.Generator:
     if isinstance(random_state, np.random.Generator):
         return random_state
     if isinstance(random_state, np.random.RandomState):

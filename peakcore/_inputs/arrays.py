@@ -3,7 +3,7 @@
 import math
 from collections.abc import Hashable
 from dataclasses import dataclass
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,9 +21,6 @@ from peakcore._inputs.sparse import sparse_input
 from peakcore._inputs.tables import MOST_ROWS, as_matrix, as_table, columns_of, require_cells
 from peakcore._inputs.text import reads_as_number, require_split_rows
 
-R = TypeVar("R", bound=Rows)
-R_co = TypeVar("R_co", bound=Rows, covariant=True)
-
 # The squares of larger values come too close to overflow.
 LARGEST = 1e150
 EXACT_INTEGERS = 2**53
@@ -31,7 +28,7 @@ KIND_NAMES = {"c": "complex numbers", "M": "dates", "m": "durations", "V": "reco
 USE_GOWER = '; a method that takes metric="gower" can use such rows'
 
 # What was subtracted from each column before conversion, or None if nothing was.
-Shifts = tuple[int, ...] | None
+type Shifts = tuple[int, ...] | None
 
 
 class MissingValue(ValueError):
@@ -39,7 +36,7 @@ class MissingValue(ValueError):
 
 
 @dataclass(frozen=True)
-class Data(Generic[R_co]):
+class Data[R_co: Rows]:
     """A checked matrix, and what it takes to read other rows in the same way."""
 
     values: R_co
@@ -138,7 +135,7 @@ def _parts(
     array = as_matrix(X, name)
     require_cells(name, len(array), array.shape[1], most_rows)
     if type(array) is not np.ndarray:
-        row, column = np.argwhere(np.ma.getmaskarray(array))[0]
+        row, column = np.argwhere(np.ma.getmaskarray(array))[0].tolist()
         raise MissingValue(bad_cell(name, "a masked value", row, column, None, way_out))
     if array.dtype.kind in KIND_NAMES:
         raise TypeError(f"{name} must hold real numbers, not {KIND_NAMES[array.dtype.kind]}")
@@ -228,14 +225,14 @@ def _convert(parts: list[NDArray[Any]], shifts: Shifts, team: Team) -> Matrix:
     return values
 
 
-def require_finite(rows: R, names: Names, name: str, team: Team, way_out: str = "") -> R:
+def require_finite[R: Rows](rows: R, names: Names, name: str, team: Team, way_out: str = "") -> R:
     if all_within(values := stored_values(rows), LARGEST, team):
         return rows
     limit = min(LARGEST, float(np.finfo(values.dtype).max))
-    row, column = np.argwhere(~(np.abs(values) <= limit))[0]
+    row, column = np.argwhere(~(np.abs(values) <= limit))[0].tolist()
     cell = values[row, column]
     if isinstance(rows, SparseRows):
-        row, column = rows.starts.searchsorted(row, "right") - 1, rows.columns[row]
+        row, column = int(rows.starts.searchsorted(row, "right")) - 1, rows.columns[row]
     if np.isnan(cell):
         raise MissingValue(bad_cell(name, "a missing value (NaN)", row, column, names, way_out))
     what = f"a value too large to square ({cell:g}; the limit is {LARGEST:g})"

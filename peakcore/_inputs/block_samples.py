@@ -19,8 +19,8 @@ from peakcore._inputs.blocks import Block, BlockedRows
 # The values in a table that every worker gets.
 TABLE_VALUES = 1 << 20
 
-Sample = tuple[Floats, Floats]
-Part = tuple[Matrix, Floats]
+type Sample = tuple[Floats, Floats]
+type Part = tuple[Matrix, Floats]
 
 
 def present(block: Block) -> Part:
@@ -110,7 +110,7 @@ def _weigh_gaps(block: Block, table: Floats) -> Floats:
     )
 
 
-def _split_gaps(block: Block, table: Floats, is_open: Mask, count: int) -> "Entrants":
+def _split_gaps(block: Block, table: Floats, is_open: Mask, count: int) -> Entrants:
     values = present(block)[0]
     places = locate(values, table)
     rows = np.flatnonzero(is_open[places])

@@ -3,14 +3,12 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import Any
 
 from peakcore._base.spread import Spread, realigned
 from peakcore._base.team import Team
 from peakcore._base.types import Floats, Matrix
 from peakcore._inputs.arrays import Data
-
-T = TypeVar("T")
 
 
 @dataclass
@@ -57,7 +55,7 @@ class BlockedRows(ABC):
     def total_weight(self) -> float:
         return self.weight_edges[-1]
 
-    def reduce(self, items: Spread[T], merge: Callable[[list[T]], T], n_values: int = 1) -> T:
+    def reduce[T](self, items: Spread[T], merge: Callable[[list[T]], T], n_values: int = 1) -> T:
         """Make a pass, whose result for a block has about `n_values`."""
         found = items.reduce(merge, 8 * n_values)
         self.team.credit(self.n * self.d)

@@ -5,19 +5,17 @@ from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from numbers import Integral, Real
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
+lazy import narwhals.stable.v2 as nw
 
 from peakcore._base.plain import plain
 from peakcore._base.types import Floats, Mask
 
-if TYPE_CHECKING:
-    import narwhals.stable.v2 as nw
-
 # "text" is any value that can only be told from others, and "objects" those that cannot even be.
-Form: TypeAlias = Literal["numbers", "flags", "dates", "durations", "text", "vectors", "objects"]
+type Form = Literal["numbers", "flags", "dates", "durations", "text", "vectors", "objects"]
 FORMS: dict[str, Form] = {"b": "flags", "M": "dates", "m": "durations"}
 FORMS |= dict.fromkeys("iuf", "numbers")
 LARGEST_FLOAT = int(np.finfo(np.float64).max)
@@ -37,7 +35,7 @@ class Column:
     def is_numeric(self) -> bool:
         return self.form in ("numbers", "vectors") and not self.categorical
 
-    def only(self, rows: Mask) -> "Column":
+    def only(self, rows: Mask) -> Column:
         return replace(self, values=self.values[rows[self.present]], present=self.present & rows)
 
     def row(self, place: int) -> int:
@@ -56,7 +54,7 @@ class Column:
         fractions = (self.values - whole) / np.timedelta64(1, "s")
         return minus(whole.astype(np.int64), origin) + fractions
 
-    def split(self) -> list["Column"]:
+    def split(self) -> list[Column]:
         """A column for each number of the vectors."""
         if self.form != "vectors":
             return [self]
@@ -77,9 +75,7 @@ def minus(column: NDArray[Any], shift: int) -> Floats:
     return column.astype(np.float64) - high * 2.0**32 - low
 
 
-def from_series(series: "nw.Series[Any]") -> Column:
-    import narwhals.stable.v2 as nw
-
+def from_series(series: nw.Series[Any]) -> Column:
     dtype = series.dtype
     if dtype == nw.Unknown:
         series = _with_periods_as_dates(series)
@@ -103,9 +99,7 @@ def from_series(series: "nw.Series[Any]") -> Column:
     return replace(column, categorical=True, order=order)
 
 
-def _with_periods_as_dates(series: "nw.Series[Any]") -> "nw.Series[Any]":
-    import narwhals.stable.v2 as nw
-
+def _with_periods_as_dates(series: nw.Series[Any]) -> nw.Series[Any]:
     native = series.to_native()
     if getattr(getattr(native, "type", None), "extension_name", "").startswith("pandas."):
         native = native.to_pandas()

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Hashable
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from peakcore._inputs.columns import all_numbers
 
 # A table's column names, or None for an array. A column of vectors repeats its name for each
 # number.
-Names: TypeAlias = tuple[Hashable, ...] | None
+type Names = tuple[Hashable, ...] | None
 
 
 def column_label(names: Names, column: int) -> str:

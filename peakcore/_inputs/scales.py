@@ -1,6 +1,6 @@
 """Columns' units: the `scale` argument, and tests of whether columns can be compared at all."""
 
-from typing import Any, Literal, TypeAlias, get_args, overload
+from typing import Any, Literal, get_args, overload
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,9 +14,9 @@ from peakcore._base.types import Floats, Indices, Matrix, Rows
 from peakcore._inputs.arguments import one_of
 from peakcore._inputs.moments import moments, rescaled
 
-Scale: TypeAlias = Literal["zscore", "meanabs", "range"]
+type Scale = Literal["zscore", "meanabs", "range"]
 # Each column's origin and unit, or None for the data's own.
-Scaling: TypeAlias = tuple[Floats, Floats] | None
+type Scaling = tuple[Floats, Floats] | None
 
 # Columns differ in unit if the bulk of one is this many times the whole range of several.
 UNLIKE = 8
@@ -32,7 +32,7 @@ def fit_scaling(X: Rows, weights: Floats | None, scale: object, team: Team) -> S
     their origin, which no difference depends on."""
     if scale is None:
         return None
-    one_of("scale", scale, get_args(Scale))
+    one_of("scale", scale, get_args(Scale.__value__))
     rows, weights = distinct_rows(X, weights, team)
     if isinstance(X, SparseRows):
         units = _sparse_units(X.take(rows), weights / weights.sum(), scale)
@@ -57,6 +57,8 @@ def _sparse_units(X: SparseRows, shares: Floats, scale: object) -> Floats:
     return np.where(hi > lo, units ** (1 / power), 0)
 
 
+@overload
+def scaled(X: Floats, scaling: Scaling, team: Team) -> Floats: ...
 @overload
 def scaled(X: Matrix, scaling: Scaling, team: Team) -> Matrix: ...
 @overload
@@ -95,4 +97,5 @@ def share_a_unit(rows: Matrix) -> bool:
     if not len(ranges) or bulks.max() <= UNLIKE * ranges[len(ranges) // 4]:
         return True
     some = thinned(bulks, 256)
-    return len(some) >= 8 and (some[:, None] > some)[np.triu_indices(len(some), 1)].mean() > FALLING
+    falls = (some[:, None] > some)[np.triu_indices(len(some), 1)]
+    return len(some) >= 8 and float(falls.mean()) > FALLING

@@ -3,18 +3,16 @@
 import re
 from collections.abc import Hashable
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+lazy import narwhals.stable.v2 as nw
 
 from peakcore._base.plain import plain
 from peakcore._base.sparse import SparseRows
 from peakcore._inputs.columns import Column, from_cells, from_series, is_vector
 from peakcore._inputs.names import Names
-
-if TYPE_CHECKING:
-    import narwhals.stable.v2 as nw
 
 # Trees and graphs number their rows in 32 bits.
 MOST_ROWS = 2**31 - 1
@@ -24,7 +22,7 @@ UNNAMED_INDEX = re.compile(r"__index_level_\d+__")
 class Table:
     """A frame whose columns are read once, when they are first needed."""
 
-    def __init__(self, frame: "nw.DataFrame[Any]", keeps_sparse: bool = True) -> None:
+    def __init__(self, frame: nw.DataFrame[Any], keeps_sparse: bool = True) -> None:
         self.frame, self.shape, self.keeps_sparse = frame, frame.shape, keeps_sparse
         self.labels = frame.columns
         self.names: tuple[Hashable, ...] = tuple(map(plain, self.labels))
@@ -53,15 +51,13 @@ class Table:
 
     def whole(self) -> NDArray[Any] | None:
         """All columns in one array, if they share a dtype: converting a mix would round."""
-        import narwhals.stable.v2 as nw
-
         dtype, *others = self.dtypes
         if others or not dtype.is_numeric() or dtype in (nw.Int128, nw.UInt128, nw.Decimal):
             return None
         values = np.asarray(self.frame.to_native())
         return values if values.dtype.kind in "iuf" else None
 
-    def matching(self, fitted: Names, name: str) -> "Table":
+    def matching(self, fitted: Names, name: str) -> Table:
         """The fitted columns, by name."""
         if fitted is None or self.names == (wanted := tuple(dict.fromkeys(fitted))):
             return self
@@ -79,8 +75,6 @@ def as_table(X: object) -> Table | None:
         return X
     if isinstance(X, SparseRows) or hasattr(X, "tocsr"):
         return None
-    import narwhals.stable.v2 as nw
-
     frame = nw.from_native(X, pass_through=True)
     if isinstance(frame, nw.LazyFrame):
         raise TypeError("a lazy table has no rows yet; collect or compute it first")

@@ -40,7 +40,7 @@ def spellings(levels: Iterable[Hashable]) -> list[Hashable]:
 def reads_as_number(cell: Any) -> bool:
     try:
         float(cell)
-    except (TypeError, ValueError, OverflowError):
+    except TypeError, ValueError, OverflowError:
         return False
     return True
 

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable
-from typing import TypeAlias
 
 import numpy as np
 
@@ -16,10 +15,10 @@ from peakcore._kde.planner import MOST_COLUMNS, ROUNDOFF, Planner
 from peakcore._kde.tiles import IntegerTiles, Tiles
 from peakcore._kde.weighted import WeightedKDE
 
-KDE: TypeAlias = WeightedKDE | MetricKDE
-Tightener: TypeAlias = Callable[[Floats, Team], Floats]
+type KDE = WeightedKDE | MetricKDE
+type Tightener = Callable[[Floats, Team], Floats]
 # An upper bound for each site, and the steps that tighten it, of which the last is exact.
-Bounds: TypeAlias = tuple[Floats, list[Tightener]]
+type Bounds = tuple[Floats, list[Tightener]]
 
 # Against so few points, or in so few columns for other targets, direct sums are the fastest.
 FEW_POINTS, FEW_COLUMNS = 100, 7

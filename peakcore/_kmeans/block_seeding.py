@@ -20,7 +20,7 @@ MOST_ROUNDS = 3
 
 
 def starters(
-    problem: KMeansProblem, rows: BlockedRows, k: int, rng: "np.random.Generator"
+    problem: KMeansProblem, rows: BlockedRows, k: int, rng: np.random.Generator
 ) -> dict[str, Callable[[], Floats]]:
     size = min(SAMPLE_ROWS + SAMPLE_ROWS_A_CLUSTER * k, SAMPLE_VALUES // rows.d)
     size = max(size, LEAST_ROWS_A_CLUSTER * k)

@@ -45,10 +45,10 @@ class BlockedKMeans(KMeansProblem):
     def n_distinct(self, enough: int) -> int:
         return count_distinct(self.rows, enough)
 
-    def starters(self, k: int, rng: "np.random.Generator") -> dict[str, Callable[[], Floats]]:
+    def starters(self, k: int, rng: np.random.Generator) -> dict[str, Callable[[], Floats]]:
         return starters(self, self.rows, k, rng)
 
-    def steps(self, centers: Floats) -> "BlockedSteps":
+    def steps(self, centers: Floats) -> BlockedSteps:
         return BlockedSteps(self.rows, centers)
 
     def inertia(self, centers: Floats, labels: Indices | None) -> float:

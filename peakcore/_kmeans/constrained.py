@@ -1,7 +1,5 @@
 """k-means under hard constraints: Lloyd's driver with another assignment step."""
 
-from __future__ import annotations
-
 import numpy as np
 from numpy.typing import ArrayLike
 

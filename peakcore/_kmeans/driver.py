@@ -42,7 +42,7 @@ class LloydRun(NamedTuple):
     n_iter: int
     converged: bool
 
-    def beats(self, other: "LloydRun") -> bool:
+    def beats(self, other: LloydRun) -> bool:
         return self.inertia < other.inertia * (1 - 1e-12)
 
 
@@ -82,7 +82,7 @@ class KMeansProblem(ABC):
         """How many rows of positive weight differ, or any number from `enough` up."""
 
     @abstractmethod
-    def starters(self, k: int, rng: "np.random.Generator") -> Mapping[str, Callable[[], Rows]]:
+    def starters(self, k: int, rng: np.random.Generator) -> Mapping[str, Callable[[], Rows]]:
         """What each name that `init` takes does."""
 
     @abstractmethod
@@ -101,7 +101,7 @@ class KMeansProblem(ABC):
         """Each cluster's inertia, and the farthest row of those that have any."""
 
     @abstractmethod
-    def coreset(self, fit: LloydRun, size: int) -> "KMeansProblem":
+    def coreset(self, fit: LloydRun, size: int) -> KMeansProblem:
         """The same problem on about so many weighted rows, which stand for all near this fit."""
 
     def solve(self, centers: Rows, haste: float = 1) -> LloydRun:
@@ -160,7 +160,7 @@ class KMeansProblem(ABC):
             if isinstance(means, SparseRows):
                 mean = sums_by(means.columns, means.values * means.spread(shares), means.shape[1])
             else:
-                mean = (means * shares[:, None]).sum(axis=0)
+                mean = (means * shares[:, None]).sum(axis=0, dtype=np.float64)
             total = self.inertia(mean[None], None)
             self.variance = total / self.total_weight / max(1, self.n_varying())
         return self.variance

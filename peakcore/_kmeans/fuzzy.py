@@ -1,7 +1,5 @@
 """Fuzzy c-means (Bezdek, 1981)."""
 
-from __future__ import annotations
-
 import warnings
 from typing import Any, NamedTuple
 

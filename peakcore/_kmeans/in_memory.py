@@ -33,7 +33,7 @@ def seed_rows(
     X: Rows,
     weights: Floats | None,
     k: int,
-    rng: "np.random.Generator",
+    rng: np.random.Generator,
     team: Team,
     n_trials: int = 0,
 ) -> Indices:
@@ -51,7 +51,7 @@ class InMemoryKMeans(KMeansProblem):
     weights: Floats | None
 
     @classmethod
-    def like(cls, other: KMeansProblem, X: Rows, weights: Floats | None) -> "InMemoryKMeans":
+    def like(cls, other: KMeansProblem, X: Rows, weights: Floats | None) -> InMemoryKMeans:
         return cls(other.spherical, other.max_iter, other.tol, other.team, X, weights)
 
     @property
@@ -72,7 +72,7 @@ class InMemoryKMeans(KMeansProblem):
     def n_distinct(self, enough: int) -> int:
         return count_distinct(self.X, present_rows(self.weights), enough, self.team)
 
-    def starters(self, k: int, rng: "np.random.Generator") -> dict[str, Callable[[], Rows]]:
+    def starters(self, k: int, rng: np.random.Generator) -> dict[str, Callable[[], Rows]]:
         def at_random() -> Rows:
             shares = None if self.weights is None else self.weights / self.total_weight
             return taken(self.X, rng.choice(len(self.X), k, replace=False, p=shares), self.team)
@@ -134,7 +134,7 @@ class InMemoryKMeans(KMeansProblem):
         weights = np.ones(len(rows)) if self.weights is None else self.weights[rows]
         return Members(gather(self.X, rows, self.team), weights, labels[rows])
 
-    def _divided(self, k: int, rng: "np.random.Generator") -> Floats:
+    def _divided(self, k: int, rng: np.random.Generator) -> Floats:
         X, weights = self.X, self.weights
         if weights is not None and (rows := present_rows(weights)) is not None:
             X, weights = X.take(rows, axis=0), weights[rows]

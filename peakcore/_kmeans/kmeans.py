@@ -1,7 +1,5 @@
 """k-means."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import Literal, overload
 
@@ -36,7 +34,7 @@ from peakcore._kmeans.polishing import polished
 from peakcore._metrics.directions import unit_rows
 from peakcore._metrics.spaces import zero_rows
 
-Start = Literal["k-means++", "peaks", "random", "divide"]
+type Start = Literal["k-means++", "peaks", "random", "divide"]
 
 
 @documented()

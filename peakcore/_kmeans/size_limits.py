@@ -1,7 +1,5 @@
 """Lloyd's iteration under links between rows, and limits on the number of rows."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 
 import numpy as np

@@ -5,8 +5,6 @@ by count solve exactly. That gives the centres and each cluster's price. Whole r
 starting from those prices.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Any
 

@@ -16,7 +16,7 @@ from peakcore._kmedoids.search import CLARA_ROWS, Found, MedoidProblem, fasterpa
 from peakcore._metrics.pairwise import pairwise
 from peakcore._neighbors.predicting import nearest_or_equal
 
-Solver = Callable[[MedoidProblem, Indices | None, int, "np.random.Generator"], Found]
+type Solver = Callable[[MedoidProblem, Indices | None, int, np.random.Generator], Found]
 
 # Candidates that are weighed to replace a barred medoid, and the members that weigh them.
 MOST_SUBSTITUTES, MOST_JUDGES = 256, 2048
@@ -29,7 +29,7 @@ def with_few_gaps(
     gaps: Indices,
     start: Indices | None,
     n_init: int,
-    rng: "np.random.Generator",
+    rng: np.random.Generator,
 ) -> Found:
     eligible = search.eligible
     if start is None and solve is not pam and search.space.n > 2 * CLARA_ROWS:

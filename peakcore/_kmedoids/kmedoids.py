@@ -1,7 +1,5 @@
 """k-medoids."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import Literal
 

@@ -60,8 +60,8 @@ class MedoidProblem:
         return Swapper(space, self.weights, order[self.eligible[order]], self.k, self.team)
 
     def sample(
-        self, size: int, keep: Indices, rng: "np.random.Generator"
-    ) -> tuple[Indices, "MedoidProblem"]:
+        self, size: int, keep: Indices, rng: np.random.Generator
+    ) -> tuple[Indices, MedoidProblem]:
         """About `size` rows drawn by weight, with those to `keep`, and the search among them."""
         total = self.ends[-1]
         rows, shares = at_marks(self.ends, marks(total, rng.random(size)), total / size)
@@ -75,7 +75,7 @@ class MedoidProblem:
 
 
 def pam(
-    search: MedoidProblem, start: Indices | None, n_init: int, rng: "np.random.Generator"
+    search: MedoidProblem, start: Indices | None, n_init: int, rng: np.random.Generator
 ) -> Found:
     swapper = search.swapper(3 + search.k)
     if start is None:
@@ -89,7 +89,7 @@ def pam(
 
 
 def fasterpam(
-    search: MedoidProblem, start: Indices | None, n_init: int, rng: "np.random.Generator"
+    search: MedoidProblem, start: Indices | None, n_init: int, rng: np.random.Generator
 ) -> Found:
     n, k = search.space.n, search.k
     if start is None and n > 2000 + 20 * k and search.space.matrix is None:
@@ -121,7 +121,7 @@ def fasterpam(
 
 
 def clara(
-    search: MedoidProblem, start: Indices | None, n_init: int, rng: "np.random.Generator"
+    search: MedoidProblem, start: Indices | None, n_init: int, rng: np.random.Generator
 ) -> Found:
     space, size = search.space, CLARA_ROWS + CLARA_ROWS_A_CLUSTER * search.k
     if space.n <= size:

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any, TypedDict, TypeVar, cast, get_args
+from typing import Any, TypedDict, cast
 
 import numpy as np
 
@@ -28,14 +28,12 @@ from peakcore._inputs.sparse import by_content, is_sparse, unpacked
 from peakcore._inputs.tables import as_array, as_table, is_mixed, read_columns
 from peakcore._inputs.weights import read_summable_weights, read_weights, require_summable
 from peakcore._metrics import gaps, gower
-from peakcore._metrics.metrics import Gower, Haversine, Metric, MetricName, Minkowski
+from peakcore._metrics.metrics import METRIC_NAMES, Gower, Haversine, Metric, Minkowski
 from peakcore._metrics.precomputed import is_distance_matrix, stored_space
 from peakcore._metrics.space import Space
 from peakcore._metrics.spaces import beside, ranked_space, space_on
 from peakcore._metrics.traits import GOWER, GOWER_WITH_GAPS, GRAPH, traits_of
 from peakcore._metrics.whitening import SELF_SCALED, fit_spread, whitened
-
-R = TypeVar("R", bound=Rows)
 
 UNSCALED = ("gower", "precomputed", "haversine", "hamming", "jaccard", "dice", *SELF_SCALED)
 
@@ -115,7 +113,7 @@ def sort_points(points: Rows, rows: Indices | None, team: Team) -> tuple[Indices
     return sort_rows(gaps.filled(points, team), rows, team)
 
 
-def sorted_points(points: R, labels: Indices) -> tuple[R, Indices]:
+def sorted_points[R: Rows](points: R, labels: Indices) -> tuple[R, Indices]:
     """The first of each run of equal points, in order, and its label."""
     with Team(1) as team:
         order, is_first = sort_points(points, None, team)
@@ -138,7 +136,7 @@ def encode(
     weight is 0. Unless they must `widen`, float32 points stay so. Rows like documents are held
     sparse under cosine, and under any metric if it `finds_documents`."""
     if not isinstance(metric, Minkowski | Haversine | Gower | None):
-        one_of("metric", metric, get_args(MetricName))
+        one_of("metric", metric, METRIC_NAMES)
     if scale is not None and (isinstance(metric, Gower | Haversine) or metric in UNSCALED):
         raise ValueError(f"metric={metric!r} takes no scale")
     if metric == "precomputed":

@@ -1,6 +1,6 @@
 """Rows with gaps, which Gower's metric brings closer to all others than they should be."""
 
-from typing import TypeVar, cast
+from typing import cast
 
 import numpy as np
 
@@ -13,13 +13,11 @@ from peakcore._base.types import Floats, Indices, Mask, Matrix, Rows
 from peakcore._metrics.pairwise import pairwise
 from peakcore._metrics.space import Space
 
-M = TypeVar("M", bound=Rows)
-
 AFTER_ALL_VALUES = 1e149
 PATTERNS_AT_ONCE = 256
 
 
-def filled(points: M, team: Team) -> M:
+def filled[M: Rows](points: M, team: Team) -> M:
     """With gaps as a number that sorts last."""
     if isinstance(points, SparseRows) or points.dtype == np.float32:  # They hold no gaps.
         return points

@@ -1,11 +1,9 @@
 """The metrics that take parameters."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from typing import Literal, get_args
 
 from peakcore._base.results import Stored
 from peakcore._inputs.arguments import flag, real_number
@@ -96,7 +94,7 @@ class Haversine(Stored):
         real_number("radius", self.radius, 1e-100, 1e100)
 
 
-MetricName = Literal[
+type MetricName = Literal[
     "euclidean",
     "sqeuclidean",
     "manhattan",
@@ -115,4 +113,5 @@ MetricName = Literal[
     "gower",
     "precomputed",
 ]
-Metric: TypeAlias = MetricName | Minkowski | Haversine | Gower
+type Metric = MetricName | Minkowski | Haversine | Gower
+METRIC_NAMES = get_args(MetricName.__value__)

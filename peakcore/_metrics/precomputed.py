@@ -30,7 +30,7 @@ def is_distance_matrix(D: Matrix, team: Team) -> bool:
     if D.shape != (n, n) or n < 4 or np.abs(D.diagonal()).max() > 1e-3 * D[0].max():
         return False
     apart, _, largest = asymmetry(D, team)
-    close = max(apart, np.abs(D.diagonal()).max()) <= _rounding(D, largest)
+    close = max(apart, float(np.abs(D.diagonal()).max())) <= _rounding(D, largest)
     return bool(close and all((np.delete(row, i) > 0).all() for i, row in enumerate(D)))
 
 

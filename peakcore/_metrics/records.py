@@ -37,7 +37,7 @@ class Records:
     layout: Layout
 
     @classmethod
-    def of_numbers(cls, values: Matrix, names: Names = None, shifts: Shifts = None) -> "Records":
+    def of_numbers(cls, values: Matrix, names: Names = None, shifts: Shifts = None) -> Records:
         return cls(values, layout_of(values.shape[1], names, shifts))
 
     @property

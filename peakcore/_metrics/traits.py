@@ -4,7 +4,6 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import TypeAlias
 
 from peakcore._base import costs
 from peakcore._base.team import Team
@@ -14,7 +13,7 @@ from peakcore._metrics.metrics import Haversine, Metric, Minkowski
 from peakcore._simd.dispatch import Combine, Finish
 
 # From checked rows, and the argument's name for errors, to the points that the kernels measure.
-ToPoints: TypeAlias = Callable[[Rows, str, Team], Rows]
+type ToPoints = Callable[[Rows, str, Team], Rows]
 
 
 @dataclass(frozen=True)

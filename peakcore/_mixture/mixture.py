@@ -1,7 +1,5 @@
 """Mixtures of Gaussians and categories, with their number and shape chosen by BIC."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable
 from dataclasses import replace
 from itertools import pairwise
@@ -42,7 +40,7 @@ from peakcore._mixture.shapes import MATRIX_SHAPES, SHAPES
 from peakcore._mixture.stages import find_count, fit_count
 from peakcore._neighbors.search import nearest_labels
 
-Covariance = Literal["auto", "full", "tied", "tied_correlation", "diag", "spherical"]
+type Covariance = Literal["auto", "full", "tied", "tied_correlation", "diag", "spherical"]
 
 
 @result

@@ -14,7 +14,7 @@ from peakcore._mixture.frame import Frame, frame_of
 from peakcore._mixture.mixture import probabilities_of
 from peakcore._mixture.model import Family, Model
 
-Measure = Literal["winners", "probabilities", "log_densities"]
+type Measure = Literal["winners", "probabilities", "log_densities"]
 
 
 class Gaussians(NamedTuple):

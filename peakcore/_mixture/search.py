@@ -57,7 +57,7 @@ class Search:
         self.refined: dict[str, tuple[Fit, int]] = {}
         self.reshaped: Fit | None = None
 
-    def on(self, data: Observations) -> "Search":
+    def on(self, data: Observations) -> Search:
         return Search(data, self.families, self.count, self.max_iter, self.tol, self.rng)
 
     def penalty(self, model: Model) -> float:
@@ -232,7 +232,8 @@ class Search:
             return
         trial, gains = moves.halves(attempt)
         order = np.argsort(-gains, kind="stable")
-        if self.count is None and (paying := min((gains > worth).sum(), self.most(family) - k)) > 1:
+        paying = 0 if self.count else min(int((gains > worth).sum()), self.most(family) - k)
+        if paying > 1:
             yield self.fit(moves.with_halves(trial, order[:paying]), fit)
         if self.count and gains.max() < WORTH_MOVING * moves.losses.min():
             return

@@ -18,7 +18,7 @@ from peakcore._neighbors.probing import probe, with_reverse_edges
 from peakcore._neighbors.search import nearest_labels
 from peakcore._neighbors.shortlists import Shortlists, Side
 
-Names = NDArray[np.intc]
+type Names = NDArray[np.intc]
 
 ROWS_A_CELL, PROBES = 256, 24
 # The cells' centres take this many steps of k-means, on so many rows for each.
@@ -37,7 +37,7 @@ def approximation_pays(space: Space, k: int, n_rows: int) -> bool:
     return n_rows >= LEAST_ROWS * max(1, 8 * k / ROWS_A_CELL)
 
 
-def inverted_file(space: Space, rows: Indices, k: int, team: Team) -> "InvertedFile | None":
+def inverted_file(space: Space, rows: Indices, k: int, team: Team) -> InvertedFile | None:
     """None if the exact search is about as fast, or if rows lie closer than integers can tell."""
     if not approximation_pays(space, k, len(rows)):
         return None

@@ -1,5 +1,3 @@
-from typing import TypeAlias
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -8,7 +6,7 @@ from peakcore._base.types import Floats, Indices
 from peakcore._metrics.space import Space
 from peakcore._neighbors.index import Index
 
-_Lists: TypeAlias = tuple[NDArray[np.intc], Floats]
+type _Lists = tuple[NDArray[np.intc], Floats]
 
 def neighbour_lists(index: Index, least: int, team: Team) -> _Lists: ...
 def spanning_tree(space: Space, team: Team) -> tuple[Indices, Floats]: ...

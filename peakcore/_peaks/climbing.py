@@ -1,7 +1,6 @@
 """Mean shift: moves points uphill to the summits of the unrevised potential."""
 
 from collections.abc import Callable
-from typing import TypeAlias
 
 import numpy as np
 
@@ -23,7 +22,7 @@ STEPS_A_MEETING = 3
 
 
 # For each target: its potential and, in the other columns, its mean-shift vector times that.
-Sums: TypeAlias = Callable[[Floats], Floats]
+type Sums = Callable[[Floats], Floats]
 
 
 def on_summits(picks: Picks, sums: Sums, scale: Floats, rules: Rules, team: Team) -> Picks:
@@ -40,7 +39,7 @@ def climb(
     """Where the paths end, and which of those each start has. Paths that meet in a `cell` of this
     size go on as one."""
     ends, leaders = starts.copy(), np.arange(len(starts))
-    moving, here, previous = leaders.copy(), starts.copy(), np.zeros(starts.shape)
+    moving, here, previous = leaders.copy(), starts.copy(), np.zeros_like(starts)
     for step in range(1, MOST_STEPS):
         goes_on = step_uphill(here, previous, sums(here), scale, arrived, team)
         if cell and step % STEPS_A_MEETING == 0:
@@ -49,7 +48,8 @@ def climb(
             goes_on &= firsts == np.arange(len(here))
         if not goes_on.all():
             ends[moving[~goes_on]] = here[~goes_on]
-            moving, here, previous = (x.compress(goes_on, 0) for x in (moving, here, previous))
+            moving = moving[goes_on]
+            here, previous = here.compress(goes_on, 0), previous.compress(goes_on, 0)
         if not len(moving):
             break
     ends[moving] = here

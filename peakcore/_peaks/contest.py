@@ -7,7 +7,7 @@ the picks are those of all rows. A round settles many centres at once.
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -28,7 +28,7 @@ from peakcore._peaks.picking import Picks, Rules, pick
 from peakcore._peaks.revision import TIE, Revision
 
 # From the picks, the rules, the rows that the pool has and how many rivals each centre may get.
-Ask: TypeAlias = Callable[[Picks, Rules, NDArray[np.uint64], int], Spread[Entrants]]
+type Ask = Callable[[Picks, Rules, NDArray[np.uint64], int], Spread[Entrants]]
 
 # The rivals of one round, for each centre and at least in all: from bounds, and from estimates.
 SURE_RIVALS, UNSURE_RIVALS = (8, 64), (32, 1024)

@@ -1,7 +1,5 @@
 """Mean shift (Fukunaga and Hostetler, 1975) on the Gaussian potential."""
 
-from __future__ import annotations
-
 from functools import partial
 
 import numpy as np

@@ -1,7 +1,5 @@
 """The mountain method (Yager and Filev, 1994)."""
 
-from __future__ import annotations
-
 from functools import partial
 
 from numpy.typing import ArrayLike

@@ -43,11 +43,11 @@ class Picks(NamedTuple):
     centers: Floats
     heights: Floats
 
-    def among(self, rows: Indices) -> "Picks":
+    def among(self, rows: Indices) -> Picks:
         """For sites that stand for these rows."""
         return self._replace(rows=rows[self.rows])
 
-    def extended(self, rows: Indices, centers: Floats) -> "Picks":
+    def extended(self, rows: Indices, centers: Floats) -> Picks:
         """With further centres, of height 0."""
         heights = np.append(self.heights, np.zeros(len(rows)))
         return Picks(np.append(self.rows, rows), np.vstack([self.centers, centers]), heights)

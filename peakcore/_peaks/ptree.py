@@ -1,7 +1,5 @@
 """The Ptree of Chen, Min, Zheng and Yang (2008)."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from peakcore._base.docstrings import documented

@@ -1,7 +1,5 @@
 """Quick mountain clustering (Chen, Min, Zheng and Yang, 2008)."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from functools import partial
 

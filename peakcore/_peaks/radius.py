@@ -10,7 +10,7 @@ from peakcore._base.rounding import dithered, recording_steps
 from peakcore._base.samples import even_sample, thinned_places
 from peakcore._base.sparse import SparseRows, dense
 from peakcore._base.team import Team
-from peakcore._base.types import Floats, Indices, Rows
+from peakcore._base.types import Floats, Indices, Matrix, Rows
 from peakcore._inputs.scales import share_a_unit
 from peakcore._inputs.sparse import is_like_documents
 from peakcore._kde.metric import MetricKDE
@@ -148,7 +148,7 @@ def _centers(kde: KDE, rules: Rules, team: Team) -> Indices:
 
 
 def _separation(
-    squares: Floats, rows: Indices, judges: Judges, with_evenness: bool
+    squares: Matrix, rows: Indices, judges: Judges, with_evenness: bool
 ) -> tuple[float, float]:
     """The mean silhouette, by each judge's two nearest centres, and the chance that two judges have
     different centres. `squares` run from the centres, which are these rows, to the judges."""

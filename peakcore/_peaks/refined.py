@@ -8,7 +8,7 @@ more leaves, until it falls behind or is summed in full.
 
 import math
 from dataclasses import replace
-from typing import TypeAlias, TypeVar, cast
+from typing import cast
 
 import numpy as np
 
@@ -24,9 +24,8 @@ from peakcore._kde.tiles import Tiles
 from peakcore._neighbors.search import nearest_in
 from peakcore._peaks.picking import Picking, Picks, Rules, pick
 
-K = TypeVar("K", bound=KDE)
 # What gives fast upper bounds on a KDE's potentials.
-Summing: TypeAlias = Tiles | MetricKDE
+type Summing = Tiles | MetricKDE
 
 LEAST_DEPTH, PILOT_DEPTH = 9, 10
 # The depth gives this many leaves under the highest potential that every fourth leaf shows.
@@ -70,7 +69,7 @@ def exact_is_as_cheap(n_rows: int, depth: int) -> bool:
     return n_rows <= max(LEAST_ROWS, ROWS_A_LEAF << depth)
 
 
-def leaf_sample(kde: K, depth: int, team: Team) -> tuple[Indices, K]:
+def leaf_sample[K: KDE](kde: K, depth: int, team: Team) -> tuple[Indices, K]:
     sites, weights = even_sample(take(kde.weights, kde.order, team), 2**depth)
     rows = kde.order[sites]
     return rows, cast(K, kde.among(rows, weights, team))

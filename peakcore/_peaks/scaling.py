@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,7 +16,7 @@ from peakcore._inputs.names import per_column
 from peakcore._peaks.picking import Rules
 from peakcore._peaks.radius import auto_reach
 
-Radius: TypeAlias = ArrayLike | Literal["auto"]
+type Radius = ArrayLike | Literal["auto"]
 
 RADIUS_IN_SIGMAS = math.sqrt(8)
 

@@ -1,7 +1,5 @@
 """Subtractive clustering (Chiu, 1994) and the potentials that it rests on."""
 
-from __future__ import annotations
-
 from numpy.typing import ArrayLike
 
 from peakcore._base.docstrings import documented

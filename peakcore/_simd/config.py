@@ -1,5 +1,7 @@
 """What this installation runs on."""
 
+lazy from importlib.metadata import version
+
 from peakcore._base.resources import default_threads
 from peakcore._simd.dispatch import BUILT_WITH, SUPPORTED, level_in_use, uses_vnni
 
@@ -29,8 +31,6 @@ def show_config() -> None:
     >>> pc.show_config()  # doctest: +ELLIPSIS
     peakcore ...
     """
-    from importlib.metadata import version
-
     print(f"peakcore {version('peakcore')}")
     print(f"compiler: {BUILT_WITH}")
     print(f"instruction set: {simd_level()} (this CPU runs {', '.join(SUPPORTED)})")

@@ -1,19 +1,15 @@
 """A summary as lines that compare the clusters: medians, the rates of values, and gaps."""
 
-from __future__ import annotations
-
 import datetime
 from collections.abc import Hashable
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
 from peakcore._base.types import Floats
+lazy from peakcore._summary.summary import Summary
 
-if TYPE_CHECKING:
-    from peakcore._summary.summary import Summary
-
-Kind: TypeAlias = Literal["ordered", "two-valued", "category", "word"]
+type Kind = Literal["ordered", "two-valued", "category", "word"]
 
 # What fewer of a cluster's rows have says nothing about the cluster.
 LEAST_SHARE = 0.1

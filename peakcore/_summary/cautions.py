@@ -1,7 +1,6 @@
 """Columns that mislead a clustering: row numbers, and units that swamp the others."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import TypeAlias
 
 import numpy as np
 
@@ -13,7 +12,7 @@ from peakcore._inputs.scales import LEAST_TO_JUDGE, numbers_the_rows, share_a_un
 from peakcore._summary.profiles import Profile
 
 # A column's place, and what to say of it.
-Cautions: TypeAlias = Iterator[tuple[int, str]]
+type Cautions = Iterator[tuple[int, str]]
 
 NUMBERS = "only numbers the rows; leave it out of a fit"
 NAMES = "differs in every row; leave it out of a fit"

@@ -1,7 +1,5 @@
 """What each cluster is like, in the data's own names and units."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Hashable
 from contextlib import suppress
 from dataclasses import replace

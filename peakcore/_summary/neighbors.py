@@ -1,7 +1,5 @@
 """The public face of the graph of nearest neighbours."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from peakcore._base.docstrings import WITH_METRIC, documented

@@ -28,10 +28,10 @@ class Groups(NamedTuple):
     sizes: Floats
 
     @staticmethod
-    def of(codes: Indices, weights: Floats | None, k: int) -> "Groups":
+    def of(codes: Indices, weights: Floats | None, k: int) -> Groups:
         return Groups(codes, weights, np.bincount(codes, weights, k).astype(float))
 
-    def only(self, rows: Mask | Indices) -> "Groups":
+    def only(self, rows: Mask | Indices) -> Groups:
         weights = None if self.weights is None else self.weights[rows]
         return Groups.of(self.codes[rows], weights, len(self.sizes))
 

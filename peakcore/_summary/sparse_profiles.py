@@ -20,7 +20,7 @@ def sparse_profiles(
     medians, contrasts, by_column = np.zeros((k, d)), np.zeros((k, d)), X.transposed()
     work = by_column.starts + k * np.arange(d + 1)
     edges = np.union1d(work.searchsorted(np.arange(0, work[-1], ENTRIES_AT_ONCE)), d)
-    for some in map(slice, edges[:-1], edges[1:]):
+    for some in map(slice, edges[:-1], edges[1:], strict=True):
         medians[:, some], contrasts[:, some] = _profiles(by_column[some], groups, sizes, weights)
     return medians, contrasts.clip(-1, 1, out=contrasts)
 

@@ -1,18 +1,17 @@
 """The result of `describe`, as text, as HTML and as a table."""
 
 from collections.abc import Callable, Hashable
-from typing import TYPE_CHECKING, Any
+from typing import Any
+lazy from html import escape
 
 import numpy as np
 from numpy.typing import NDArray
+lazy import pandas as pd
+lazy import polars as pl
 
 from peakcore._base.results import Result, result
 from peakcore._base.types import Floats
 from peakcore._summary.aspects import Aspects, Kind, percent, text
-
-if TYPE_CHECKING:
-    import pandas as pd
-    import polars as pl
 
 MOST_COLUMNS_SHOWN = 20
 # Rarer gaps get a note, as a line for each would double the table.
@@ -53,18 +52,14 @@ class Summary(Result):
     rates: Floats
     cautions: tuple[tuple[Hashable, str], ...]
 
-    def to_pandas(self) -> "pd.DataFrame":
+    def to_pandas(self) -> pd.DataFrame:
         """A row for each cluster, which is the index: its size, the typical value or the rate of
         every column, the share of gaps in those that have any, and its traits."""
-        import pandas as pd
-
         (name, clusters), *columns = self._by_column(lambda title: title).items()
         return pd.DataFrame(dict(columns), pd.Index(clusters, name=name, tupleize_cols=False))
 
-    def to_polars(self) -> "pl.DataFrame":
+    def to_polars(self) -> pl.DataFrame:
         """As `to_pandas`, with the clusters as the first column. With noise they are text."""
-        import polars as pl
-
         return pl.DataFrame(self._by_column(str), strict=False)
 
     def __repr__(self) -> str:
@@ -76,14 +71,12 @@ class Summary(Result):
         table, notes = self._cells()
         widths = [max(map(len, column)) for column in zip(*table, strict=True)]
         lines = [
-            "  ".join([name.ljust(widths[0]), *map(str.rjust, cells, widths[1:])])
+            "  ".join([name.ljust(widths[0]), *map(str.rjust, cells, widths[1:], strict=True)])
             for name, *cells in table
         ]
         return "\n".join([*lines, "", *notes])
 
     def _repr_html_(self) -> str:
-        from html import escape
-
         def tags(tag: str, texts: list[str]) -> str:
             return "".join(f"<{tag}>{escape(each)}</{tag}>" for each in texts)
 

@@ -1,10 +1,8 @@
 """The functions, on Dask."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 import dask
 import dask.array as da
@@ -32,8 +30,6 @@ from peakcore._peaks.result import Peaks
 from peakcore._peaks.scaling import Radius, read_bounds
 from peakcore.distributed._blocks import DaskRows
 from peakcore.distributed._chunks import chunks_of
-
-R = TypeVar("R", Centroids, Peaks)
 
 ON_DASK = """
 Parameters
@@ -219,7 +215,7 @@ def _nearest_direction(block: Block, centers: Floats) -> Indices:
     return np.where(zero_rows(block.values), 0, nearest_in_block(block, centers))
 
 
-def _travelling_light(result: R, *methods: str) -> R:
+def _travelling_light[R: (Centroids, Peaks)](result: R, *methods: str) -> R:
     """Pickling a result computes its labels, so a method that is sent to workers goes without."""
     unlabelled = replace(result, labels=np.empty(0, np.intp))
     vars(result).update({name: getattr(unlabelled, name) for name in methods})

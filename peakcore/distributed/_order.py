@@ -11,6 +11,8 @@ import dask
 import dask.array as da
 import numpy as np
 from dask.utils import key_split
+lazy import pandas as pd
+lazy from dask.dataframe.dask_expr._expr import are_co_aligned
 
 NO_FIXED_ORDER = (
     "Dask puts these rows in another order each time that it computes them, as it does after a"
@@ -26,8 +28,6 @@ def is_aligned(frame: Any, other: Any) -> bool:
     """Whether both are frames or series that come from the same partitions, row for row."""
     if not (hasattr(frame, "divisions") and hasattr(other, "divisions")):
         return False
-    from dask.dataframe.dask_expr._expr import are_co_aligned
-
     return bool(are_co_aligned(frame.expr, other.expr))
 
 
@@ -51,7 +51,7 @@ class UnorderedLabels(da.Array):  # type: ignore[misc]
     _label: Callable[[Any], Any]
 
     @classmethod
-    def of(cls, rows: Any, lengths: list[int], label: Callable[[Any], Any]) -> "UnorderedLabels":
+    def of(cls, rows: Any, lengths: list[int], label: Callable[[Any], Any]) -> UnorderedLabels:
         alone = refused(lengths, np.intp)
         labels = cls(alone.dask, alone.name, alone.chunks, meta=alone)
         labels._rows, labels._label = rows, label
@@ -64,6 +64,4 @@ class UnorderedLabels(da.Array):  # type: ignore[misc]
 
 
 def _labelled(partition: Any, rows: Any, label: Callable[[Any], Any]) -> Any:
-    import pandas as pd
-
     return pd.Series(label(rows), partition.index)

@@ -1,7 +1,7 @@
 """What the estimators share."""
 
 import warnings
-from typing import Any, get_args
+from typing import Any
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClusterMixin
@@ -18,7 +18,7 @@ from peakcore._inputs.arrays import Shifts, unchecked, unshifted
 from peakcore._inputs.sparse import may_be_sparse
 from peakcore._inputs.tables import Table, as_table, is_mixed, require_cells
 from peakcore._inputs.text import reads_as_number
-from peakcore._metrics.metrics import Gower, Metric, MetricName, Minkowski
+from peakcore._metrics.metrics import METRIC_NAMES, Gower, Metric, Minkowski
 
 METRIC_ALIASES: dict[str, Any] = {"l1": "manhattan", "l2": "euclidean", "minkowski": "euclidean"}
 
@@ -121,7 +121,7 @@ class MetricClusterer(Clusterer):
         """Whether only scikit-learn can measure it."""
         if set(self._parameters_of_metric()) - {"p"} or callable(self.metric):
             return True
-        known = (*get_args(MetricName), *METRIC_ALIASES)
+        known = (*METRIC_NAMES, *METRIC_ALIASES)
         return isinstance(self.metric, str) and self.metric not in known
 
     def _metric(self) -> Metric | None:

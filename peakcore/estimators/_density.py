@@ -1,7 +1,5 @@
 """Estimators for the methods that find clusters of any shape."""
 
-from __future__ import annotations
-
 import math
 from numbers import Integral
 from typing import Any, Literal, Self

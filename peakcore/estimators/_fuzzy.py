@@ -1,7 +1,5 @@
 """The estimator for fuzzy c-means."""
 
-from __future__ import annotations
-
 from typing import Any, Self
 
 from peakcore._base.docstrings import documented

@@ -1,11 +1,10 @@
 """The estimator for HDBSCAN."""
 
-from __future__ import annotations
-
 import math
 from typing import Any, Literal, Self
 
 import numpy as np
+from scipy.sparse import coo_array
 from sklearn.utils import Tags
 
 from peakcore._base.docstrings import documented
@@ -180,8 +179,6 @@ class HDBSCAN(ResultPredictor, GraphClusterer):
 
 
 def _as_graph(distances: Floats) -> Any:
-    from scipy.sparse import coo_array
-
     edges = np.nonzero(distances != np.inf)
     return coo_array((distances[edges], edges), distances.shape)
 

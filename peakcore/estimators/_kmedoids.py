@@ -1,7 +1,5 @@
 """The estimator for k-medoids."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from typing import Any, Literal, Self
 

@@ -1,7 +1,5 @@
 """Mean shift with scikit-learn's flat kernel."""
 
-from __future__ import annotations
-
 from typing import Any, Self
 
 import numpy as np

@@ -1,7 +1,5 @@
 """k-means on a stream, and k-means++ by itself."""
 
-from __future__ import annotations
-
 from functools import cached_property
 from typing import Any, Self
 

@@ -1,7 +1,5 @@
 """The estimator for one Gaussian mixture, as in scikit-learn."""
 
-from __future__ import annotations
-
 import math
 import warnings
 from typing import Any, Self
@@ -279,7 +277,13 @@ class GaussianMixture(DensityMixin, Estimator):
         if self.covariance_type not in MATRIX_SHAPES:
             spreads = spreads.reshape(k, 1, -1) * np.eye(d)
         counts = state.multinomial(whole_number("n_samples", n_samples), weights / weights.sum())
-        rows = map(state.multivariate_normal, means, np.broadcast_to(spreads, (k, d, d)), counts)
+        rows = map(
+            state.multivariate_normal,
+            means,
+            np.broadcast_to(spreads, (k, d, d)),
+            counts,
+            strict=True,
+        )
         return np.vstack(list(rows)).astype(self.means_.dtype), np.arange(k).repeat(counts)
 
 

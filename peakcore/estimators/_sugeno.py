@@ -1,7 +1,5 @@
 """Sugeno fuzzy regression on subtractive clusters (Chiu, 1994)."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable
 from typing import Any, Literal, Self
 

@@ -1,7 +1,5 @@
 """The evidence for a count of clusters."""
 
-from __future__ import annotations
-
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 

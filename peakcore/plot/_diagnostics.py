@@ -1,7 +1,5 @@
 """Plots that help to judge a result."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Membership functions of fuzzy models."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable, Sequence
 from numbers import Integral
 from typing import Any

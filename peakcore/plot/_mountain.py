@@ -1,7 +1,5 @@
 """The potential that the peak methods climb."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

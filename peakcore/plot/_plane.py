@@ -1,7 +1,5 @@
 """Where each row goes in a picture, and what the axes are called."""
 
-from __future__ import annotations
-
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -116,7 +114,7 @@ def _product(rows: SparseRows, vectors: Floats) -> Floats:
 
 def _sparse_axes(rows: SparseRows) -> tuple[Floats, Floats, Floats]:
     """The mean, the two leading axes and their shares, with no cell filled in."""
-    sample = rows.take(thinned_places(len(rows), 10 * SAMPLE))
+    sample, used = rows.take(thinned_places(len(rows), 10 * SAMPLE)).without_empty_columns()
     (n, d), columns = sample.shape, sample.transposed()
     mean = sums_by(sample.columns, sample.values, d) / n
     vectors = np.random.default_rng(0).normal(size=(d, min(VECTORS, d)))
@@ -124,7 +122,10 @@ def _sparse_axes(rows: SparseRows) -> tuple[Floats, Floats, Floats]:
         vectors = np.linalg.qr(_product(columns, _product(sample, vectors) - mean @ vectors))[0]
     _, lengths, turn = np.linalg.svd(_product(sample, vectors) - mean @ vectors, False)
     total = sample.values @ sample.values - n * mean @ mean
-    return mean, _oriented(vectors @ turn[:2].T), lengths[:2] ** 2 / (total if total > 0 else 1)
+    found = np.zeros((rows.shape[1], 3))
+    found[slice(None) if used is None else used, : d + 1] = np.c_[mean, vectors @ turn[:2].T]
+    shares = np.append(lengths, 0)[:2] ** 2 / (total if total > 0 else 1)
+    return found[:, 0], _oriented(found[:, 1:]), shares
 
 
 def _captions(X: object, fit: Any, points: Floats, team: Team) -> list[str]:

@@ -1,7 +1,5 @@
 """What sets each cluster apart, as a coloured table."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from typing import Any
 

@@ -1,7 +1,5 @@
 """The cells of a Ptree, as the quick mountain paper draws them."""
 
-from __future__ import annotations
-
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection

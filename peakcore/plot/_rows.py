@@ -1,7 +1,5 @@
 """The rows, coloured by cluster."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

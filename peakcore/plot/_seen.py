@@ -1,7 +1,5 @@
 """The rows as a method saw them: in its scale and its metric."""
 
-from __future__ import annotations
-
 from typing import Any, NamedTuple
 
 import numpy as np

@@ -7,6 +7,7 @@ import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
+lazy from matplotlib import pyplot
 
 from peakcore._base.types import Floats, Indices
 from peakcore._inputs.names import Names
@@ -29,8 +30,6 @@ MOST_IN_A_LEGEND = 12
 def axes(ax: Axes | None, **options: Any) -> Any:
     if ax is not None:
         return ax
-    from matplotlib import pyplot
-
     return pyplot.figure(layout="constrained").add_subplot(**options)
 
 

@@ -79,7 +79,7 @@ def test_nothing_leaks(function, n_calls):
             function(rows)
         gc.collect()
         # The cache of types holds on to the names that were looked up.
-        (getattr(sys, "_clear_internal_caches", None) or sys._clear_type_cache)()
+        sys._clear_internal_caches()
         return tracemalloc.get_traced_memory()[0]
 
     tracemalloc.start()

@@ -74,7 +74,9 @@ def pairs(per_row: float) -> Race:
 
     def scores(*found) -> str:
         truths = [y for _, y, _ in problems]
-        means = (np.mean(list(map(adjusted_rand_score, truths, labels))) for labels in found)
+        means = (
+            np.mean(list(map(adjusted_rand_score, truths, labels, strict=True))) for labels in found
+        )
         return "mean ARI {:.3f} and {:.3f}".format(*means)
 
     return Race(

@@ -13,7 +13,7 @@ import peakcore as pc
 from tools.scoreboard.cells import UNSEEN, Cell, unseen_cells
 from tools.scoreboard.rows import Race, Row, agree
 
-Largest = Callable[[int], int]
+type Largest = Callable[[int], int]
 
 
 class Job(NamedTuple):

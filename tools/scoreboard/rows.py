@@ -52,7 +52,7 @@ class Timed:
     answer: Any = field(compare=False)
 
     @classmethod
-    def of(cls, call: Callable[[], Any]) -> "Timed":
+    def of(cls, call: Callable[[], Any]) -> Timed:
         start = time.perf_counter()
         answer = call()
         return answer if isinstance(answer, cls) else cls(time.perf_counter() - start, answer)

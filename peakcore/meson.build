@@ -1,6 +1,7 @@
 common = {
   'install': true,
-  'limited_api': '3.15',
+  # From 3.13 on, `is None` is a call into Python, even in a loop without the GIL.
+  'limited_api': '3.12',
   'include_directories': include_directories('_simd'),
   'dependencies': compiler.find_library('m', required: false),
 }
@@ -17,7 +18,7 @@ compiled = {
   '_base': ['costs', 'crew', 'lookup', 'matrix', 'numbering', 'order', 'rows', 'sparse', 'team'],
   '_density': ['cells', 'cores', 'optics_order', 'steep_areas'],
   '_hierarchy': ['center_tree', 'condensing', 'connected', 'dividing', 'forests', 'lance_williams', 'matrices', 'medoids', 'members', 'merging', 'representatives', 'square'],
-  '_inputs': ['moments'],
+  '_inputs': ['compressed', 'moments'],
   '_kde': ['mesh', 'metric', 'sites', 'tiles', 'weighted'],
   '_kmeans': ['colouring', 'dense_transport', 'fuzzy_steps', 'joins', 'lloyd', 'means', 'packing', 'sparse_lloyd', 'sparse_transport', 'transport'],
   '_kmedoids': ['assignment', 'gains', 'swaps'],

@@ -14,9 +14,8 @@ cdef class SparseRows:
     dtype = np.dtype(np.float64)
 
     def __init__(self, starts, columns, values, Py_ssize_t n_columns):
-        self.starts, self.columns, self.values = (
-            np.require(array, dtype, ["C", "A"]) for array, dtype in
-            ((starts, np.intp), (columns, np.intc), (values, np.float64)))
+        self.starts, self.columns = plain(starts, np.intp), plain(columns, np.intc)
+        self.values = plain(values, np.float64)
         self.n, self.d, self.size = len(starts) - 1, n_columns, len(values)
         self.shape = self.n, self.d
         cdef const Py_ssize_t[::1] edges = self.starts
@@ -73,7 +72,7 @@ cdef class SparseRows:
         return SparseRows(starts, columns, values, self.d)
 
     def counts(self):
-        return np.diff(self.starts)
+        return self.starts[1:] - self.starts[:self.n]
 
     def spread(self, by_row):
         """A value for each row, as one for each entry."""
@@ -81,12 +80,15 @@ cdef class SparseRows:
 
     def sums(self, const double[::1] by_entry, bint of_squares=False):
         """For each row, in order of column."""
-        cdef double[::1] sums = np.zeros(self.n)
+        cdef double[::1] sums = np.empty(self.n)
         cdef Py_ssize_t i, at
+        cdef double total
         with nogil:
             for i in range(self.n):
+                total = 0
                 for at in range(self.view.starts[i], self.view.stops[i]):
-                    sums[i] += by_entry[at] * by_entry[at] if of_squares else by_entry[at]
+                    total += by_entry[at] * by_entry[at] if of_squares else by_entry[at]
+                sums[i] = total
         return np.asarray(sums)
 
     def norms(self):
@@ -96,10 +98,13 @@ cdef class SparseRows:
     def extent(self):
         """The least and the greatest value of each column."""
         start = np.where(np.bincount(self.columns, minlength=self.d) < self.n, 0, np.inf)
-        lo, hi = start, -start
-        np.minimum.at(lo, self.columns, self.values)
-        np.maximum.at(hi, self.columns, self.values)
-        return lo, hi + 0.0
+        cdef double[::1] lo = start, hi = 0.0 - start
+        cdef Py_ssize_t at, j
+        with nogil:
+            for at in range(self.size):
+                j = self.view.columns[at]
+                lo[j], hi[j] = min(lo[j], self.view.values[at]), max(hi[j], self.view.values[at])
+        return lo.base, hi.base
 
     def with_values(self, values):
         return SparseRows(self.starts, self.columns, values, self.d)
@@ -124,6 +129,11 @@ cdef class SparseRows:
         return SparseRows(np.append(self.starts, others.starts[1:] + self.size),
                           np.append(self.columns, others.columns),
                           np.append(self.values, others.values), self.d)
+
+
+cdef plain(array, dtype):
+    array = np.asarray(array, dtype, "C")
+    return array if array.flags.aligned else array.copy()
 
 
 def dense(X, purpose="a dense copy of the rows"):

@@ -57,7 +57,7 @@ def read(X: object, team: Team, name: str = "X", shift: bool = True) -> Data[Mat
 
 def read_rows(X: object, team: Team, name: str = "X", shift: bool = True) -> Data[Rows]:
     """`read`, for the methods that take sparse rows too."""
-    X, names = sparse_input(X, name)
+    X, names = sparse_input(X, team, name)
     if isinstance(X, SparseRows):
         return Data(require_finite(X, names, name, team), names, None)
     return read(X, team, name, shift)
@@ -67,7 +67,7 @@ def rows_like(
     X: object, n_columns: int, names: Names, shifts: Shifts, team: Team, name: str = "X"
 ) -> Rows:
     """`read_like`, for the methods that take sparse rows too."""
-    X, found = sparse_input(X, name, names)
+    X, found = sparse_input(X, team, name, names)
     if isinstance(X, SparseRows) and shifts is None:
         require_width(name, X.shape[1], n_columns)
         return require_finite(X, found, name, team)

@@ -9,7 +9,9 @@ from peakcore._base import costs
 from peakcore._base.resources import require_memory
 from peakcore._base.samples import thinned
 from peakcore._base.sparse import SparseRows, dense
+from peakcore._base.team import Team
 from peakcore._base.types import Matrix, Rows
+from peakcore._inputs.compressed import regular_rows
 from peakcore._inputs.names import Names
 from peakcore._inputs.tables import MOST_ROWS, Table, as_table, require_cells
 
@@ -29,7 +31,7 @@ def may_be_sparse(X: object) -> bool:
     return 8 * table.shape[0] * table.shape[1] > SPARE_BYTES and _has_sparse_columns(table)
 
 
-def sparse_input(X: Any, name: str, fitted: Names = None) -> tuple[object, Names]:
+def sparse_input(X: Any, team: Team, name: str, fitted: Names = None) -> tuple[object, Names]:
     """Sparse X as `SparseRows` with its names, or unpacked where that is as small. Else X."""
     names = None
     if (table := as_table(X)) is not None:
@@ -39,10 +41,14 @@ def sparse_input(X: Any, name: str, fitted: Names = None) -> tuple[object, Names
         X, names = table.frame.to_native().sparse.to_coo(), table.names
     elif not hasattr(X, "tocsr"):
         return X, None
-    matrix = checked_matrix(X, name)
+    is_usual = X.format == "csr" and X.ndim == 2 and X.dtype.kind in "biuf"
+    rows = regular_rows(X, team) if is_usual else None
+    matrix = checked_matrix(X, name) if rows is None else X
     cells = 8 * matrix.shape[0] * matrix.shape[1]
     if not costs.prefers("sparse_rows", cells > ENTRY_BYTES * matrix.nnz + SPARE_BYTES):
         return matrix.toarray() if table is None else table, None
+    if rows is not None:
+        return rows, names
     if not matrix.data.all():
         matrix = matrix.copy()
         matrix.eliminate_zeros()
@@ -80,7 +86,7 @@ def checked_matrix(X: Any, name: str) -> Any:
         return checked_matrix(X.tocsr(), name)
     # A new one has no stale note of being canonical.
     if not (X := type(X)((X.data, X.indices, X.indptr), shape=X.shape)).has_canonical_format:
-        # Two transpositions sort in linear time, and a vectoriser's rows come unsorted.
+        # Two transpositions sort in linear time, and a graph of neighbours comes unsorted.
         (X := X.tocsc().tocsr() if X.shape[1] <= X.nnz else X.copy()).sum_duplicates()
     return X
 

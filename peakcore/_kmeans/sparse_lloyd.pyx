@@ -1,11 +1,13 @@
-"""Lloyd's iteration on sparse rows. The centres stay sparse, so a step costs as the entries do."""
+"""Lloyd's iteration on sparse rows. The centres and their sums stay sparse, so a step costs as the
+entries do. As in `means.pyx`, the sums take only the rows that moved, and carry their errors."""
 
 import numpy as np
 
-from libc.string cimport memset
+from libc.stdint cimport uint64_t
+from libc.string cimport memcpy, memset
 
 from peakcore._base cimport costs
-from peakcore._base.matrix cimport ceil_div
+from peakcore._base.matrix cimport Buffer, ceil_div, lowest_bit
 from peakcore._base.sparse cimport SparseRows, SparseView, merged_square, transposed
 from peakcore._base.sums cimport add_exactly, mean_of
 from peakcore._base.team cimport Job, Team
@@ -13,50 +15,152 @@ from peakcore._simd.overlaps cimport cancels
 
 from peakcore._neighbors.sparse_centers import SparseCenters
 
-cdef enum:
-    STEP = 256
 
-
+# Of one cluster in one column.
 cdef struct Tally:
     double total, error
-    bint is_listed
+    Py_ssize_t n_entries
 
 
-cdef class SparseLloyd(Job):
-    """Its job sums the means, a block of columns at a time."""
+cdef class SparseMeans(Job):
+    """The means after some moves, from those before. A block is a cluster."""
+    cdef SparseRows X, moves  # For each cluster, the rows that come and go, with signed weights.
+    cdef SparseMeans before
+    cdef const double[::1] sizes
+    # Each cluster's cells are followed by the room that it did not need.
+    cdef Py_ssize_t[::1] edges
+    cdef int[::1] columns
+    cdef double[::1] means
+    cdef Buffer tallies
+
+    def __init__(self, Py_ssize_t k):
+        self.edges = np.zeros(2 * k + 1, np.intp)
+
+    cdef SparseMeans after(self, SparseRows X, SparseRows moves, sizes, Team team):
+        cdef SparseMeans new = SparseMeans(moves.n)
+        cdef Py_ssize_t cluster, at, row, room, n_entries = 0
+        for cluster in range(moves.n):
+            room = self.edges[2 * cluster + 1] - self.edges[2 * cluster]
+            for at in range(moves.view.starts[cluster], moves.view.stops[cluster]):
+                row = moves.view.columns[at]
+                room += X.view.stops[row] - X.view.starts[row]
+            new.edges[2 * cluster + 2] = new.edges[2 * cluster] + min(room, X.d)
+            n_entries += room
+        room = new.edges[2 * moves.n] + 1
+        new.columns, new.means = np.empty(room, np.intc), np.empty(room)
+        new.tallies = Buffer(room * sizeof(Tally))
+        new.X, new.moves, new.sizes, new.before = X, moves, sizes, self
+        new.scratch_bytes = X.d * sizeof(Tally) + ceil_div(X.d, 64) * sizeof(uint64_t)
+        team.run(new, moves.n, costs.row_sums(n_entries, 0))
+        new.before = None
+        return new
+
+    cdef SparseRows rows(self):
+        padded = SparseRows(self.edges, self.columns, self.means, self.X.d)
+        return padded.take(np.arange(0, 2 * self.moves.n, 2))
+
+    cdef void block(self, Py_ssize_t cluster, char* scratch) noexcept nogil:
+        cdef Py_ssize_t at, column, start = self.before.edges[2 * cluster]
+        cdef Py_ssize_t stop = self.before.edges[2 * cluster + 1]
+        cdef Tally* tallies = <Tally*>scratch  # by column, and valid only where `present` has a bit
+        cdef uint64_t* present = <uint64_t*>(tallies + self.X.d)
+        if self.moves.view.starts[cluster] == self.moves.view.stops[cluster]:
+            self.copy(cluster, start, stop - start)
+            return
+        memset(present, 0, ceil_div(self.X.d, 64) * sizeof(uint64_t))
+        for at in range(start, stop):
+            column = self.before.columns[at]
+            tallies[column] = (<Tally*>self.before.tallies.data)[at]
+            present[column >> 6] |= 1ull << (column & 63)
+        for at in range(self.moves.view.starts[cluster], self.moves.view.stops[cluster]):
+            add_row(&self.X.view, self.moves.view.columns[at], self.moves.view.values[at], tallies,
+                    present)
+        self.average(cluster, tallies, present)
+
+    cdef void copy(self, Py_ssize_t cluster, Py_ssize_t source, Py_ssize_t count) noexcept nogil:
+        cdef Py_ssize_t target = self.edges[2 * cluster]
+        self.edges[2 * cluster + 1] = target + count
+        if count:
+            memcpy(&self.columns[target], &self.before.columns[source], count * sizeof(int))
+            memcpy(&self.means[target], &self.before.means[source], count * sizeof(double))
+            memcpy(<Tally*>self.tallies.data + target, <Tally*>self.before.tallies.data + source,
+                   count * sizeof(Tally))
+
+    cdef void average(self, Py_ssize_t cluster, const Tally* tallies,
+                      const uint64_t* present) noexcept nogil:
+        cdef Py_ssize_t word, column, at = self.edges[2 * cluster]
+        cdef Tally* kept = <Tally*>self.tallies.data
+        cdef uint64_t bits
+        for word in range(ceil_div(self.X.d, 64)):
+            bits = present[word]
+            while bits:
+                column, bits = 64 * word + lowest_bit(bits), bits & (bits - 1)
+                self.columns[at], kept[at] = column, tallies[column]
+                at += 1
+        self.edges[2 * cluster + 1] = at
+        for at in range(self.edges[2 * cluster], at):
+            self.means[at] = mean_of(kept[at].total, kept[at].error, self.sizes[cluster])
+
+
+cdef inline void add_row(const SparseView* X, Py_ssize_t row, double weight, Tally* tallies,
+                         uint64_t* present) noexcept nogil:
+    """A cell that loses its last entry is dropped, and its rounding errors with it."""
+    cdef Py_ssize_t at, column
+    cdef uint64_t bit
+    cdef Tally* tally
+    for at in range(X.starts[row], X.stops[row]):
+        column = X.columns[at]
+        tally, bit = tallies + column, 1ull << (column & 63)
+        if not present[column >> 6] & bit:
+            tally[0] = Tally(0, 0, 0)
+        add_exactly(&tally.total, &tally.error, X.values[at] * weight)
+        tally.n_entries += 1 if weight > 0 else -1
+        present[column >> 6] = present[column >> 6] & ~bit | (bit if tally.n_entries else 0)
+
+
+cdef class SparseLloyd:
     cdef readonly SparseRows centers, means
     cdef readonly object labels, sizes
-    cdef SparseRows X, by_column
+    cdef SparseRows X
+    cdef SparseMeans sums
     cdef Team team
     cdef object norms
-    cdef const double[::1] weights, cluster_weights
-    cdef const int[::1] label_of
-    # For each column, the clusters that have entries there, and their means.
-    cdef Py_ssize_t[::1] starts, stops
-    cdef int[::1] clusters
-    cdef double[::1] values
+    cdef const double[::1] weights
 
     def __init__(self, SparseRows X, weights, centers, Team team):
-        self.X, self.weights, self.team, self.centers = X, weights, team, SparseRows.of(centers)
-        self.by_column, self.norms, self.labels = X.transposed(), X.norms(), np.full(X.n, -1)
-        # The one more is room for a cluster that is listed already.
-        ends = np.append(0, (self.by_column.counts().clip(max=len(centers)) + 1).cumsum())
-        self.starts, self.stops = ends, np.empty(X.d, np.intp)
-        self.clusters, self.values = np.empty(ends[X.d], np.intc), np.empty(ends[X.d])
-        self.scratch_bytes = len(centers) * sizeof(Tally)
+        self.X, self.team, self.centers = X, team, SparseRows.of(centers)
+        self.weights = np.ones(X.n) if weights is None else weights
+        self.norms, self.labels, self.sums = X.norms(), np.full(X.n, -1), SparseMeans(len(centers))
 
     def assign(self):
         labels = SparseCenters(self.centers).nearest(self.X, self.norms, self.team)
-        has_moved = labels != self.labels
-        self.labels, self.label_of = labels, labels.astype(np.intc)
-        self.cluster_weights = self.sizes = self.weigh_clusters()
-        self.team.run(self, ceil_div(self.X.d, STEP), costs.row_sums(self.X.size + self.X.d, 0))
-        cdef SparseView lists = SparseView(&self.starts[0], &self.stops[0], &self.clusters[0],
-                                           &self.values[0])
-        self.means = transposed(&lists, self.X.d, self.centers.n)
-        if self.weights is None:
-            return float(np.count_nonzero(has_moved))
-        return float(np.asarray(self.weights)[has_moved].sum())
+        moves, self.labels, self.sizes = self.moves_to(labels), labels, self.sizes_of(labels)
+        self.sums = self.sums.after(self.X, moves, self.sizes, self.team)
+        self.means = self.sums.rows()
+        return float(np.maximum(moves.values, 0).sum())
+
+    cdef SparseRows moves_to(self, const Py_ssize_t[::1] labels):
+        cdef const Py_ssize_t[::1] old = self.labels
+        cdef Py_ssize_t[::1] starts = np.zeros(self.X.n + 1, np.intp)
+        cdef int[::1] clusters = np.empty(2 * self.X.n, np.intc)
+        cdef double[::1] signed_weights = np.empty(2 * self.X.n)
+        cdef Py_ssize_t row, count = 0
+        for row in range(self.X.n):
+            if labels[row] != old[row] and self.weights[row]:
+                clusters[count], signed_weights[count] = labels[row], self.weights[row]
+                clusters[count + 1], signed_weights[count + 1] = old[row], -self.weights[row]
+                count += 1 + (old[row] >= 0)
+            starts[row + 1] = count
+        cdef SparseView by_row = SparseView(&starts[0], &starts[1], &clusters[0],
+                                            &signed_weights[0])
+        return transposed(&by_row, self.X.n, self.centers.n)
+
+    cdef sizes_of(self, const Py_ssize_t[::1] labels):
+        cdef double[:, ::1] sums = np.zeros((2, self.centers.n))
+        cdef Py_ssize_t row
+        for row in range(self.X.n):
+            add_exactly(&sums[0, labels[row]], &sums[1, labels[row]], self.weights[row])
+        return np.add(sums[0], sums[1])
 
     def move_to(self, centers):
         cdef SparseRows old = self.centers, new = SparseRows.of(centers)
@@ -67,40 +171,6 @@ cdef class SparseLloyd(Job):
                 total += merged_square(&old.view, center, &new.view, center)
         self.centers = new
         return total
-
-    cdef weigh_clusters(self):
-        if self.weights is None:
-            return np.bincount(self.labels, minlength=self.centers.n).astype(np.float64)
-        cdef double[:, ::1] sums = np.zeros((2, self.centers.n))
-        cdef Py_ssize_t row
-        for row in range(self.X.n):
-            add_exactly(&sums[0, self.label_of[row]], &sums[1, self.label_of[row]],
-                        self.weights[row])
-        return np.add(sums[0], sums[1])
-
-    cdef void block(self, Py_ssize_t index, char* scratch) noexcept nogil:
-        cdef Tally* tallies = <Tally*>memset(scratch, 0, self.scratch_bytes)
-        cdef Tally* tally
-        cdef SparseView lists = self.by_column.view
-        cdef const int* labels = &self.label_of[0]
-        cdef int* clusters = &self.clusters[0]
-        cdef Py_ssize_t column, at, stop
-        cdef double weight
-        for column in range(index * STEP, min((index + 1) * STEP, self.X.d)):
-            stop = self.starts[column]
-            for at in range(lists.starts[column], lists.stops[column]):
-                weight = 1 if self.weights is None else self.weights[lists.columns[at]]
-                if weight:
-                    clusters[stop] = labels[lists.columns[at]]
-                    tally = tallies + clusters[stop]
-                    stop, tally.is_listed = stop + (not tally.is_listed), True
-                    add_exactly(&tally.total, &tally.error, lists.values[at] * weight)
-            for at in range(self.starts[column], stop):
-                tally = tallies + clusters[at]
-                self.values[at] = mean_of(tally.total, tally.error,
-                                          self.cluster_weights[clusters[at]])
-                tally[0] = Tally(0, 0, False)
-            self.stops[column] = stop
 
 
 def sparse_squares(SparseRows X, const double[:, ::1] centers, const Py_ssize_t[::1] labels):

@@ -33,14 +33,33 @@ cdef class Coverage:
     # For each row, the trials that are nearer than its centre; 0 outside a round.
     cdef unsigned short[::1] nearer
     cdef Py_ssize_t[::1] n_active
+    # For sparse rows: the trials that each shares a column with, and its squares to those.
+    cdef unsigned short[::1] adjacent
+    cdef double[:, ::1] adjacent_squares
 
     cdef inline double weight(self, Py_ssize_t row) noexcept nogil:
         return 1 if self.weights is None else self.weights[row]
 
     cdef inline void to_trials(self, Py_ssize_t start, const int* rows, int count, int known,
                                double* scratch, double* out) noexcept nogil:
+        if self.adjacent is not None:
+            self.look_up(start, rows, count, out)
+            return
         kernels.widen(&self.space.X, start, rows, count, known, scratch)
         self.space.distances(scratch, count, self.trials, self.width, out, self.width)
+
+    cdef void look_up(self, Py_ssize_t start, const int* rows, int count,
+                      double* out) noexcept nogil:
+        cdef const double* norms = self.space.measure.totals
+        cdef double[2] squares  # A choice by index is never mispredicted.
+        cdef Py_ssize_t i, t, row, n_trials = self.adjacent_squares.shape[0]
+        memset(out, 0, count * self.width * sizeof(double))
+        for t in range(n_trials):
+            for i in range(count):
+                row = start + rows[i]
+                squares[0] = norms[row] + norms[<Py_ssize_t>self.trials[t]]
+                squares[1] = self.adjacent_squares[t, row]
+                out[i * self.width + t] = squares[self.adjacent[row] >> t & 1]
 
     cdef Py_ssize_t draw(self, double share) noexcept nogil:
         """The row at this share of the total cost; the last costly one if rounding overshoots."""
@@ -70,20 +89,18 @@ cdef class Weighing(Job):
     cdef double[:, ::1] gains
     # For each centre: no trial is nearer to a row that is within this of it.
     cdef double[::1] safe_within
-    # For sparse rows instead: whether each shares a column with a trial, and their least norm.
-    cdef unsigned char[::1] is_adjacent
-    cdef double least_norm
+    cdef double least_norm  # of the trials, for sparse rows instead
 
     cdef inline int list_sparse(self, Py_ssize_t start, int count, int* active) noexcept nogil:
         """The points must count the rows in order. Gains of mere rounding are passed over."""
         cdef const double* closest = &self.coverage.closest[start]
         cdef const double* norms = self.coverage.space.measure.totals + start
-        cdef unsigned char* is_adjacent = &self.is_adjacent[start]
+        cdef const unsigned short* adjacent = &self.coverage.adjacent[start]
         cdef int i, n_active = 0
         for i in range(count):
             active[n_active] = i
-            n_active += is_adjacent[i] | (closest[i] > (norms[i] + self.least_norm) * (1 + 1e-12))
-        memset(is_adjacent, 0, count)
+            n_active += (adjacent[i] != 0) | (
+                closest[i] > (norms[i] + self.least_norm) * (1 + 1e-12))
         return n_active
 
     cdef void block(self, Py_ssize_t index, char* scratch) noexcept nogil:
@@ -96,7 +113,7 @@ cdef class Weighing(Job):
         cdef const double* safe_within = &self.safe_within[0]
         cdef const int* owners = &self.coverage.owners[start]
         cdef int i, first, size, n_active = 0, width = self.coverage.width
-        if self.is_adjacent is not None:
+        if self.coverage.adjacent is not None:
             n_active = self.list_sparse(start, min(STEP, self.coverage.space.n - start), active)
         else:
             for i in range(min(STEP, self.coverage.space.n - start)):
@@ -201,14 +218,15 @@ cdef class Seeding:
                                                                    MOST_TRIALS)), np.empty(k)
         self.weighing.coverage = self.adoption.coverage = coverage
         self.weighing.scratch_bytes = self.adoption.scratch_bytes = BATCH * space.d * sizeof(double)
-        self.weighing.is_adjacent = None
+        coverage.adjacent = None
         if (space.source is not None and space.measure.term == SQUARES and not space.measure.finish
                 and np.array_equal(space.points[:, 0], np.arange(n))):
             self.adjacency = adjacency_of(space)
         if self.adjacency is not None:
             self.room = Buffer(self.adjacency.scratch_bytes)
             self.adjacent = self.adjacency.begin(<char*>self.room.data)
-            self.weighing.is_adjacent = np.zeros(n, np.uint8)
+            coverage.adjacent = np.empty(n, np.ushort)
+            coverage.adjacent_squares = np.empty((self.n_trials, n))
 
     cdef int add_center(self, const double* shares) except -1 nogil:
         cdef Py_ssize_t[MOST_TRIALS] trials
@@ -218,6 +236,8 @@ cdef class Seeding:
         for t in range(1, n_trials):
             trials[t] = self.coverage.draw(shares[t])
         self.coverage.space.pack(trials, 0, n_trials, self.coverage.width, self.coverage.trials)
+        if self.adjacency is not None:
+            self.measure_adjacent(n_trials)
         self.adoption.winner = self.best_trial() if count else 0
         self.chosen[count] = trials[self.adoption.winner]
         copy_row(&self.coverage.space.X, self.chosen[count], &self.coverage.centers[count, 0])
@@ -232,8 +252,6 @@ cdef class Seeding:
         cdef int t, best = 0
         if self.adjacency is None:
             self.find_safe_distances()
-        else:
-            self.mark_adjacent()
         for i in range(n_blocks):
             n_active += self.coverage.n_active[i]
         self.team.parallel_for(self.weighing, n_blocks, costs.seeding_round(
@@ -246,17 +264,20 @@ cdef class Seeding:
                 best, most = t, gain
         return best
 
-    cdef void mark_adjacent(self) noexcept nogil:
+    cdef void measure_adjacent(self, int n_trials) noexcept nogil:
         cdef const double* trial
-        cdef Py_ssize_t i, t
+        cdef Py_ssize_t i, t, row
         self.weighing.least_norm = INFINITY
-        for t in range(self.n_trials):
+        memset(&self.coverage.adjacent[0], 0, self.coverage.space.n * sizeof(unsigned short))
+        for t in range(n_trials):
             trial = self.coverage.trials + t
             self.weighing.least_norm = min(self.weighing.least_norm,
                                            self.coverage.space.measure.totals[<Py_ssize_t>trial[0]])
             self.adjacency.list_adjacent(&self.adjacent, trial)
             for i in range(self.adjacent.count):
-                self.weighing.is_adjacent[self.adjacent.places[i]] = True
+                row = self.adjacent.places[i]
+                self.coverage.adjacent[row] |= 1 << t
+                self.coverage.adjacent_squares[t, row] = self.adjacent.distances[i]
 
     cdef void find_safe_distances(self) noexcept nogil:
         """By the triangle inequality: half of a centre's distance to the nearest trial."""

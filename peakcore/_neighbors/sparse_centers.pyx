@@ -3,11 +3,11 @@
 import numpy as np
 
 from libc.math cimport INFINITY
-from libc.string cimport memcpy
+from libc.string cimport memcpy, memset
 
 from peakcore._base cimport costs
-from peakcore._base.matrix cimport ceil_div, round_up
-from peakcore._base.sparse cimport SparseRows, merged_square
+from peakcore._base.matrix cimport Buffer, ceil_div, round_up
+from peakcore._base.sparse cimport SparseRows, SparseView, merged_square
 from peakcore._base.team cimport Job, Team
 from peakcore._metrics.space cimport Space
 from peakcore._simd.dispatch cimport F64_LINE, SQUARES, CenterColumns, kernels
@@ -25,7 +25,7 @@ cdef class SparseCenters(Job):
     cdef SparseRows centers, by_column, rows
     cdef CenterColumns columns
     cdef const double[::1] norms, row_norms
-    cdef double[:, ::1] lines
+    cdef Buffer lines
     cdef int[::1] line_of
     cdef Py_ssize_t[::1] labels
     cdef double[::1] squares
@@ -35,52 +35,66 @@ cdef class SparseCenters(Job):
     def __init__(self, SparseRows centers, norms=None):
         cdef Py_ssize_t width = round_up(centers.n, F64_LINE)
         self.centers, norms = centers, centers.norms() if norms is None else norms
-        self.norms = np.append(norms, np.full(width - centers.n, INFINITY))
+        self.norms = padded = np.empty(width)
+        padded[:centers.n], padded[centers.n:] = norms, INFINITY
         self.largest_norm, self.margin = norms.max(), 2.0 ** -51 * (centers.d + 8)
-        if width * centers.d <= 2 * FILLED * centers.size:
+        if width * min(centers.d, centers.size) <= 2 * FILLED * centers.size:
             self.fill_lines(width)
         else:
             self.list_columns(width)
-        self.columns.lines, self.columns.norms = &self.lines[0, 0], &self.norms[0]
+        self.columns.lines, self.columns.norms = <double*>self.lines.data, &self.norms[0]
+        self.columns.line_of = &self.line_of[0]
         self.columns.width, self.scratch_bytes = width, width * sizeof(double)
 
+    cdef double* blank_lines(self, Py_ssize_t n_values) except NULL:
+        self.lines = Buffer(n_values * sizeof(double))
+        return <double*>memset(self.lines.data, 0, n_values * sizeof(double))
+
     cdef fill_lines(self, Py_ssize_t width):
-        cdef Py_ssize_t center, at
-        self.lines, rows = np.zeros((self.centers.d, width)), self.centers.view
+        """The columns that no centre has share line 0."""
+        cdef Py_ssize_t center, at, count = 1
+        cdef SparseView rows = self.centers.view
+        self.line_of = np.zeros(self.centers.d, np.intc)
+        for at in range(self.centers.size):
+            self.line_of[rows.columns[at]] = 1
+        for at in range(self.centers.d):
+            self.line_of[at], count = self.line_of[at] * count, count + self.line_of[at]
+        lines = self.blank_lines(count * width)
         with nogil:
             for center in range(self.centers.n):
                 for at in range(rows.starts[center], rows.stops[center]):
-                    self.lines[rows.columns[at], center] = rows.values[at]
+                    lines[self.line_of[rows.columns[at]] * width + center] = rows.values[at]
 
     cdef list_columns(self, Py_ssize_t width):
         cdef Py_ssize_t column, at, count = 0
         self.by_column, self.line_of = self.centers.transposed(), np.empty(self.centers.d, np.intc)
         n_lines = np.count_nonzero(self.by_column.counts() >= width // FILLED)
-        self.lines, lists = np.zeros((n_lines + 1, width)), self.by_column.view
+        lines, lists = self.blank_lines(n_lines * width), self.by_column.view
         with nogil:
             for column in range(self.centers.d):
                 self.line_of[column] = -1
                 if lists.stops[column] - lists.starts[column] >= width // FILLED:
                     for at in range(lists.starts[column], lists.stops[column]):
-                        self.lines[count, lists.columns[at]] = lists.values[at]
+                        lines[count * width + lists.columns[at]] = lists.values[at]
                     self.line_of[column], count = count, count + 1
-        self.columns.lists, self.columns.line_of = lists, &self.line_of[0]
+        self.columns.lists, self.columns.has_lists = lists, True
 
     def nearest(self, SparseRows rows, row_norms, Team team, squares=None):
         """Each row's first nearest centre. The squared distances to them go to `squares`."""
-        self.rows, self.row_norms, self.squares = rows, row_norms, squares
-        self.matrix = None
+        self.squares, self.matrix = squares, None
         self.labels = labels = np.empty(rows.n, np.intp)
-        team.run(self, ceil_div(rows.n, STEP),
-                 costs.sparse_centers(rows.n + rows.size, self.centers.n))
+        self.run(rows, row_norms, team)
         return labels
 
     def all_squares(self, SparseRows rows, row_norms, Team team):
-        self.rows, self.row_norms = rows, row_norms
         self.matrix = matrix = np.empty((rows.n, self.centers.n))
+        self.run(rows, row_norms, team)
+        return matrix
+
+    cdef run(self, SparseRows rows, row_norms, Team team):
+        self.rows, self.row_norms, self.columns.last_entry = rows, row_norms, rows.size - 1
         team.run(self, ceil_div(rows.n, STEP),
                  costs.sparse_centers(rows.n + rows.size, self.centers.n))
-        return matrix
 
     cdef void write_line(self, Py_ssize_t row, double* found, double least) noexcept nogil:
         cdef double norm = self.row_norms[row]

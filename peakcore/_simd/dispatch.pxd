@@ -85,10 +85,12 @@ cdef struct Measure:
 # Sparse centres by column: a list of those that have an entry there, or else a whole line.
 cdef struct CenterColumns:
     SparseView lists
-    const int* line_of  # or -1; NULL if each column has a line
+    const int* line_of  # or -1 for a list
+    bint has_lists
     const double* lines
     const double* norms  # infinite for the padding
     Py_ssize_t width
+    Py_ssize_t last_entry  # of the rows that are measured, so that their lines can be prefetched
 
 # The two least of some values, and where the least is.
 cdef struct Least:

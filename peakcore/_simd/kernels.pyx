@@ -11,7 +11,7 @@ from peakcore._simd.dispatch cimport (
     JACCARD, MAX_LEAF, MAXIMUM, MEAN, MISMATCH, POWER, SPARSE, SQUARE_ROOT, SQUARES, CenterColumns,
     Codes, Kernels, KernelTile, Least, Measure, Mesh, NearestMedoids, Screen, Strided,
 )
-from peakcore._simd.overlaps cimport cancels, from_overlap, overlap
+from peakcore._simd.overlaps cimport cancels, from_overlap
 
 cdef Kernels table
 

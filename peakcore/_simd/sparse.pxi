@@ -1,12 +1,19 @@
 # Distances between sparse rows, and along a graph. `overlaps.pxd` has the definitions.
 
 cdef enum:
-    MOST_HASHED = 2048
+    TABLED_ROWS = 16  # two cache lines
+    MOST_LINES = 1024
+    MOST_BUCKETS = 16 * MOST_LINES
+    AHEAD = 12
 
-cdef struct Hashed:
-    int column
-    short row, next
-    double value
+# A few rows, with a line of their values for each column in which any has one. Line 0 holds zeros,
+# stands for all other columns, and ends each bucket's chain.
+cdef struct LineTable:
+    double lines[MOST_LINES][TABLED_ROWS]
+    int columns[MOST_LINES]
+    unsigned short following[MOST_LINES]
+    unsigned short heads[MOST_BUCKETS]
+    int n_lines, mask
 
 
 cdef inline double merged_by(int combine, const Measure* m, Py_ssize_t a, Py_ssize_t b,
@@ -29,57 +36,79 @@ cdef double merged(const Measure* m, Py_ssize_t a, Py_ssize_t b) noexcept nogil:
     return max(merged_by(SQUARES, m, a, b, 0) - (m.offsets[a] - m.offsets[b]) ** 2, 0.0)
 
 
-cdef inline void add_overlaps(int term, const SparseView* view, const double* rows, int n_rows,
-                              Py_ssize_t n_entries, const double* others, Py_ssize_t count,
-                              double* out, Py_ssize_t stride) noexcept nogil:
-    """The rows' entries go in a hash table, and those of the others look their columns up."""
-    cdef Hashed[MOST_HASHED + 1] entries
-    cdef short[8 * MOST_HASHED] heads
-    cdef Py_ssize_t i, j, at, place = 0, mask = 255
-    cdef int column
-    while mask < 8 * n_entries - 1:
-        mask += mask + 1
-    memset(heads, 0, (mask + 1) * sizeof(short))
-    for i in range(n_rows):
-        for at in range(view.starts[<Py_ssize_t>rows[i]], view.stops[<Py_ssize_t>rows[i]]):
-            column, place = view.columns[at], place + 1
-            entries[place] = Hashed(column, i, heads[column & mask], view.values[at])
-            heads[column & mask] = place
+cdef inline Py_ssize_t line_of(const LineTable* table, int column) noexcept nogil:
+    """The one test fails for a hit and a miss alike, so only a collision is mispredicted."""
+    cdef Py_ssize_t line = table.heads[column & table.mask]
+    while (table.columns[line] ^ column) * line:
+        line = table.following[line]
+    return line
+
+
+cdef inline void clear_table(LineTable* table) noexcept nogil:
+    memset(table.heads, 0, (table.mask + 1) * sizeof(short))
+    memset(table.lines[0], 0, sizeof(table.lines[0]))
+    table.columns[0], table.n_lines = 0, 1
+
+
+cdef inline void enter(LineTable* table, int row, int column, double value) noexcept nogil:
+    cdef Py_ssize_t v, line = line_of(table, column)
+    if not line:
+        line, table.n_lines = table.n_lines, table.n_lines + 1
+        table.columns[line], table.following[line] = column, table.heads[column & table.mask]
+        table.heads[column & table.mask] = line
+        for v from 0 <= v < TABLED_ROWS by F64_LANES:
+            store(&table.lines[line][v], filled(0))
+    table.lines[line][row] = value
+
+
+cdef inline void add_overlaps(int term, const LineTable* table, const SparseView* view,
+                              const double* others, Py_ssize_t count, double* sums) noexcept nogil:
+    """Of each of the others, with the table's rows. A column that is not shared adds 0."""
+    cdef vf64[2 * PER_LINE] totals
+    cdef vf64 x, y
+    cdef const double* line
+    cdef Py_ssize_t j, at, v
     for j in range(count):
+        for v in range(2 * PER_LINE):
+            totals[v] = load(sums + j * TABLED_ROWS + v * F64_LANES)
         for at in range(view.starts[<Py_ssize_t>others[j]], view.stops[<Py_ssize_t>others[j]]):
-            column = view.columns[at]
-            place = heads[column & mask]
-            while place:
-                if entries[place].column == column:
-                    out[entries[place].row * stride + j] += overlap(term, entries[place].value,
-                                                                    view.values[at])
-                place = entries[place].next
+            line, x = table.lines[line_of(table, view.columns[at])], filled(2 * view.values[at])
+            for v in range(2 * PER_LINE):
+                y = load(line + v * F64_LANES)
+                totals[v] = totals[v] + (x * y if term == SQUARES else (
+                    vmax(vmin(x, y + y), filled(0)) - vmin(vmax(x, y + y), filled(0))))
+        for v in range(2 * PER_LINE):
+            store(sums + j * TABLED_ROWS + v * F64_LANES, totals[v])
 
 
 cdef inline void sum_overlaps(int term, const SparseView* view, const double* rows,
                               Py_ssize_t n_rows, const double* others, Py_ssize_t count,
-                              double* out, Py_ssize_t stride) noexcept nogil:
-    cdef Py_ssize_t j, row, size, n_entries, first = 0, stop = 0
-    cdef Merge merge
-    while first < n_rows:
-        n_entries = 0
-        while stop < min(n_rows, first + MOST_HASHED):
-            memset(out + stop * stride, 0, count * sizeof(double))
-            row = <Py_ssize_t>rows[stop]
-            size = view.stops[row] - view.starts[row]
-            if n_entries + size > MOST_HASHED:
-                break
-            n_entries, stop = n_entries + size, stop + 1
-        if stop > first:
-            add_overlaps(term, view, rows + first, stop - first, n_entries, others, count,
-                         out + first * stride, stride)
-        else:  # One row is too long for the table.
+                              double* out, Py_ssize_t down, Py_ssize_t across) noexcept nogil:
+    """The rows go in a table, a few at a time, and at most MAX_LEAF others look their columns up.
+    A full table is used and cleared, which keeps each pair's sum in order of column."""
+    cdef LineTable table
+    cdef double[MAX_LEAF * TABLED_ROWS] sums
+    cdef Py_ssize_t first, i, j, at, row, height, n_entries
+    for first from 0 <= first < n_rows by TABLED_ROWS:
+        height, n_entries, table.mask = min(TABLED_ROWS, n_rows - first), 0, 255
+        for i in range(height):
+            row = <Py_ssize_t>rows[first + i]
+            n_entries += view.stops[row] - view.starts[row]
+        while table.mask < min(16 * n_entries, MOST_BUCKETS) - 1:
+            table.mask += table.mask + 1
+        clear_table(&table)
+        memset(sums, 0, count * TABLED_ROWS * sizeof(double))
+        for i in range(height):
+            row = <Py_ssize_t>rows[first + i]
+            for at in range(view.starts[row], view.stops[row]):
+                if table.n_lines == MOST_LINES:
+                    add_overlaps(term, &table, view, others, count, sums)
+                    clear_table(&table)
+                enter(&table, i, view.columns[at], view.values[at])
+        add_overlaps(term, &table, view, others, count, sums)
+        for i in range(height):
             for j in range(count):
-                merge = merge_of(view, <Py_ssize_t>rows[first], view, <Py_ssize_t>others[j])
-                while advance(&merge):
-                    out[first * stride + j] += overlap(term, merge.x, merge.y)
-            stop += 1
-        first = stop
+                out[(first + i) * down + j * across] = sums[j * TABLED_ROWS + i]
 
 
 cdef inline void overlap_tile(int term, const Measure* m, const double* rows, Py_ssize_t n_rows,
@@ -90,7 +119,10 @@ cdef inline void overlap_tile(int term, const Measure* m, const double* rows, Py
     cdef double* line
     cdef double own, row
     cdef Py_ssize_t i, j, n_cancelled
-    sum_overlaps(term, &m.sparse, rows, n_rows, others, count, out, stride)
+    cdef bint swaps = count < n_rows <= MAX_LEAF  # An entry costs more to enter than to look up.
+    sum_overlaps(term, &m.sparse, others if swaps else rows, count if swaps else n_rows,
+                 rows if swaps else others, n_rows if swaps else count, out,
+                 1 if swaps else stride, stride if swaps else 1)
     for j in range(count):
         totals[j] = m.totals[<Py_ssize_t>others[j]]
     for i in range(n_rows):
@@ -145,12 +177,17 @@ cdef inline void add_lines(const CenterColumns* centers, const SparseView* rows,
     """Where each column has a line, no branch keeps their loads from overlapping."""
     cdef vf64[4] sums
     cdef const double* line
+    cdef const double* coming
     cdef Py_ssize_t at
     cdef int v
     for v in range(wide):
         sums[v] = filled(0)
     for at in range(rows.starts[row], rows.stops[row]):
-        line = centers.lines + rows.columns[at] * centers.width + first
+        line = centers.lines + centers.line_of[rows.columns[at]] * centers.width + first
+        coming = centers.lines + centers.width * centers.line_of[
+            rows.columns[min(at + AHEAD, centers.last_entry)]]
+        for v from 0 <= v < wide by PER_LINE:
+            prefetch(coming + first + v * F64_LANES)
         for v in range(wide):
             sums[v] = sums[v] + load(line + v * F64_LANES) * (2 * rows.values[at])
     for v in range(wide):
@@ -178,7 +215,7 @@ cdef double center_squares(const CenterColumns* centers, const SparseView* rows,
                            double norm, double* out) noexcept nogil:
     cdef Py_ssize_t j, width = centers.width
     cdef vf64 square, least = filled(INFINITY)
-    if centers.line_of != NULL:
+    if centers.has_lists:
         add_lists(centers, rows, row, out)
     else:
         for j from 0 <= j < width by 4 * F64_LANES:

@@ -4,6 +4,7 @@ import warnings
 from typing import Any
 
 import numpy as np
+from scipy.sparse import issparse
 from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import pairwise_distances
@@ -41,8 +42,9 @@ class Estimator(PubliclyNamed, BaseEstimator):
             if self._is_as_fitted(X):
                 return X
             check_is_fitted(self)
-        table = as_table(X)
-        if table is not None:
+        if (table := as_table(X)) is not None:
+            if not fitting and self._has_fitted_names(table) and not table.is_mixed and len(table):
+                return table
             X = table.frame.to_native()
         if self._takes_any_column(table) or not (table is None or _is_numbers_in_disguise(table)):
             validate_data(self, X, reset=fitting, skip_check_array=True)
@@ -53,13 +55,17 @@ class Estimator(PubliclyNamed, BaseEstimator):
     def _is_as_fitted(self, X: Any) -> bool:
         """Such an array would pass scikit-learn's checks, which take longer than a small batch."""
         return (
-            type(X) is np.ndarray
+            (type(X) is np.ndarray or (self._takes_sparse and issparse(X) and X.format == "csr"))
             and X.dtype.kind == "f"
             and X.shape[1:] == (getattr(self, "n_features_in_", None),)
-            and len(X) > 0
+            and X.shape[0] > 0
             and not hasattr(self, "feature_names_in_")
             and (hasattr(self, "cluster_centers_") or hasattr(self, "result_"))
         )
+
+    def _has_fitted_names(self, table: Table) -> bool:
+        fitted = getattr(self, "feature_names_in_", None)
+        return fitted is not None and fitted.tolist() == table.labels
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -205,7 +211,9 @@ def float_dtype(X: Any) -> type[np.floating[Any]]:
 def unrounded(shown: Any, exact: Floats | None, shifts: Shifts) -> tuple[Floats, Shifts]:
     """The exact, shifted centres behind an attribute, unless the user has replaced that."""
     shown = np.asarray(shown)
-    if exact is not None and np.array_equal(unshifted(exact, shifts).astype(shown.dtype), shown):
+    if exact is None or (shifts is None and shown.dtype == np.float64):  # Nothing was rounded.
+        return np.ascontiguousarray(shown, np.float64), None
+    if np.array_equal(unshifted(exact, shifts).astype(shown.dtype), shown):
         return exact, shifts
     return np.ascontiguousarray(shown, np.float64), None
 

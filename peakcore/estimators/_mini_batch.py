@@ -13,6 +13,7 @@ from peakcore._base.team import Team
 from peakcore._base.types import Floats, Indices, Matrix, Rows
 from peakcore._inputs.arguments import generator, real_number, whole_number
 from peakcore._inputs.arrays import read_rows, rows_like, unshifted
+from peakcore._inputs.tables import as_table
 from peakcore._inputs.weights import read_summable_weights, read_weights
 from peakcore._kmeans.centroids import inertia_around
 from peakcore._kmeans.in_memory import seed_rows
@@ -163,7 +164,11 @@ def kmeans_plusplus(
     >>> sorted(kmeans_plusplus([[0], [0], [9]], 2)[0].tolist())
     [[0.0], [9.0]]
     """
-    X, k = check_array(X, accept_sparse=True), whole_number("n_clusters", n_clusters)
+    if (table := as_table(X)) is None or table.is_mixed:
+        X = check_array(X, accept_sparse=True, ensure_all_finite=False)
+    else:
+        X = table
+    k = whole_number("n_clusters", n_clusters)
     enough_samples(n_rows(X), k)
     n_trials = 0 if n_local_trials is None else whole_number("n_local_trials", n_local_trials)
     rng = generator(check_random_state(None) if random_state is None else random_state)
@@ -171,4 +176,5 @@ def kmeans_plusplus(
         data = read_rows(X, team)
         weights = read_summable_weights(weights_for(sample_weight, X), data.values, team)
         rows = seed_rows(data.values, weights, k, rng, team, n_trials)
-        return unshifted(gather(data.values, rows, team), data.shifts).astype(float_dtype(X)), rows
+        centers = unshifted(gather(data.values, rows, team), data.shifts)
+    return centers.astype(float_dtype(X), copy=False), rows

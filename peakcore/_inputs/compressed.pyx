@@ -5,7 +5,7 @@ import numpy as np
 
 from libc.limits cimport INT_MAX
 from libc.stdint cimport uint32_t, uint64_t
-from libc.string cimport memset
+from libc.string cimport memcpy, memset
 
 from peakcore._base cimport costs
 from peakcore._base.atomics cimport Flag, raise_flag
@@ -15,8 +15,8 @@ from peakcore._base.team cimport Job, Team
 
 cdef enum:
     STEP = 256
-    LANES = 16
-    SHORT = 8 * LANES
+    LANES = 32
+    SHORT = 4 * LANES
     DIGITS = 256
 
 
@@ -29,17 +29,18 @@ cdef class Checking(Job):
         cdef Py_ssize_t row, at, first = index * STEP, stop = min(first + STEP, self.rows.n)
         cdef Py_ssize_t start = X.starts[first], end = X.starts[stop]
         cdef unsigned d = self.rows.d, n_outside = 0, n_falls = 0
-        cdef double smallest = 1
+        cdef const uint64_t* bits = <const uint64_t*>X.values
+        cdef uint64_t signs = 0  # Only a zero's magnitude, less 1, has its top bit set.
         for at in range(start, end):
             n_outside |= <unsigned>X.columns[at] >= d
         for at in range(start, end):
-            smallest = 0 if X.values[at] == 0 else smallest
+            signs |= (bits[at] << 1 >> 1) - 1
         for at in range(start + 1, end):
             n_falls += X.columns[at] <= X.columns[at - 1]
         for row in range(first, stop):
             if start < X.starts[row] < X.stops[row]:
                 n_falls -= X.columns[X.starts[row]] <= X.columns[X.starts[row] - 1]
-        if n_outside or not smallest:
+        if n_outside or signs >> 63:
             raise_flag(&self.is_irregular)
         if n_falls:
             raise_flag(&self.is_unsorted)
@@ -70,10 +71,12 @@ cdef class Sorting(Job):
 cdef inline bint rank_by_counting(const int* columns, Py_ssize_t count, int* ranks) noexcept nogil:
     """Compares all pairs, in vectors and without a branch. Return whether all columns differ."""
     cdef int[LANES] own, below
-    cdef Py_ssize_t first, i, j, total = 0
+    cdef Py_ssize_t first, i, j
+    cdef int total = 0
     for first from 0 <= first < count by LANES:
-        for i in range(LANES):
-            own[i], below[i] = columns[first + i] if first + i < count else -1, 0
+        memset(below, 0, sizeof(below))
+        memset(own, 0, sizeof(own))
+        memcpy(own, columns + first, min(LANES, count - first) * sizeof(int))
         for j in range(count):
             for i in range(LANES):
                 below[i] += columns[j] < own[i]

@@ -17,6 +17,7 @@ cdef struct QueryLeaf:
     const double* hi
     double bounds[MOST_LEVELS][2]  # to the left and the right child, at each level of the path
     double* scratch
+    char* own  # the search's `own_bytes`
     Probe probe
     Codes codes
 
@@ -27,6 +28,8 @@ cdef class PairSearch(Traversal):
     cdef Team team
     cdef CodedRows coded  # the targets, or None
     cdef Adjacency adjacency  # or None, for the tree
+    cdef bint tests_each_query
+    cdef Py_ssize_t own_bytes  # A search may ask for so many, in whole lines, at the scratch's start.
 
     cdef int run(self, Index queries, Index targets, double n_kept, Team team) except -1
 

@@ -9,12 +9,14 @@ from peakcore._metrics.space cimport BOUND, EXACT, STRIP, squared_error
 from peakcore._neighbors.adjacency cimport Adjacent
 from peakcore._neighbors.index cimport Index
 from peakcore._neighbors.traversal cimport Traversal, level_of
-from peakcore._simd.dispatch cimport GRAIN, kernels
+from peakcore._simd.dispatch cimport GRAIN, SQUARES, kernels
 
 cdef enum:
     # Among fewer targets, most screened rows would have to be measured again.
     LEAST_SCREENED = 4 * GRAIN + 1
     NODES_A_POLL = 1024
+    # In more, a query seldom misses a box that its leaf reaches.
+    FEW_COLUMNS = 7
 
 
 cdef class PairSearch(Traversal):
@@ -30,12 +32,16 @@ cdef class PairSearch(Traversal):
         if self.coded is not None:
             self.scratch_bytes += self.coded.scratch_bytes + 64 + 4 * GRAIN * (
                 self.coded.codes.depth + 4)
+        self.scratch_bytes += self.own_bytes
+        self.tests_each_query = (targets.boxed and targets.space.measure.combine == SQUARES
+                                 and targets.space.scale is None and self.tree.d <= FEW_COLUMNS)
         return team.run(self, queries.tree.first_leaf + 1,
                         targets.search_cost(n_kept) * queries.n / targets.n)
 
     cdef void block(self, Py_ssize_t index, char* scratch) noexcept nogil:
         cdef QueryLeaf queries
         cdef Py_ssize_t i, leaf = self.queries.tree.first_leaf + index
+        queries.own, scratch = scratch, scratch + self.own_bytes
         if self.adjacency is not None:
             self.meet_adjacent(leaf, scratch)
             return
@@ -87,6 +93,11 @@ cdef class PairSearch(Traversal):
         if node == queries.leaf and self.queries is self.targets:
             return True
         if node % NODES_A_POLL == NODES_A_POLL - 1 and self.team.stopped():
+            return True
+        # A few far queries give their leaf a wide box and a long reach.
+        if self.tests_each_query and queries.probe.count and not kernels.reaches_box(
+                queries.probe.panels, queries.probe.width, self.tree.d, queries.limits,
+                &self.tree.lo[node, 0], &self.tree.hi[node, 0]):
             return True
         return self.prune_node(queries, node)
 

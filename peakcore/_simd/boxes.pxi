@@ -80,3 +80,20 @@ cdef double gap(const double* lo, const double* hi, const double* other_lo,
         step = max(lo[j] - other_hi[j], other_lo[j] - hi[j], 0.0) * scale[j]
         rest += step * step
     return rest + lane_sum(total) if whole else rest
+
+
+cdef bint reaches_box(const double* panels, int count, Py_ssize_t d, const double* limits,
+                      const double* lo, const double* hi) noexcept nogil:
+    """It is summed just as a distance is, so rounding cannot lift it above one."""
+    cdef const vf64* columns
+    cdef vf64 x, apart, total
+    cdef Py_ssize_t j, v
+    cdef unsigned reached = 0
+    for v in range(count // F64_LANES):
+        columns, total = panel_vector(<const vf64*>panels, v, d), filled(0)
+        for j in range(d):
+            x = columns[j * PER_LINE]
+            apart = vmax(vmax(filled(lo[j]) - x, x - hi[j]), filled(0))
+            total = total + apart * apart
+        reached |= not_above(total, load(limits + v * F64_LANES))
+    return reached != 0

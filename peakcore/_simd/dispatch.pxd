@@ -92,6 +92,14 @@ cdef struct CenterColumns:
     Py_ssize_t width
     Py_ssize_t last_entry  # of the rows that are measured, so that their lines can be prefetched
 
+# The k nearest so far of GRAIN queries, in order of distance and then of name. Element
+# [rank * GRAIN + j] belongs to the j-th query, which never lists its own name.
+cdef struct NearestLists:
+    double* distances
+    double* names
+    double* own_names
+    Py_ssize_t k
+
 # The two least of some values, and where the least is.
 cdef struct Least:
     float first, second
@@ -105,6 +113,7 @@ cdef struct NearestMedoids:
 cdef struct Kernels:
     # Whether bytes are faster than shorts, and whether those of panels may exceed ±63.
     bint fast_bytes, vnni
+    int lanes  # of float64
     int least_code_width  # two vectors of packed codes, and at least a line
     # Pack `count` rows, listed or else counted from `start`; the last is repeated up to `padded`.
     void (*pack)(const MatrixView* X, const Py_ssize_t* rows, Py_ssize_t start, Py_ssize_t count,
@@ -115,6 +124,9 @@ cdef struct Kernels:
     # The scaled squared distance between two boxes; a point is a box too.
     double (*gap)(const double* lo, const double* hi, const double* other_lo,
                   const double* other_hi, const double* scale, Py_ssize_t d) noexcept nogil
+    # Whether the squared distance from a box to any packed row is within that row's limit.
+    bint (*reaches_box)(const double* panels, int count, Py_ssize_t d, const double* limits,
+                        const double* lo, const double* hi) noexcept nogil
     # out[i * stride + j] = Σ ((rows[i] - packed[j]) * scale)², unfused and in column order.
     void (*squares)(const double* rows, Py_ssize_t n_rows, const double* panels,
                     Py_ssize_t n_packed, Py_ssize_t d, const double* scale, double* out,
@@ -147,6 +159,9 @@ cdef struct Kernels:
     # Bit j of bits[i] is set where values[i * width + j] <= limits[j]; the width is at most 64.
     void (*within)(const double* values, int count, int width, const double* limits,
                    unsigned long long* bits) noexcept nogil
+    # Enter those values in their queries' lists, under names[i], and lower the limits to match.
+    void (*keep_nearest)(const double* values, int count, int width, const unsigned long long* bits,
+                         const int* names, const NearestLists* lists, double* limits) noexcept nogil
     # If some values[j] / (divisors[j] + offset) is below least[0], put the lowest there and return
     # its first place; else return -1. A NaN never counts.
     Py_ssize_t (*least_ratio)(const double* values, const double* divisors, double offset,

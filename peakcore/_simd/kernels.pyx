@@ -9,7 +9,7 @@ from peakcore._base.sums cimport add_exactly
 from peakcore._simd.dispatch cimport (
     ABSOLUTE, ARC, BRAY_CURTIS, CANBERRA, CONDENSED, F32_LINE, F64_LINE, GOWER, GRAIN, GRAPH, HALF,
     JACCARD, MAX_LEAF, MAXIMUM, MEAN, MISMATCH, POWER, SPARSE, SQUARE_ROOT, SQUARES, CenterColumns,
-    Codes, Kernels, KernelTile, Least, Measure, Mesh, NearestMedoids, Screen, Strided,
+    Codes, Kernels, KernelTile, Least, Measure, Mesh, NearestLists, NearestMedoids, Screen, Strided,
 )
 from peakcore._simd.overlaps cimport cancels, from_overlap
 
@@ -35,9 +35,9 @@ include "mixtures.pxi"
 
 table = Kernels(
     fast_bytes=FAST_BYTES, vnni=False, least_code_width=max(2 * F32_LANES, F32_LINE),
-    encode=encode, two_least_codes=two_least_codes, code_hits=code_hits,
+    lanes=F64_LANES, encode=encode, two_least_codes=two_least_codes, code_hits=code_hits,
     kernel_bounds=kernel_bounds,
-    pack=pack, widen=widen, box=box, gap=gap,
+    pack=pack, widen=widen, box=box, gap=gap, reaches_box=reaches_box, keep_nearest=keep_nearest,
     squares=squares, square_to=square_to, distances=distances, finish=finish, mirror=mirror,
     merged=merged, center_squares=center_squares, first_within=first_within,
     screen_rows=screen_rows, screen_panels=screen_panels, dot_distances=dot_distances,

@@ -80,3 +80,38 @@ cdef int overlaps(const float* lower, const float* upper, int count, int* out) n
             found += 1
             bits &= bits - 1
     return found
+
+
+cdef inline void insert_lanes(vf64 x, vf64 name, double* distances, double* names,
+                              Py_ssize_t k) noexcept nogil:
+    """Each rank that x precedes takes the entry above it, or else x. A NaN precedes none."""
+    cdef vf64 old, old_name, order, carried = x, carried_name = name, zero = filled(0)
+    cdef Py_ssize_t at
+    for at from 0 <= at < k * GRAIN by GRAIN:
+        old, old_name = load(distances + at), load(names + at)
+        order = if_equal(x, old, name - old_name, x - old)
+        store(distances + at, if_less(order, zero, carried, old))
+        store(names + at, if_less(order, zero, carried_name, old_name))
+        carried, carried_name = if_less(order, zero, old, x), if_less(order, zero, old_name, name)
+
+
+cdef void keep_nearest(const double* values, int count, int width, const unsigned long long* bits,
+                       const int* names, const NearestLists* lists, double* limits) noexcept nogil:
+    cdef int[GRAIN] listed
+    cdef vf64 name, x, limit
+    cdef int i, j, n_listed
+    cdef unsigned long long any_bits = 0
+    for i in range(count):
+        any_bits |= bits[i]
+    while any_bits:
+        j, n_listed = lowest_bit(any_bits) // F64_LANES * F64_LANES, 0
+        any_bits &= ~((1ull << F64_LANES) - 1 << j)
+        for i in range(count):
+            listed[n_listed] = i
+            n_listed += bits[i] >> j & (1 << F64_LANES) - 1 != 0
+        for i in range(n_listed):
+            name, x = filled(names[listed[i]]), load(values + listed[i] * width + j)
+            insert_lanes(if_equal(name, load(lists.own_names + j), filled(NAN), x), name,
+                         lists.distances + j, lists.names + j, lists.k)
+        limit = load(lists.distances + (lists.k - 1) * GRAIN + j)
+        store(limits + j, vmin(limit, load(limits + j)))

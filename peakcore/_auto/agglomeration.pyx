@@ -4,9 +4,10 @@ import numpy as np
 
 from libc.math cimport INFINITY, log, pow, sqrt
 
-from peakcore._auto.profiles cimport LEAST_SIDE, MOST_PROFILED, Cut, Profiles
+from peakcore._auto.profiles cimport LEAST_SIDE, MOST_PROFILED, Cut, Point, Profiles
+from peakcore._base cimport costs
 from peakcore._base.heap cimport Heap, HeapEntry, heap_pop, heap_push
-from peakcore._base.team cimport Team
+from peakcore._base.team cimport Job, Team
 from peakcore._base.union_find cimport find_root
 
 from peakcore._auto import tuning
@@ -18,12 +19,18 @@ cdef struct Border:
 
 cdef struct Cluster:
     Py_ssize_t first_border, last_border, next_atom, last_atom, time
+    Py_ssize_t batch  # the last that it was in
+    Py_ssize_t queued  # the best of its borders, which stands for all in the heap
     double size, weight
     double height  # the mean reciprocal radius
     double section  # the flow across it
 
+cdef enum Verdict:
+    UNJUDGED, JOIN, KEEP_APART
+
 cdef enum:
     NONE = -1
+    BATCH = 256
     RECUTS = 3
 
 # Of the k² edges that could cross a line of rows, about this share does.
@@ -31,18 +38,23 @@ cdef double LINE_BREADTH = 0.2
 cdef double BROAD = 1.5  # times a line
 
 
-cdef class Agglomeration:
+cdef class Agglomeration(Job):
     """Atoms with sizes, weights and heights, and `landscape.borders` between them. A border's
-    priority is its flow over the product of its sides' sizes and their mean height."""
+    priority is its flow over the product of its sides' sizes and their mean height.
+
+    The next few borders are judged ahead, on threads. A verdict stands unless a side has grown."""
     cdef Team team
     cdef list buffers
     cdef Cluster* clusters
     cdef Border* borders
     cdef Py_ssize_t[::1] parents, slots
     cdef Py_ssize_t[:, ::1] merges
-    cdef Py_ssize_t n_merges, heap_room
+    cdef Py_ssize_t n_merges
     cdef Heap heap
     cdef double least_weight, size_power
+    cdef HeapEntry[BATCH] batch
+    cdef Verdict[BATCH] verdicts
+    cdef Py_ssize_t[BATCH] judged
 
     def __init__(self, const Py_ssize_t[:, ::1] pairs, const double[:, ::1] sums,
                  const double[::1] sizes, const double[::1] weights, const double[::1] heights,
@@ -50,12 +62,13 @@ cdef class Agglomeration:
         cdef Py_ssize_t a, i, n = sizes.shape[0], n_borders = 2 * pairs.shape[0]
         self.team, self.buffers, self.size_power = team, [], 1
         self.parents, self.slots = np.arange(n), np.full(n, NONE, np.intp)
-        self.merges, self.heap_room = np.empty((n, 2), np.intp), 2 * n_borders + 1
+        self.merges = np.empty((n, 2), np.intp)
         self.clusters = <Cluster*>self.allocate(n * sizeof(Cluster))
         self.borders = <Border*>self.allocate(n_borders * sizeof(Border))
-        self.heap = Heap(<HeapEntry*>self.allocate(self.heap_room * sizeof(HeapEntry)), 0)
+        self.heap = Heap(<HeapEntry*>self.allocate(2 * n * sizeof(HeapEntry)), 0)
         for a in range(n):
-            self.clusters[a] = Cluster(NONE, NONE, NONE, a, 0, sizes[a], weights[a], heights[a], 0)
+            self.clusters[a] = Cluster(NONE, NONE, NONE, a, 0, 0, NONE, sizes[a], weights[a],
+                                       heights[a], 0)
         for i in range(n_borders):
             a = pairs[i // 2, i % 2]
             self.borders[i] = Border(a, pairs[i // 2, 1 - i % 2], self.clusters[a].first_border, 0,
@@ -71,30 +84,83 @@ cdef class Agglomeration:
     def run(self, double least_weight):
         """Join each two clusters of which one weighs less, unless they are kept apart. Return each
         atom's root, and the merges in order."""
-        cdef Py_ssize_t a, n = self.parents.shape[0]
-        cdef HeapEntry entry
+        cdef Py_ssize_t a, n_batches = 0, n = self.parents.shape[0]
         self.least_weight = least_weight
         with nogil:
             for a in range(n):
                 self.renew(a)
-            while self.heap.size and not self.team.stopped():
-                entry = heap_pop(&self.heap)
-                if self.is_current(entry):
-                    self.borders[entry.item].priority = -1
-                    if not self.keeps_apart(self.borders + entry.item):
-                        self.join(self.borders + entry.item)
+            while self.heap.size:
+                n_batches += 1
+                self.settle_batch(self.judge_batch(n_batches))
             for a in range(n):
                 self.parents[a] = find_root(&self.parents[0], a)
         self.team.check()
         return np.asarray(self.parents), np.asarray(self.merges[:self.n_merges])
 
-    cdef bint keeps_apart(self, const Border* border) noexcept nogil:
+    cdef Py_ssize_t judge_batch(self, Py_ssize_t number) except -1 nogil:
+        """Of two borders of one cluster, only the first is judged: it will usually be crossed."""
+        cdef Py_ssize_t count = 0, n_judged = 0
+        cdef double n_rows = 0
+        cdef Cluster* a
+        cdef Cluster* b
+        while self.heap.size and count < BATCH:
+            self.batch[count], self.verdicts[count] = self.pop(), UNJUDGED
+            if self.batch[count].item == NONE:
+                continue
+            a = self.clusters + self.borders[self.batch[count].item].owner
+            b = self.clusters + self.borders[self.batch[count].item].other
+            if a.batch != number != b.batch:
+                self.judged[n_judged], n_judged = count, n_judged + 1
+                n_rows += min(a.size + b.size, MOST_PROFILED)
+            a.batch = b.batch = number
+            count += 1
+        self.team.parallel_for(self, n_judged, costs.profiled_rows(n_rows))
+        return count
+
+    cdef void block(self, Py_ssize_t index, char* scratch) noexcept nogil:
+        cdef const Border* border = self.borders + self.batch[self.judged[index]].item
+        self.verdicts[self.judged[index]] = (KEEP_APART if self.keeps_apart(border, <Point*>scratch)
+                                             else JOIN)
+
+    cdef void settle_batch(self, Py_ssize_t count) noexcept nogil:
+        """In order of priority, among the borders that its own merges bring up."""
+        cdef Py_ssize_t i, time = self.n_merges
+        cdef const Border* border
+        for i in range(count):
+            while self.heap.size and self.heap.entries[0].key < self.batch[i].key:
+                self.settle(self.pop(), UNJUDGED)
+            border = self.borders + self.batch[i].item
+            if max(self.clusters[border.owner].time, self.clusters[border.other].time) > time:
+                self.verdicts[i] = UNJUDGED
+            self.settle(self.batch[i], self.verdicts[i])
+
+    cdef void settle(self, HeapEntry entry, Verdict verdict) noexcept nogil:
+        if entry.item == NONE or self.team.stopped():
+            return
+        cdef Border* border = self.borders + entry.item
+        if border.priority == -entry.key and self.is_unchanged(border):
+            border.priority = -1
+            if verdict == JOIN or (verdict == UNJUDGED and not self.keeps_apart(border, NULL)):
+                self.join(border)
+        if self.clusters[border.owner].queued in (NONE, entry.item):
+            self.queue(border.owner)
+
+    cdef HeapEntry pop(self) noexcept nogil:
+        """The first border and its key, or NONE if that is out of date."""
+        cdef HeapEntry entry = heap_pop(&self.heap)
+        cdef Py_ssize_t i = self.clusters[entry.item].queued
+        if i == NONE or self.borders[i].priority != -entry.key:
+            return HeapEntry(entry.key, NONE)
+        self.clusters[entry.item].queued = NONE
+        if not self.is_unchanged(self.borders + i):
+            self.queue(entry.item)
+            return HeapEntry(entry.key, NONE)
+        return HeapEntry(entry.key, i)
+
+    cdef bint keeps_apart(self, const Border* border, Point* room) noexcept nogil:
+        """The caller's thread may pass NULL for the room."""
         return min(self.clusters[border.owner].weight,
                    self.clusters[border.other].weight) >= self.least_weight
-
-    cdef inline bint is_current(self, HeapEntry entry) noexcept nogil:
-        cdef const Border* border = self.borders + entry.item
-        return border.priority == -entry.key and self.is_unchanged(border)
 
     cdef inline bint is_unchanged(self, const Border* border) noexcept nogil:
         return border.time >= max(self.clusters[border.owner].time,
@@ -113,14 +179,16 @@ cdef class Agglomeration:
         self.merges[self.n_merges, 0], self.merges[self.n_merges, 1] = kept, gone
         self.parents[gone], self.n_merges = kept, self.n_merges + 1
         a.time = b.time = self.n_merges
+        b.first_border = b.queued = NONE
         self.renew(kept)
 
     cdef void renew(self, Py_ssize_t owner) noexcept nogil:
-        """Leave a cluster one record for each neighbour, and queue them."""
+        """Leave a cluster one record for each neighbour, and queue the best."""
         cdef Cluster* a = self.clusters + owner
         cdef Py_ssize_t i = a.first_border, following
         cdef Border* border
         cdef Border* kept
+        cdef const Cluster* b
         a.first_border = a.last_border = NONE
         while i != NONE:
             border = self.borders + i
@@ -140,22 +208,22 @@ cdef class Agglomeration:
             border = self.borders + i
             self.slots[border.other], border.owner, border.time = NONE, owner, self.n_merges
             if self.n_merges or owner < border.other:
-                self.queue(i)
+                b = self.clusters + border.other
+                border.priority = border.flow / (
+                    sqrt(a.height * b.height) * pow(a.size * b.size, self.size_power))
             i = border.next
+        self.queue(owner)
 
-    cdef void queue(self, Py_ssize_t i) noexcept nogil:
-        cdef Border* border = self.borders + i
-        cdef const Cluster* a = self.clusters + border.owner
-        cdef const Cluster* b = self.clusters + border.other
-        cdef Py_ssize_t j, old = self.heap.size
-        if old == self.heap_room:
-            self.heap.size = 0
-            for j in range(old):
-                if self.is_current(self.heap.entries[j]):
-                    heap_push(&self.heap, self.heap.entries[j].key, self.heap.entries[j].item)
-        border.priority = border.flow / (
-            sqrt(a.height * b.height) * pow(a.size * b.size, self.size_power))
-        heap_push(&self.heap, -border.priority, i)
+    cdef void queue(self, Py_ssize_t owner) noexcept nogil:
+        cdef Py_ssize_t best = NONE, i = self.clusters[owner].first_border
+        cdef double highest = -1
+        while i != NONE:
+            if self.borders[i].priority > highest and self.is_unchanged(self.borders + i):
+                best, highest = i, self.borders[i].priority
+            i = self.borders[i].next
+        self.clusters[owner].queued = best
+        if best != NONE:
+            heap_push(&self.heap, -highest, owner)
 
 
 cdef class ShapeAgglomeration(Agglomeration):
@@ -171,6 +239,7 @@ cdef class ShapeAgglomeration(Agglomeration):
         cdef Py_ssize_t a
         cdef double across
         self.profiles, self.starts, self.k, self.least_size = profiles, starts, k, (k + 1) // 2
+        self.scratch_bytes = 0 if profiles is None else len(profiles.buffer)
         # Along a line, a radius holds half of its rows on each side.
         self.least_void = tuning.GAP_ROWS * log(self.starts[self.starts.shape[0] - 1]) / (
             (rows_in_radius + 0.5) / 2)
@@ -187,7 +256,7 @@ cdef class ShapeAgglomeration(Agglomeration):
             self.clusters[a].section = (k * k / 4.0 * pow(across, 1 - 1 / dimension)
                                         * min(1.0, across / 2) * self.clusters[a].height)
 
-    cdef bint keeps_apart(self, const Border* border) noexcept nogil:
+    cdef bint keeps_apart(self, const Border* border, Point* room) noexcept nogil:
         cdef const Cluster* a = self.clusters + border.owner
         cdef const Cluster* b = self.clusters + border.other
         cdef Cut cut
@@ -199,7 +268,8 @@ cdef class ShapeAgglomeration(Agglomeration):
             return True
         if min(a.weight, b.weight) < self.least_weight:
             return False
-        return self.is_neck(border) or self.is_cliff(border) or self.has_valley(border, &cut, 1)
+        return (self.is_neck(border) or self.is_cliff(border)
+                or self.has_valley(border, &cut, 1, room))
 
     cdef inline double breadth(self, const Cluster* a, const Cluster* b) noexcept nogil:
         """Of the narrower, where a line has 1."""
@@ -226,28 +296,30 @@ cdef class ShapeAgglomeration(Agglomeration):
         return (border.clearance > self.clearance and min(a.size, b.size) >= 2 * self.k
                 and max(a.height / b.height, b.height / a.height) > self.contrast)
 
-    cdef bint has_valley(self, const Border* border, Cut* cut, int rounds) noexcept nogil:
+    cdef bint has_valley(self, const Border* border, Cut* cut, int rounds,
+                         Point* points) noexcept nogil:
         """Each further round starts from the sides that the last one's cut gave."""
         cdef const Cluster* a = self.clusters + border.owner
         cdef const Cluster* b = self.clusters + border.other
         if self.profiles is None or min(a.size, b.size) < LEAST_SIDE:
             return False
         cdef Py_ssize_t stride = <Py_ssize_t>(a.size + b.size) // MOST_PROFILED + 1
-        cdef Py_ssize_t count = self.load(border.owner, False, stride, 0)
-        count = self.load(border.other, True, stride, count)
+        points = self.profiles.points if points == NULL else points
+        cdef Py_ssize_t count = self.load(border.owner, False, stride, points)
+        count += self.load(border.other, True, stride, points + count)
         for _ in range(rounds):
-            cut[0] = self.profiles.valley(count)
-            if not self.profiles.is_real(cut, count, a.size + b.size):
+            cut[0] = self.profiles.valley(points, count)
+            if not self.profiles.is_real(cut, points, count, a.size + b.size):
                 return False
         return True
 
     cdef Py_ssize_t load(self, Py_ssize_t atom, bint beyond, Py_ssize_t stride,
-                         Py_ssize_t count) noexcept nogil:
-        cdef Py_ssize_t row, skipped = 0
+                         Point* points) noexcept nogil:
+        cdef Py_ssize_t row, count = 0, skipped = 0
         while atom != NONE:
             row = self.starts[atom] + skipped
             while row < self.starts[atom + 1]:
-                self.profiles.load(count, row, beyond)
+                self.profiles.load(points + count, row, beyond)
                 count, row = count + 1, row + stride
             skipped, atom = row - self.starts[atom + 1], self.clusters[atom].next_atom
         return count
@@ -263,7 +335,7 @@ cdef class ShapeAgglomeration(Agglomeration):
             while i != NONE:
                 border = self.borders + i
                 if (self.is_unchanged(border) and (border.time or a < border.other)
-                        and self.has_valley(border, &cut, RECUTS)):
+                        and self.has_valley(border, &cut, RECUTS, NULL)):
                     self.move(a, border.other, &cut, 1, roots)
                     self.move(border.other, a, &cut, -1, roots)
                 i = border.next

@@ -15,6 +15,7 @@ from peakcore._base.numbering import by_first_row
 from peakcore._base.progress import Progress
 from peakcore._base.results import Result, result
 from peakcore._base.rows import gather
+from peakcore._base.slices import take
 from peakcore._base.sparse import SparseRows, dense
 from peakcore._base.team import Team
 from peakcore._base.types import Floats, Indices, Matrix, Rows
@@ -170,17 +171,18 @@ def cluster(
             places[others] = follow(
                 points, found.view, found.space, point_labels, found.reaches, found.n_voters, team
             )
-    levels = np.pad(found.levels, [(0, 0), (0, 1)], constant_values=-1).take(places, axis=1)
-    numberings = [by_first_row(level) for level in levels]
-    for level, numbers in zip(levels, numberings, strict=True):
-        level[:] = numbers[level]
-    point_labels = numberings[found.chosen][point_labels]
+        levels = np.empty((len(found.levels), len(places)), np.intp)
+        for i, level in enumerate(found.levels):
+            numbers = by_first_row(labels := take(np.append(level, -1), places, team))
+            take(numbers, labels, team, levels[i])
+            point_labels = take(numbers, level, team) if i == found.chosen else point_labels
+        strengths = take(np.append(found.strengths, 0), places, team)
     is_placed = embedding is not None and encoded.layout["codings"] is not None
     return Clusters(
         labels=levels[found.chosen].copy(),
         n_clusters=int(point_labels.max()) + 1,
         levels=levels,
-        strengths=np.append(found.strengths, 0)[places],
+        strengths=strengths,
         indices=rows[_densest(point_labels, found.radii)],
         metric=None if is_placed else encoded.metric,
         _layout=encoded.layout,

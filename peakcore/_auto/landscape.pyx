@@ -1,4 +1,6 @@
-"""Loops over the graph of nearest neighbours."""
+"""Loops over the graph of nearest neighbours. Each has a part that runs on a slice of rows."""
+
+from functools import partial
 
 import numpy as np
 
@@ -6,64 +8,93 @@ from libc.math cimport INFINITY
 
 from peakcore._base.union_find cimport find_root
 
+from peakcore._base.slices import counting, in_slices, run_numbers, take
+from peakcore._base.spread import joined
 
-def smoothed(const double[::1] values, const int[:, ::1] graph, Py_ssize_t k, int times):
+cdef enum:
+    RECENT = 4096
+
+
+def by_rows(loop, graph, dtype, team):
+    out = np.empty(len(graph), dtype)
+    in_slices(lambda part: loop(graph, part.start, out[part]), len(graph), team, 4)
+    return out
+
+
+def smoothed(values, graph, k, times, team):
     """Replace each value by its mean with those of its k nearest neighbours, several times."""
-    cdef double[::1] out
+    for _ in range(times):
+        values = by_rows(partial(smooth, values, k), graph, np.float64, team)
+    return values
+
+
+def smooth(const double[::1] values, Py_ssize_t k, const int[:, ::1] graph, Py_ssize_t start,
+           double[::1] out):
     cdef Py_ssize_t i, j
     cdef double total
-    for _ in range(times):
-        out = np.empty(values.shape[0])
-        with nogil:
-            for i in range(values.shape[0]):
-                total = values[i]
-                for j in range(k):
-                    total += values[graph[i, j]]
-                out[i] = total / (k + 1)
-        values = out
-    return np.asarray(values)
-
-
-def basins(const double[::1] heights, const int[:, ::1] graph, Py_ssize_t k):
-    """Each row steps to its nearest higher neighbour among k, until it is on a peak."""
-    cdef Py_ssize_t[::1] up = np.arange(heights.shape[0]), numbers = np.empty_like(up)
-    cdef Py_ssize_t i, j, other, count = 0
     with nogil:
-        for i in range(up.shape[0]):
+        for i in range(start, start + out.shape[0]):
+            total = values[i]
+            for j in range(k):
+                total += values[graph[i, j]]
+            out[i - start] = total / (k + 1)
+
+
+def basins(heights, graph, k, team):
+    """Each row steps to its nearest higher neighbour among k, until it is on a peak."""
+    up = by_rows(partial(step_up, heights, k), graph, np.intp, team)
+    peaks = by_rows(partial(climb, up), graph, np.intp, team)
+    return take(run_numbers(peaks == counting(len(peaks), team), team), peaks, team)
+
+
+def step_up(const double[::1] heights, Py_ssize_t k, const int[:, ::1] graph, Py_ssize_t start,
+            Py_ssize_t[::1] up):
+    cdef Py_ssize_t i, j, other
+    with nogil:
+        for i in range(start, start + up.shape[0]):
+            up[i - start] = i
             for j in range(k):
                 other = graph[i, j]
                 if heights[other] > heights[i] or (heights[other] == heights[i] and other < i):
-                    up[i] = other
+                    up[i - start] = other
                     break
-            numbers[i] = count
-            count += up[i] == i
-        for i in range(up.shape[0]):
-            numbers[i] = numbers[find_root(&up[0], i)]
-    return np.asarray(numbers), count
 
 
-def borders(const Py_ssize_t[::1] labels, const int[:, ::1] graph, const double[::1] radii,
-            const double[:, ::1] lengths, double edge_radius):
+def climb(Py_ssize_t[::1] up, graph, Py_ssize_t start, Py_ssize_t[::1] peaks):
+    cdef Py_ssize_t i
+    with nogil:
+        for i in range(peaks.shape[0]):
+            peaks[i] = find_root(&up[0], start + i)
+
+
+def borders(labels, graph, radii, lengths, edge_radius, team):
     """The pairs of clusters that touch, some repeated, and for each the number of edges across, the
     sum of their reciprocal radii, which is a flow of density, and the shortest length: as it is,
     and in radii of its denser end."""
-    cdef Py_ssize_t room = min(graph.size, 2 * graph.shape[0] + 4096) + graph.shape[1]
+    return joined(in_slices(partial(borders_from, labels, graph, radii, lengths, edge_radius),
+                            len(graph), team, 4))
+
+
+def borders_from(const Py_ssize_t[::1] labels, const int[:, ::1] graph, const double[::1] radii,
+                 const double[:, ::1] lengths, double edge_radius, slice part):
+    cdef Py_ssize_t start = part.start, stop = part.stop, k = graph.shape[1]
+    cdef Py_ssize_t room = min(k * (stop - start), 2 * (stop - start) + RECENT) + k
     cdef Py_ssize_t[:, ::1] pairs = np.empty((room, 2), np.intp)
     cdef double[:, ::1] sums = np.empty((room, 4))
     # Rows come in tree order, so a pair's edges come together and a small cache merges most.
-    cdef Py_ssize_t[::1] recent = np.zeros(4096, np.intp)
+    cdef Py_ssize_t[::1] recent = np.zeros(RECENT, np.intp)
     cdef Py_ssize_t i, j, a, b, other, slot, at, count = 0
     with nogil:
-        for i in range(graph.shape[0]):
-            if count + graph.shape[1] > pairs.shape[0]:
+        for i in range(start, stop):
+            if count + k > pairs.shape[0]:
                 with gil:
                     pairs, sums = np.concatenate([pairs, pairs]), np.concatenate([sums, sums])
-            for j in range(graph.shape[1]):
+            for j in range(k):
                 other = graph[i, j]
                 if labels[i] == labels[other]:
                     continue
                 a, b = min(labels[i], labels[other]), max(labels[i], labels[other])
-                slot = (61 * a + b) & 4095
+                slot = (61 * a + b) & (RECENT - 1)
                 at = recent[slot]
                 if not (count and pairs[at, 0] == a and pairs[at, 1] == b):
                     at = recent[slot] = count
@@ -74,33 +105,41 @@ def borders(const Py_ssize_t[::1] labels, const int[:, ::1] graph, const double[
                 sums[at, 1] += 1 / max(radii[i], radii[other], edge_radius * lengths[i, j])
                 sums[at, 2] = min(sums[at, 2], lengths[i, j])
                 sums[at, 3] = min(sums[at, 3], lengths[i, j] / min(radii[i], radii[other]))
-    return np.asarray(pairs[:count]), np.asarray(sums[:count])
+    return np.array(pairs[:count]), np.array(sums[:count])
 
 
-def voted(const Py_ssize_t[::1] labels, const int[:, ::1] graph):
+cdef inline Py_ssize_t n_labelled(Py_ssize_t label, const Py_ssize_t* labels, const int* rows,
+                                  Py_ssize_t k) noexcept nogil:
+    cdef Py_ssize_t j, count = 0
+    for j in range(k):
+        count += labels[rows[j]] == label
+    return count
+
+
+def voted(labels, graph, team):
     """The commonest label among each row's neighbours; its own on a tie."""
-    cdef Py_ssize_t[::1] out = np.array(labels), votes = np.zeros(np.max(labels) + 1, np.intp)
-    cdef Py_ssize_t i, j
+    return by_rows(partial(vote, labels), graph, np.intp, team)
+
+
+def vote(const Py_ssize_t[::1] labels, const int[:, ::1] graph, Py_ssize_t start,
+         Py_ssize_t[::1] out):
+    cdef Py_ssize_t i, j, votes, most, k = graph.shape[1]
     with nogil:
-        for i in range(graph.shape[0]):
-            for j in range(graph.shape[1]):
-                votes[labels[graph[i, j]]] += 1
-            for j in range(graph.shape[1]):
-                if votes[labels[graph[i, j]]] > votes[out[i]]:
-                    out[i] = labels[graph[i, j]]
-            for j in range(graph.shape[1]):
-                votes[labels[graph[i, j]]] = 0
-    return np.asarray(out)
+        for i in range(start, start + out.shape[0]):
+            out[i - start], most = labels[i], n_labelled(labels[i], &labels[0], &graph[i, 0], k)
+            for j in range(k if 2 * most < k else 0):
+                votes = n_labelled(labels[graph[i, j]], &labels[0], &graph[i, 0], k)
+                if votes > most:
+                    out[i - start], most = labels[graph[i, j]], votes
 
 
-def agreement(const Py_ssize_t[::1] labels, const int[:, ::1] graph):
+def agreement(labels, graph, team):
     """The share of each row and its neighbours that have its label."""
-    cdef double[::1] out = np.empty(graph.shape[0])
-    cdef Py_ssize_t i, j, count
+    return by_rows(partial(agree, labels), graph, np.float64, team)
+
+
+def agree(const Py_ssize_t[::1] labels, const int[:, ::1] graph, Py_ssize_t start, double[::1] out):
+    cdef Py_ssize_t i, k = graph.shape[1]
     with nogil:
-        for i in range(graph.shape[0]):
-            count = 1
-            for j in range(graph.shape[1]):
-                count += labels[graph[i, j]] == labels[i]
-            out[i] = count / (graph.shape[1] + 1.0)
-    return np.asarray(out)
+        for i in range(start, start + out.shape[0]):
+            out[i - start] = (1 + n_labelled(labels[i], &labels[0], &graph[i, 0], k)) / (k + 1.0)

@@ -10,6 +10,7 @@ from peakcore._auto.communities import Communities, Silhouettes
 from peakcore._auto.coordinates import Coordinates
 from peakcore._auto.neighbourhoods import Neighbourhoods
 from peakcore._base.grouping import packed, sums_by
+from peakcore._base.slices import take
 from peakcore._base.team import Team
 from peakcore._base.types import Floats, Indices
 from peakcore._hierarchy.cutting import cut
@@ -25,7 +26,7 @@ SIZEABLE = 0.1
 
 
 def _agglomeration(near: Neighbourhoods, labels: Indices, team: Team) -> Agglomeration:
-    borders = landscape.borders(labels, near.graph, np.ones(near.n), near.lengths, 0)
+    borders = landscape.borders(labels, near.graph, np.ones(near.n), near.lengths, 0, team)
     sizes, weights = np.bincount(labels).astype(float), sums_by(labels, near.weights)
     return Agglomeration(*borders, sizes, weights, np.ones(len(sizes)), team)
 
@@ -87,7 +88,7 @@ def coarser_levels(
         found = [
             found[np.where(bands == band, scores, -np.inf).argmax()] for band in np.unique(bands)
         ]
-    return [each[labels] for each in found[::-1]]
+    return [take(each, labels, team) for each in found[::-1]]
 
 
 def finer_levels(

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from peakcore._base.grouping import sums_by
 from peakcore._base.samples import thinned, thinned_places
+from peakcore._base.slices import counting, in_slices, mapped, put, take
 from peakcore._base.team import Team
 from peakcore._base.types import Floats, Indices, Mask
 from peakcore._metrics.pairwise import pairwise
@@ -51,11 +52,12 @@ def neighbourhoods(
     search = _exact_graph if exact else _approximate_graph
     search = search if space.source is None else _sparse_graph
     order, graph, reduced = search(space, max(min(k, space.n // 3), 1), team)
-    reaches, lengths = 2 * space.to_distances(reduced[:, -1].copy()), _as_lengths(space, reduced)
+    reaches = mapped(lambda last: 2 * space.to_distances(last.copy()), team, reduced[:, -1])
+    lengths, k_found = reduced, graph.shape[1]
+    in_slices(lambda part: _as_lengths(space, lengths[part]), space.n, team, k_found)
     if space.source is not None and space.traits.takes_zeros:
         reaches = reaches.clip(max=UNRELATED / 2)
-    places = np.empty_like(order)
-    places[order] = np.arange(space.n)
+    places = put(np.empty_like(order), order, counting(space.n, team), team)
     usual = float(np.median(thinned(lengths[:, -1], 4096))) or float(lengths.max()) or 1
     if (originals := _originals(space, graph, lengths, usual, team)) is not None:
         kept, owners = np.unique(originals, return_inverse=True)
@@ -65,9 +67,12 @@ def neighbourhoods(
         return Neighbourhoods(
             found.graph, found.lengths, merged[found.rows], found.reaches, rows, places
         )
-    lengths /= usual
-    np.clip(lengths, 1e-15, 1e15, out=lengths)
-    return Neighbourhoods(graph, lengths, weights[order], reaches, order, places)
+
+    def rescale(part: slice) -> None:
+        np.divide(lengths[part], usual, out=lengths[part]).clip(1e-15, 1e15, out=lengths[part])
+
+    in_slices(rescale, space.n, team, k_found)
+    return Neighbourhoods(graph, lengths, take(weights, order, team), reaches, order, places)
 
 
 def _exact_graph(space: Space, k: int, team: Team) -> tuple[Indices, NDArray[np.intc], Floats]:
@@ -107,7 +112,7 @@ def _sparse_graph(space: Space, k: int, team: Team) -> tuple[Indices, NDArray[np
 
 
 def _as_lengths(space: Space, reduced: Floats) -> Floats:
-    """Cosine and squared distances do not grow as a radius does."""
+    """In place. Cosine and squared distances do not grow as a radius does."""
     return np.sqrt(reduced, out=reduced) if space.traits.screens else space.to_distances(reduced)
 
 

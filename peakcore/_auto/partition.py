@@ -26,6 +26,7 @@ from peakcore._base.grouping import medians_by, sums_by
 from peakcore._base.rounding import dithered, recording_steps
 from peakcore._base.rows import gather
 from peakcore._base.samples import thinned, thinned_places
+from peakcore._base.slices import mapped, take
 from peakcore._base.sparse import SparseRows
 from peakcore._base.team import Team
 from peakcore._base.types import Floats, Indices, Mask, Matrix
@@ -125,18 +126,18 @@ def _of_shapes(
     if view["axes"] is None and space.traits.coordinates:
         searched = space.on(points := _unrounded(points))
     near = neighbourhoods(searched, weights, round(tuning.SHAPE_NEIGHBOURS), team)
-    points = _on_scale_of(near, points)
+    points = _on_scale_of(near, points, team)
     density, coordinates = (
-        LocalDensity(near, points.shape[1]),
+        LocalDensity(near, points.shape[1], team),
         Coordinates(points, np.arange(near.n)),
     )
     labels = find_shapes(near, density, points, wanted.least, team)
-    noise = sparse_rows(near, density, points, labels)
+    noise = sparse_rows(near, density, points, labels, team)
     if wanted.n_clusters is not None:
         labels = levels.with_count(near, coordinates, labels, wanted.n_clusters, None, team)
     found = [*levels.coarser_levels(near, coordinates, labels, team), labels]
     noise = _final_noise(near, labels, noise, wanted)
-    return _by_row(view, space, near, density.radii, found, len(found) - 1, noise, 1)
+    return _by_row(view, space, near, density.radii, found, len(found) - 1, noise, 1, team)
 
 
 def _of_communities(
@@ -168,9 +169,11 @@ def _of_communities(
         # The lowest row on the sphere is the farthest from the middle.
         lowest = np.where(noise, np.inf, points[near.rows, -1]).argmin(axis=0, keepdims=True)
         view["sphere"] = *sphere[:2], 2 * float(lengths(flat(lowest))[0] * (not noise.all()))
-    radii = landscape.smoothed(near.lengths[:, -1].copy(), near.graph, near.graph.shape[1] // 4, 1)
+    radii = landscape.smoothed(
+        near.lengths[:, -1].copy(), near.graph, near.graph.shape[1] // 4, 1, team
+    )
     return _by_row(
-        view, space, near, radii, [*coarser, labels, *finer], len(coarser), noise, VOTERS
+        view, space, near, radii, [*coarser, labels, *finer], len(coarser), noise, VOTERS, team
     )
 
 
@@ -183,12 +186,12 @@ def _unrounded(points: Floats) -> Floats:
     return points if steps is None else dithered(points, steps)
 
 
-def _on_scale_of(near: Neighbourhoods, points: Floats) -> Floats:
+def _on_scale_of(near: Neighbourhoods, points: Floats, team: Team) -> Floats:
     """The places' coordinates, in units that make the edges about as long as their lengths."""
-    points, some = points.take(near.rows, axis=0), thinned_places(near.n, 256)
-    points -= points[near.n // 2].copy()
+    points, some = take(points, near.rows, team), thinned_places(near.n, 256)
     apart = lengths(points[some] - points[near.graph[some, -1]])
-    return np.clip(points / (np.median(apart / near.lengths[some, -1]) or 1), -1e100, 1e100)
+    origin, unit = points[near.n // 2], np.median(apart / near.lengths[some, -1]) or 1
+    return mapped(lambda part: np.clip((part - origin) / unit, -1e100, 1e100), team, points)
 
 
 def _final_noise(near: Neighbourhoods, labels: Indices, noise: Mask, wanted: Wanted) -> Mask:
@@ -208,18 +211,18 @@ def _by_row(
     chosen: int,
     noise: Mask,
     n_voters: int,
+    team: Team,
 ) -> Partition:
     labels = found[chosen]
-    density = (medians_by(labels, radii)[labels] / radii).clip(max=1)
-    strengths = landscape.agreement(labels, near.graph) * density * ~noise
-    stacked, places = np.where(noise, -1, found).take(near.places, axis=1), near.places
-    return Partition(
-        view,
-        space,
-        stacked,
-        chosen,
-        strengths[places],
-        radii[places],
-        near.reaches[places],
-        n_voters,
-    )
+    usual, agreement = medians_by(labels, radii), landscape.agreement(labels, near.graph, team)
+
+    def strength(labels: Indices, radii: Floats, agreement: Floats, noise: Mask) -> Floats:
+        return agreement * (usual[labels] / radii).clip(max=1) * ~noise
+
+    stacked, noisy_rows = np.empty((len(found), len(near.places)), np.intp), noise.take(near.places)
+    for level, out in zip(found, stacked, strict=True):
+        take(level, near.places, team, out)[noisy_rows] = -1
+    strengths = mapped(strength, team, labels, radii, agreement, noise)
+    by_row = (take(each, near.places, team) for each in (strengths, radii, near.reaches))
+    strengths, radii, reaches = by_row
+    return Partition(view, space, stacked, chosen, strengths, radii, reaches, n_voters)

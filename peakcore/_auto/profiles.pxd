@@ -31,9 +31,10 @@ cdef class Profiles:
     cdef object buffer
     cdef Point* points
 
-    cdef void load(self, Py_ssize_t place, Py_ssize_t row, bint beyond) noexcept nogil
-    cdef Cut valley(self, Py_ssize_t count) noexcept nogil
+    cdef void load(self, Point* point, Py_ssize_t row, bint beyond) noexcept nogil
+    cdef Cut valley(self, Point* points, Py_ssize_t count) noexcept nogil
     cdef inline bint is_convex(self, double thinning, double negentropy) noexcept nogil
-    cdef bint is_real(self, const Cut* cut, Py_ssize_t count, double size) noexcept nogil
-    cdef bint is_sparse_at(self, const Cut* cut, Py_ssize_t count,
+    cdef bint is_real(self, const Cut* cut, Point* points, Py_ssize_t count,
+                      double size) noexcept nogil
+    cdef bint is_sparse_at(self, const Cut* cut, const Point* points, Py_ssize_t count,
                            const Side* sides) noexcept nogil

@@ -114,15 +114,14 @@ cdef class Profiles:
         self.buffer = room = np.empty((min(len(rows), MOST_PROFILED) + 2) * sizeof(Point), np.byte)
         self.points = <Point*>&room[0]
 
-    cdef void load(self, Py_ssize_t place, Py_ssize_t row, bint beyond) noexcept nogil:
-        cdef Point* point = self.points + place
+    cdef void load(self, Point* point, Py_ssize_t row, bint beyond) noexcept nogil:
         cdef Py_ssize_t a
         for a in range(MOST_AXES):
             point.x[a] = self.rows[row, a] if a < self.d else 0
         point.radius, point.weight = self.rows[row, self.d], self.rows[row, self.d + 1]
         point.beyond = beyond
 
-    cdef Cut valley(self, Py_ssize_t count) noexcept nogil:
+    cdef Cut valley(self, Point* points, Py_ssize_t count) noexcept nogil:
         """The most significant one between the loaded sides. Its depth is in standard errors."""
         cdef double[PLACES + 2 * TAIL] masses, noises
         cdef double[PLACES] heights, variances
@@ -134,7 +133,7 @@ cdef class Profiles:
         cdef Py_ssize_t i, j, top, right = PLACES - 1
         cdef double position, bell, depth
         cut.depth, cut.height, cut.threshold = 0, 1, 0
-        measure(self.points, count, self.d, sides)
+        measure(points, count, self.d, sides)
         if not discriminant(sides, self.d, cut.slope):
             return cut
         for i in range(2):
@@ -143,7 +142,7 @@ cdef class Profiles:
         memset(masses, 0, sizeof(masses))
         memset(noises, 0, sizeof(noises))
         for i in range(count):
-            point = self.points + i
+            point = points + i
             point.along = dot(cut.slope, point.x, MOST_AXES)
             position = point.along - means[point.beyond]
             squares[point.beyond] += position * position
@@ -178,7 +177,8 @@ cdef class Profiles:
                 cut.threshold = means[0] + (position - TAIL - OUTER) * step
         return cut
 
-    cdef bint is_real(self, const Cut* cut, Py_ssize_t count, double size) noexcept nogil:
+    cdef bint is_real(self, const Cut* cut, Point* points, Py_ssize_t count,
+                      double size) noexcept nogil:
         """Whether the valley is significant, and lies between blobs or convex shapes. A ring or a
         comb has such valleys too. The loaded points stand for `size` rows."""
         cdef Side[2] sides
@@ -190,14 +190,14 @@ cdef class Profiles:
             return False
         weights[0] = weights[1] = 0
         for i in range(count):
-            self.points[i].beyond = dot(cut.slope, self.points[i].x, MOST_AXES) > cut.threshold
-            weights[self.points[i].beyond] += self.points[i].weight * size / count
-        measure(self.points, count, self.d, sides)
+            points[i].beyond = dot(cut.slope, points[i].x, MOST_AXES) > cut.threshold
+            weights[points[i].beyond] += points[i].weight * size / count
+        measure(points, count, self.d, sides)
         bar += self.small_side / sqrt(min(sides[0].count, sides[1].count) + 1)
         for i in range(2):
             if sides[i].count < LEAST_SIDE // 2 or weights[i] < self.least_weight:
                 return False
-            describe(self.points, count, self.d, sides + i, i,
+            describe(points, count, self.d, sides + i, i,
                      size / count / self.rows_in_radius, thinnings + i, negentropies + i)
         if self.is_projection:  # The sides' shapes cannot be seen, so it takes more evidence.
             return cut.depth > bar + 1
@@ -211,9 +211,9 @@ cdef class Profiles:
             return False
         # Flat shapes that touch are as dense there as anywhere.
         return (thinning < self.flat or max(negentropies[0], negentropies[1]) < self.bell
-                or self.is_sparse_at(cut, count, sides))
+                or self.is_sparse_at(cut, points, count, sides))
 
-    cdef bint is_sparse_at(self, const Cut* cut, Py_ssize_t count,
+    cdef bint is_sparse_at(self, const Cut* cut, const Point* points, Py_ssize_t count,
                            const Side* sides) noexcept nogil:
         """Whether the rows in the valley are sparser than those amid its sides, as between blobs.
         A thick arc has a valley in its profile only because its ends run across the line."""
@@ -226,10 +226,10 @@ cdef class Profiles:
         for i in range(3):
             counts[i] = means[i] = 0
         for i in range(count):
-            slab = self.points[i].beyond
-            share = (dot(cut.slope, self.points[i].x, MOST_AXES) - cut.threshold) / reaches[slab]
+            slab = points[i].beyond
+            share = (dot(cut.slope, points[i].x, MOST_AXES) - cut.threshold) / reaches[slab]
             if share < 0.3 or 0.6 < share < 1.4:
-                slab, log_radius = 2 if share < 0.3 else slab, log(self.points[i].radius)
+                slab, log_radius = 2 if share < 0.3 else slab, log(points[i].radius)
                 counts[slab], means[slab] = counts[slab] + 1, means[slab] + log_radius
                 squares += log_radius * log_radius
         if min(counts[0], counts[1], counts[2]) < LEAST_SIDE or count < LEAST_FELT:
@@ -257,7 +257,7 @@ cdef class Profiles:
         best.depth = 0
         with nogil:
             for i in range(count):
-                self.load(i, i * stride, False)
+                self.load(self.points + i, i * stride, False)
             for axis in range(axes.shape[0]):
                 cut.threshold = 0
                 for i in range(MOST_AXES):
@@ -269,9 +269,9 @@ cdef class Profiles:
                     cut.threshold = (dot(cut.slope, sides[0].mean, self.d)
                                      + dot(cut.slope, sides[1].mean, self.d)) / 2
                 divide(self.points, count, &cut)
-                cut = self.valley(count)
+                cut = self.valley(self.points, count)
                 best = cut if cut.depth > best.depth else best
-        if not self.is_real(&best, count, n):
+        if not self.is_real(&best, self.points, count, n):
             return None
         slope = np.array([best.slope[i] for i in range(self.d)])
         return np.einsum("ij,j->i", np.asarray(self.rows)[:, :self.d], slope) > best.threshold
@@ -283,7 +283,7 @@ cdef class Profiles:
         cdef Side[2] sides
         cdef double thinning, negentropy
         for i in range(count):
-            self.load(i, i * stride, False)
+            self.load(self.points + i, i * stride, False)
         measure(self.points, count, self.d, sides)
         describe(self.points, count, self.d, sides, False, stride / self.rows_in_radius, &thinning,
                  &negentropy)

@@ -1,6 +1,7 @@
 """Clusters in few dimensions: basins of density, joined unless something real parts them."""
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 
@@ -9,15 +10,18 @@ from peakcore._auto.agglomeration import ShapeAgglomeration
 from peakcore._auto.neighbourhoods import Neighbourhoods
 from peakcore._auto.profiles import Profiles
 from peakcore._auto.view import SHAPE_AXES
-from peakcore._base.grouping import medians_by, members_of, packed, sums_by
+from peakcore._base import costs
+from peakcore._base.grouping import lower_median, members_of, packed, sums_by
+from peakcore._base.order import sort_rows
 from peakcore._base.samples import thinned
+from peakcore._base.slices import mapped, put, take
 from peakcore._base.team import Team
 from peakcore._base.types import Floats, Indices, Mask
 from peakcore._kmeans.kmeans import kmeans
 from peakcore._metrics.axes import principal_axes
 from peakcore._metrics.projection import on_axes
 
-LEAST_SPLIT = 40  # rows
+LEAST_SPLIT, LARGE = 40, 5000  # rows
 # With more rows, basins are small beside the shapes.
 N_CELLS, ROWS_FOR_CELLS = 8, range(160, 2000)
 # The dense rows of a Gaussian have about this share of its variance.
@@ -31,7 +35,7 @@ PILE_WEIGHT, PILE_DISTANCE = 10, 4
 class LocalDensity:
     """Each place's radius, within which it has some fixed weight."""
 
-    def __init__(self, near: Neighbourhoods, most_dimensions: int) -> None:
+    def __init__(self, near: Neighbourhoods, most_dimensions: int, team: Team) -> None:
         graph, lengths, weights = near.graph, near.lengths, near.weights
         k = -(-graph.shape[1] // 2)
         self.rows_in_radius = (k // 2 + k) / 2
@@ -41,15 +45,20 @@ class LocalDensity:
         growth = np.log(some[:, k - 1] / some[:, (k - 1) // 2]).mean()
         growth /= sum(1 / j for j in range((k + 1) // 2, k)) or 1
         self.dimension = float(np.clip(1 / max(growth, 1e-3), 1, most_dimensions))
-        self.spacings = np.einsum("ij->i", lengths[:, k // 2 : k]) / (k - k // 2)
+        outer = lengths[:, k // 2 : k]
+        self.spacings = mapped(lambda part: np.einsum("ij->i", part) / (k - k // 2), team, outer)
         self.lengths, raw = lengths, self.spacings
         if weights.min() < weights.max():
-            crowding = landscape.smoothed(weights / weights.mean(), graph, k, 1)
+            crowding = landscape.smoothed(weights / weights.mean(), graph, k, 1, team)
             shrinking = crowding ** (-1 / self.dimension)
             self.lengths, raw = lengths * shrinking[:, None], raw * shrinking
-        self.raw, self.log_raw, self.most_weight = raw, np.log(raw), float(weights.max())
-        self.log_radii = landscape.smoothed(self.log_raw, graph, self.n_smoothed, 2)
-        self.radii = np.exp(self.log_radii)
+        self.raw, self.log_raw, self.most_weight = (
+            raw,
+            mapped(np.log, team, raw),
+            float(weights.max()),
+        )
+        self.log_radii = landscape.smoothed(self.log_raw, graph, self.n_smoothed, 2, team)
+        self.radii = mapped(np.exp, team, self.log_radii)
 
 
 def find_shapes(
@@ -57,14 +66,15 @@ def find_shapes(
 ) -> Indices:
     """`points` are the places' coordinates, on the scale of the edges' lengths."""
     graph, few = near.graph, density.n_smoothed
-    basins = landscape.basins(-landscape.smoothed(density.log_radii, graph, few, 2), graph, few)[0]
+    heights = landscape.smoothed(-density.log_radii, graph, few, 2, team)
+    basins = landscape.basins(heights, graph, few, team)
     labels = _joined(near, density, points, basins, least, team)
     if not labels.any() and 1 < points.shape[1] <= SHAPE_AXES and near.n in ROWS_FOR_CELLS:
         # Flat balls have no peaks, so basins straddle the places where they touch. Cells do not.
         cells = kmeans(points, N_CELLS, max_iter=10, n_threads=1, progress=False).labels
         labels = _joined(near, density, points, packed(cells), least, team)
     labels = _split_at_valleys(near, density, points, labels, least, team)
-    labels = landscape.voted(labels, near.graph)
+    labels = landscape.voted(labels, near.graph, team)
     piles = _lone_piles(near, density)
     labels[piles] = labels.max() + 1 + np.arange(len(piles))
     return packed(labels)
@@ -77,10 +87,13 @@ def _profiles(
     rows: Indices,
     is_projection: bool,
     least: float,
+    team: Team,
 ) -> Profiles:
-    columns = np.column_stack(
-        [coordinates, density.raw[rows], near.weights[rows] / density.most_weight]
-    )
+    def line_up(some: Indices, points: Floats) -> Floats:
+        weights = near.weights.take(some) / density.most_weight
+        return np.column_stack([points, density.raw.take(some), weights])
+
+    columns = mapped(line_up, team, rows, coordinates)
     return Profiles(
         columns, near.n, is_projection, least / density.most_weight, density.rows_in_radius
     )
@@ -95,22 +108,22 @@ def _joined(
     team: Team,
 ) -> Indices:
     graph = near.graph
-    borders = landscape.borders(atoms, graph, density.radii, density.lengths, tuning.EDGE_RADIUS)
+    borders = landscape.borders(
+        atoms, graph, density.radii, density.lengths, tuning.EDGE_RADIUS, team
+    )
     sizes = np.bincount(atoms)
     weights, heights = sums_by(atoms, near.weights), sums_by(atoms, 1 / density.radii) / sizes
     joining = ShapeAgglomeration(*borders, sizes.astype(float), weights, heights, team)
-    order, profiles = atoms.argsort(kind="stable"), None
+    order, profiles = sort_rows(atoms.astype(float)[:, None], None, team)[0], None
     if points.shape[1] <= SHAPE_AXES:
-        profiles = _profiles(near, density, points.take(order, axis=0), order, False, least)
+        profiles = _profiles(near, density, take(points, order, team), order, False, least, team)
     dimension = min(points.shape[1], SHAPE_AXES)
     joining.judge_by(
         profiles, np.append(0, sizes.cumsum()), graph.shape[1], density.rows_in_radius, dimension
     )
     roots = joining.run(least)[0].repeat(sizes)
     joining.recut(roots)
-    labels = np.empty_like(atoms)
-    labels[order] = roots
-    return packed(labels)
+    return packed(put(np.empty_like(atoms), order, roots, team))
 
 
 def _split_at_valleys(
@@ -122,18 +135,29 @@ def _split_at_valleys(
     team: Team,
 ) -> Indices:
     """Basins may join across a broad valley before either side is large enough to show it."""
+    is_projection = density.dimension > SHAPE_AXES
+
+    def halves(rows: Indices) -> list[Indices]:
+        if len(rows) < LEAST_SPLIT:
+            return []
+        flat, axes = _flattened(points.take(rows, axis=0), alone := Team(1))
+        beyond = _profiles(near, density, flat, rows, is_projection, least, alone).best_cut(axes)
+        return [] if beyond is None else [rows[beyond], rows[~beyond]]
+
     waiting, pieces, count = members_of(labels), np.empty_like(labels), 0
     while waiting:
-        rows, beyond = waiting.pop(), None
-        if len(rows) >= LEAST_SPLIT:
-            flat, axes = _flattened(points.take(rows, axis=0), team)
-            is_projection = density.dimension > SHAPE_AXES
-            beyond = _profiles(near, density, flat, rows, is_projection, least).best_cut(axes)
-        if beyond is None:
-            pieces[rows], count = count, count + 1
-        else:
-            waiting += [rows[beyond], rows[~beyond]]
+        found = _for_each(halves, waiting, team)
+        for rows, parts in zip(waiting, found, strict=True):
+            if not parts:
+                pieces[rows], count = count, count + 1
+        waiting = [*parts for parts in found]
     return pieces
+
+
+def _for_each[T](function: Callable[[Indices], T], clusters: list[Indices], team: Team) -> list[T]:
+    """Small clusters spend their time holding the GIL, so only large ones count as work."""
+    cost = costs.profiled_rows(sum(len(rows) for rows in clusters if len(rows) > LARGE))
+    return team.map(lambda i: function(clusters[i]), len(clusters), cost)
 
 
 def _flattened(points: Floats, team: Team) -> tuple[Floats, Floats]:
@@ -155,25 +179,27 @@ def _lone_piles(near: Neighbourhoods, density: LocalDensity) -> Indices:
 
 
 def sparse_rows(
-    near: Neighbourhoods, density: LocalDensity, points: Floats, labels: Indices
+    near: Neighbourhoods, density: LocalDensity, points: Floats, labels: Indices, team: Team
 ) -> Mask:
     """The rows that are far sparser than their cluster. Density counts three dimensions at most
     here, or every slight excess of distance would be noise."""
-    drops = min(density.dimension, 3) * (
-        density.log_raw - medians_by(labels, density.log_raw)[labels]
-    )
-    noise = drops > tuning.NOISE_DROP
-    members = members_of(labels)
-    for rows in (members[label] for label in np.unique(labels[noise])):
-        sparse, core = rows[noise[rows]], rows[~noise[rows]]
-        bar = math.log(len(rows) / tuning.BLOB_STRAYS)
-        if points.shape[1] > SHAPE_AXES:
-            noise[sparse] = drops[sparse] > max(bar, 2 * tuning.NOISE_DROP)
-            continue
-        body = rows[drops[rows] <= max(bar, tuning.NOISE_DROP)]
-        profiles = _profiles(near, density, points.take(body, axis=0), body, False, 0)
-        if len(rows) < LEAST_SPLIT or profiles.is_blob():
-            noise[sparse] = (drops[sparse] > bar) & _is_beyond_tail(points[sparse], points[core])
+
+    def among(rows: Indices) -> Indices:
+        log_radii = density.log_raw.take(rows)
+        drops = min(density.dimension, 3) * (log_radii - lower_median(log_radii))
+        is_sparse = drops > tuning.NOISE_DROP
+        sparse, bar = rows[is_sparse], math.log(len(rows) / tuning.BLOB_STRAYS)
+        if points.shape[1] > SHAPE_AXES or not len(sparse):
+            return rows[drops > max(bar, 2 * tuning.NOISE_DROP)]
+        body = rows[drops <= max(bar, tuning.NOISE_DROP)]
+        profiles = _profiles(near, density, points.take(body, axis=0), body, False, 0, Team(1))
+        if len(rows) >= LEAST_SPLIT and not profiles.is_blob():
+            return sparse
+        core = points.take(rows[~is_sparse], axis=0)
+        return sparse[(drops[is_sparse] > bar) & _is_beyond_tail(points[sparse], core)]
+
+    noise = np.zeros(near.n, bool)
+    noise[np.concatenate(_for_each(among, members_of(labels), team))] = True
     return noise
 
 

@@ -43,6 +43,7 @@ cpdef double seeding_round(double n, double n_active, double d) noexcept nogil
 cpdef double pricing(double n, double k, double d) noexcept nogil
 cpdef double em_pass(double n, double k, double d, bint full_covariance,
                      double n_categorical) noexcept nogil
+cpdef double profiled_rows(double n) noexcept nogil
 cpdef double leiden(double n_edges) noexcept nogil
 cpdef double em_search(double n, double d) noexcept nogil
 cpdef double factorizations(double k, double d, bint full_covariance) noexcept nogil

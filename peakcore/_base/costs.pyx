@@ -257,6 +257,10 @@ cpdef double em_pass(double n, double k, double d, bint full_covariance,
     return n * (k * (1 + 0.1 * d * (1 + 0.15 * d * full_covariance)) + n_categorical * (1 + k / 8))
 
 
+cpdef double profiled_rows(double n) noexcept nogil:
+    return 20 * n
+
+
 cpdef double leiden(double n_edges) noexcept nogil:
     return 15 * n_edges
 

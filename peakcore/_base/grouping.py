@@ -24,16 +24,15 @@ def members_of(labels: Indices) -> list[Indices]:
     return np.split(sorted_by(labels), np.bincount(labels).cumsum()[:-1])
 
 
+def lower_median(values: Floats) -> float:
+    return float(np.partition(values, middle := (len(values) - 1) // 2)[middle])
+
+
 def medians_by(labels: Indices, values: Floats) -> Floats:
     """The lower one of each label. None may be missing."""
-    return np.array(
-        [
-            np.partition(values[rows], middle := (len(rows) - 1) // 2)[middle]
-            for rows in members_of(labels)
-        ]
-    )
+    return np.array([lower_median(values.take(rows)) for rows in members_of(labels)])
 
 
 def packed(labels: Indices) -> Indices:
     """The same partition, numbered without gaps."""
-    return (np.bincount(labels) > 0).cumsum()[labels] - 1
+    return ((np.bincount(labels) > 0).cumsum() - 1).take(labels)

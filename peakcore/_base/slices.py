@@ -34,6 +34,20 @@ def computed(function: Callable[[slice], Any], n: int, dtype: DTypeLike, team: T
     return out
 
 
+def mapped(function: Callable[..., Any], team: Team, *arrays: NDArray[Any]) -> Any:
+    """function(*arrays), which treats each row by itself."""
+    if len(arrays[0]) <= 2 * STEP:
+        return function(*arrays)
+    first = function(*(each[:1] for each in arrays))
+    out = np.empty((len(arrays[0]), *first.shape[1:]), first.dtype)
+
+    def fill(part: slice) -> None:
+        out[part] = function(*(each[part] for each in arrays))
+
+    in_slices(fill, len(out), team, first.size)
+    return out
+
+
 def counting(n: int, team: Team) -> Indices:
     if n <= 2 * STEP:
         return np.arange(n)

@@ -17,7 +17,7 @@ compiled = {
   '_auto': ['agglomeration', 'landscape', 'leiden', 'profiles', 'weighted_graph'],
   '_base': ['costs', 'crew', 'lookup', 'matrix', 'numbering', 'order', 'rows', 'sparse', 'team'],
   '_density': ['cells', 'cores', 'optics_order', 'steep_areas'],
-  '_hierarchy': ['center_tree', 'condensing', 'connected', 'dividing', 'forests', 'lance_williams', 'matrices', 'medoids', 'members', 'merging', 'representatives', 'square'],
+  '_hierarchy': ['center_tree', 'condensing', 'connected', 'dividing', 'forests', 'lance_williams', 'matrices', 'medoids', 'members', 'merging', 'prim', 'representatives', 'square'],
   '_inputs': ['compressed', 'moments'],
   '_kde': ['mesh', 'metric', 'sites', 'tiles', 'weighted'],
   '_kmeans': ['colouring', 'dense_transport', 'fuzzy_steps', 'joins', 'lloyd', 'means', 'packing', 'sparse_lloyd', 'sparse_transport', 'transport'],

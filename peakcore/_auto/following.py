@@ -33,8 +33,10 @@ def guides_among(nearest: Indices, apart: Floats, labels: Indices, reaches: Floa
         is_missing = nearest < 0
         nearest = np.where(is_missing, guides[:, None], nearest)
         apart = np.where(is_missing, apart[:, :1], apart)
-        votes = labels[nearest]
-        support = sum(votes == column[:, None] for column in votes.T)
-        winners = nearest[np.arange(len(nearest)), np.argmax(support, axis=1)]
+        votes = labels.astype(np.intc).take(nearest.T)
+        support = np.zeros(votes.shape, np.uint8)
+        for voter in votes:
+            support += votes == voter
+        winners = nearest[np.arange(len(nearest)), support.argmax(axis=0)]
         guides = np.where(apart[:, 0] <= 1e-9 * apart[:, -1], guides, winners)
     return np.where(apart[:, 0] <= reaches[nearest[:, 0]], guides, -1)

@@ -13,7 +13,7 @@ PATHS = (
     "threads", "nearest_by_tree", "nearest_by_screen", "screened_distances", "direct_sums", "mesh",
     "pca_bound", "float32_tiles", "dense_picking", "estimates", "stored_distances",
     "square_linkage", "sparse_transport", "integers", "bytes", "integer_tiles", "sparse_rows",
-    "postings", "merging_rounds",
+    "postings", "merging_rounds", "prim",
 )
 cdef dict FORCED = {}
 

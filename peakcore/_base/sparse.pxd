@@ -49,3 +49,11 @@ cdef inline double merged_square(const SparseView* a, Py_ssize_t row, const Spar
     while advance(&merge):
         total += (merge.x - merge.y) * (merge.x - merge.y)
     return total
+
+
+cdef inline double square_of(const SparseView* rows, Py_ssize_t row) noexcept nogil:
+    cdef double total = 0
+    cdef Py_ssize_t at
+    for at in range(rows.starts[row], rows.stops[row]):
+        total += rows.values[at] * rows.values[at]
+    return total

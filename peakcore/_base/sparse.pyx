@@ -40,12 +40,16 @@ cdef class SparseRows:
                 starts[i + 1] = count
         cdef int[::1] columns = np.empty(count + 1, np.intc)
         cdef double[::1] values = np.empty(count + 1)
+        cdef int* places = &columns[0]
+        cdef double* numbers = &values[0]
+        cdef double x
         with nogil:
             count = 0
             for i in range(rows.n):
                 for j in range(rows.d):
-                    columns[count], values[count] = j, value(&rows, i, j)
-                    count += values[count] != 0
+                    x = value(&rows, i, j)
+                    places[count], numbers[count] = j, x
+                    count += x != 0
         return SparseRows(starts, columns[:count], values[:count], rows.d)
 
     def __len__(self):

@@ -15,7 +15,7 @@ from peakcore._base.team cimport Job, Team
 from peakcore._hierarchy.merging cimport Match, Merging, Method
 from peakcore._metrics.panels cimport Panels
 from peakcore._metrics.space cimport EXACT, Space
-from peakcore._neighbors.adjacency cimport Adjacency, Adjacent, adjacency_of
+from peakcore._neighbors.adjacency cimport Postings, adjacency_of
 from peakcore._simd.dispatch cimport F64_LINE, kernels
 
 cdef enum:
@@ -68,9 +68,7 @@ cdef class LanceWilliams(Merging):
     cdef double[::1] least
     cdef Py_ssize_t[::1] where
     # Of sparse rows, which an inverted index measures faster: from each source to all rows.
-    cdef Adjacency adjacency
-    cdef Adjacent adjacent
-    cdef Buffer room
+    cdef Postings postings
     cdef double[:, ::1] to_rows
 
     def __init__(self, Space space, weights, Method method, Team team):
@@ -82,10 +80,7 @@ cdef class LanceWilliams(Merging):
         self.places, self.residents = np.arange(self.n), np.arange(self.n)
         self.entry_buffer = Buffer((self.n + STEP) * sizeof(Entry))
         self.entries = <Entry*>self.entry_buffer.data
-        self.adjacency = adjacency_of(space.reduced())
-        if self.adjacency is not None:
-            self.room, self.to_rows = Buffer(self.adjacency.scratch_bytes), np.empty((2, self.n))
-            self.adjacent = self.adjacency.begin(<char*>self.room.data)
+        self.postings, self.to_rows = adjacency_of(space.reduced()), np.empty((2, self.n))
 
     cdef compact(self):
         cdef Py_ssize_t i, cluster, count
@@ -165,8 +160,9 @@ cdef class LanceWilliams(Merging):
         cdef Match best = Match(INFINITY, self.sources[0])
         cdef int source
         for source in range(n_sources):
-            if self.adjacency is not None and self.starts[self.sources[source]] < 0:
-                self.measure(self.space.row(self.sources[source]), &self.to_rows[source, 0])
+            if self.postings is not None and self.starts[self.sources[source]] < 0:
+                self.postings.measure_all(self.space.row(self.sources[source]),
+                                          &self.to_rows[source, 0])
         self.team.parallel_for(self, self.where.shape[0], costs.stored_pairs(
             n_sources * self.residents.shape[0], 2 + self.space.pair_cost(EXACT)))
         self.halves[self.places[self.sources[0]]] = 0.5
@@ -175,15 +171,6 @@ cdef class LanceWilliams(Merging):
                 best = Match(self.least[block], self.residents[self.where[block]])
         self.match = best
         return 0
-
-    cdef void measure(self, const double* point, double* out) noexcept nogil:
-        cdef Py_ssize_t i
-        self.adjacency.list_adjacent(&self.adjacent, point)
-        for i in range(self.adjacent.count):
-            out[self.adjacent.places[i]] = self.adjacent.distances[i]
-        self.adjacency.list_others(&self.adjacent, point, INFINITY)
-        for i in range(self.adjacent.count):
-            out[self.adjacent.places[i]] = self.adjacent.distances[i]
 
     cdef void block(self, Py_ssize_t index, char* scratch) noexcept nogil:
         cdef double[STEP] first, second
@@ -207,6 +194,8 @@ cdef class LanceWilliams(Merging):
         cdef const Entry* entries = self.entries + block * STEP
         cdef const double* column = &self.store[self.places[cluster]]
         cdef const double* line
+        cdef const Py_ssize_t* residents = &self.residents[block * STEP]
+        cdef Py_ssize_t last = self.residents.shape[0] - 1 - block * STEP
         for i in range(self.n_entries[block]):
             starts[n_younger], places[n_younger] = entries[i].start, entries[i].place
             n_younger += entries[i].born > born
@@ -217,13 +206,13 @@ cdef class LanceWilliams(Merging):
             for i in range(count):
                 out[i] = line[i]
         else:
-            if self.adjacency is None:
+            if self.postings is None:
                 self.panels.distances(self.space.row(cluster), 1, block * STEP, count, out, 0)
             else:
                 line = &self.to_rows[cluster != self.sources[0], 0]
                 for i in range(count):
-                    out[i] = self.space.to_distance(line[self.residents[
-                        min(block * STEP + i, self.residents.shape[0] - 1)]])
+                    out[i] = line[residents[min(i, last)]]
+                self.space.finish(out, count)
             self.as_clusters(cluster, &self.place_weights[block * STEP], count, out)
         for i in range(n_younger):
             prefetch(column + starts[min(i + AHEAD, n_younger - 1)])

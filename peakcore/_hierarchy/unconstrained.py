@@ -9,6 +9,7 @@ from peakcore._base.types import Floats, Indices
 from peakcore._hierarchy.forests import forest_edges
 from peakcore._hierarchy.lance_williams import LanceWilliams
 from peakcore._hierarchy.merging import Method
+from peakcore._hierarchy.prim import prim
 from peakcore._hierarchy.representatives import Centers, Ward
 from peakcore._hierarchy.square import Square
 from peakcore._metrics.space import Space
@@ -16,12 +17,15 @@ from peakcore._neighbors.spanning import spanning_tree
 
 NEED_MEANS = ("centroid", "median", "ward")
 MOST_SQUARE_ROWS, MOST_WIDE_ROWS, WIDE = 256, 2800, 100  # up to 63 MB
+MOST_PRIM_ROWS, MOST_PRIM_COLUMNS = 1300, 32
 
 
 def merges(space: Space, weights: Floats, method: str, team: Team) -> tuple[Indices, Floats]:
     """The pairs of rows whose clusters merge, in order, and the heights."""
     if space.source is not None and space.source.is_graph:
         return single_on_graph(space, np.zeros(space.n))
+    if method == "single" and _prim_pays(space):
+        return prim(space, team)
     if method != "medoid" and _square_pays(space, method):
         return Square(space, weights, Method[method.upper()], team).run()
     if method == "single":
@@ -49,6 +53,12 @@ def single_on_graph(space: Space, cores: Floats) -> tuple[Indices, Floats]:
     order = lengths.argsort(kind="stable")
     kept = order[forest_edges(edges[order], n)]
     return edges[kept], lengths[kept]
+
+
+def _prim_pays(space: Space) -> bool:
+    """It measures one row at a time, which is slow for long or sparse ones."""
+    is_small = space.n <= MOST_PRIM_ROWS and space.d <= MOST_PRIM_COLUMNS
+    return costs.prefers("prim", is_small and space.source is None)
 
 
 def _square_pays(space: Space, method: str) -> bool:

@@ -51,6 +51,10 @@ cdef class Space:
         """For float64 points only."""
         return <const double*>self.X.data + i * self.X.d
 
+    cdef inline void finish(self, double* reduced, Py_ssize_t count) noexcept nogil:
+        """Whole lines of reduced distances become distances."""
+        kernels.finish(&self.measure, reduced, count)
+
     cdef inline double merged(self, const double* point, const double* other) noexcept nogil:
         """The reduced distance between two sparse rows, by differences."""
         return kernels.merged(&self.measure, <Py_ssize_t>point[0], <Py_ssize_t>other[0])

@@ -23,4 +23,14 @@ cdef class Adjacency:
     cdef void list_others(self, Adjacent* found, const double* point, double limit) noexcept nogil
 
 
+# An inverted index: for each column, the places that have an entry there.
+cdef class Postings(Adjacency):
+    cdef SparseRows by_column
+    cdef const double[::1] totals
+    cdef double least_total
+
+    # The reduced distance from the point to every place.
+    cdef void measure_all(self, const double* point, double* out) noexcept nogil
+
+
 cdef Adjacency adjacency_of(Space space)

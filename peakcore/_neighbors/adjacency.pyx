@@ -55,11 +55,6 @@ cdef class Edges(Adjacency):
 
 
 cdef class Postings(Adjacency):
-    """An inverted index: for each column, the places that have an entry there."""
-    cdef SparseRows by_column
-    cdef const double[::1] totals
-    cdef double least_total
-
     def __init__(self, Space space):
         Adjacency.__init__(self, space)
         points = space.points[:, 0].astype(np.intp)
@@ -102,6 +97,23 @@ cdef class Postings(Adjacency):
             else:
                 found.distances[i] = from_overlap(term, own + self.totals[place], x)
         found.count = count
+
+    cdef void measure_all(self, const double* point, double* out) noexcept nogil:
+        cdef SparseView rows = self.space.measure.sparse, lists = self.by_column.view
+        cdef Py_ssize_t i, at, stop, n = self.space.n, row = <Py_ssize_t>point[0]
+        cdef const double* totals = &self.totals[0]
+        cdef int term = self.space.measure.term
+        cdef double x, own = self.space.measure.totals[row]
+        memset(out, 0, n * sizeof(double))
+        for i in range(rows.starts[row], rows.stops[row]):
+            x, stop = rows.values[i], lists.stops[rows.columns[i]]
+            for at in range(lists.starts[rows.columns[i]], stop):
+                out[lists.columns[at]] += overlap(term, x, lists.values[at])
+        for i in range(n):
+            if cancels(own + totals[i], out[i]):
+                out[i] = self.space.merged(point, self.space.row(i))
+            else:
+                out[i] = from_overlap(term, own + totals[i], out[i])
 
     cdef bint reaches_others(self, const double* point, double limit) noexcept nogil:
         """An empty row is not even adjacent to itself."""

@@ -6,7 +6,7 @@ from peakcore._metrics.space import Space
 class SparseCenters:
     def __init__(self, centers: SparseRows) -> None: ...
     def nearest(
-        self, rows: SparseRows, row_norms: Floats, team: Team, squares: Floats | None = None
+        self, rows: SparseRows, row_norms: Floats | None, team: Team, squares: Floats | None = None
     ) -> Indices: ...
 
 def nearest_sparse(

@@ -7,7 +7,7 @@ from libc.string cimport memcpy, memset
 
 from peakcore._base cimport costs
 from peakcore._base.matrix cimport Buffer, ceil_div, round_up
-from peakcore._base.sparse cimport SparseRows, SparseView, merged_square
+from peakcore._base.sparse cimport SparseRows, SparseView, merged_square, square_of
 from peakcore._base.team cimport Job, Team
 from peakcore._metrics.space cimport Space
 from peakcore._simd.dispatch cimport F64_LINE, SQUARES, CenterColumns, kernels
@@ -80,7 +80,8 @@ cdef class SparseCenters(Job):
         self.columns.lists, self.columns.has_lists = lists, True
 
     def nearest(self, SparseRows rows, row_norms, Team team, squares=None):
-        """Each row's first nearest centre. The squared distances to them go to `squares`."""
+        """Each row's first nearest centre. The squared distances to them go to `squares`. Without
+        norms, the rows' own are taken."""
         self.squares, self.matrix = squares, None
         self.labels = labels = np.empty(rows.n, np.intp)
         self.run(rows, row_norms, team)
@@ -96,8 +97,7 @@ cdef class SparseCenters(Job):
         team.run(self, ceil_div(rows.n, STEP),
                  costs.sparse_centers(rows.n + rows.size, self.centers.n))
 
-    cdef void write_line(self, Py_ssize_t row, double* found, double least) noexcept nogil:
-        cdef double norm = self.row_norms[row]
+    cdef void write_line(self, Py_ssize_t row, double norm, double* found, double least) noexcept nogil:
         cdef Py_ssize_t j
         if cancels(norm + self.largest_norm, norm + self.largest_norm - least):
             for j in range(self.centers.n):
@@ -110,10 +110,10 @@ cdef class SparseCenters(Job):
         cdef double least, limit, norm
         cdef Py_ssize_t row, j
         for row in range(index * STEP, min((index + 1) * STEP, self.rows.n)):
-            norm = self.row_norms[row]
+            norm = square_of(&self.rows.view, row) if self.row_norms is None else self.row_norms[row]
             least = kernels.center_squares(&self.columns, &self.rows.view, row, norm, found)
             if self.matrix is not None:
-                self.write_line(row, found, least)
+                self.write_line(row, norm, found, least)
                 continue
             if cancels(norm + self.largest_norm, norm + self.largest_norm - least):
                 limit, least = least + self.margin * (norm + self.largest_norm), INFINITY
@@ -132,7 +132,7 @@ def nearest_sparse(X, Y, scale, Team team, squares=None):
     X, Y = SparseRows.of(X), SparseRows.of(Y)
     if scale is not None:
         X, Y = X.scaled(scale), Y.scaled(scale)
-    return SparseCenters(Y).nearest(X, X.norms(), team, squares)
+    return SparseCenters(Y).nearest(X, None, team, squares)
 
 
 def suits_columns(Space space, Py_ssize_t n_points):

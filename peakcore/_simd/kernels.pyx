@@ -41,7 +41,7 @@ table = Kernels(
     squares=squares, square_to=square_to, distances=distances, finish=finish, mirror=mirror,
     merged=merged, center_squares=center_squares, first_within=first_within,
     screen_rows=screen_rows, screen_panels=screen_panels, dot_distances=dot_distances,
-    multiply=multiply, within=within, least_ratio=least_ratio, keep_least=keep_least,
+    first_least=first_least, multiply=multiply, within=within, least_ratio=least_ratio, keep_least=keep_least,
     two_least=two_least, loosen=loosen, overlaps=overlaps,
     gaussian=gaussian, subtract_peak=subtract_peak, mean_shift=mean_shift, kernel_sums=kernel_sums,
     flat=flat, fuzzify=fuzzify, deposit=deposit, interpolate=interpolate, gradients=gradients,

@@ -115,3 +115,28 @@ cdef void keep_nearest(const double* values, int count, int width, const unsigne
                          lists.distances + j, lists.names + j, lists.k)
         limit = load(lists.distances + (lists.k - 1) * GRAIN + j)
         store(limits + j, vmin(limit, load(limits + j)))
+
+
+cdef Py_ssize_t first_within(const double* values, Py_ssize_t count, double limit) noexcept nogil:
+    cdef unsigned long long bits = 0
+    cdef Py_ssize_t j, first
+    for first from 0 <= first < count by GRAIN:
+        for j from 0 <= j < min(GRAIN, count - first) by F64_LANES:
+            bits |= <unsigned long long>not_above(load(values + first + j), filled(limit)) << j
+        if bits:
+            break
+    return first + lowest_bit(bits)
+
+
+cdef Py_ssize_t first_least(const double* values, Py_ssize_t count) noexcept nogil:
+    cdef vf64[PER_LINE] least
+    cdef Py_ssize_t j, v
+    for v in range(PER_LINE):
+        least[v] = filled(INFINITY)
+    for j from 0 <= j < count by F64_LINE:
+        for v in range(PER_LINE):
+            least[v] = vmin(least[v], load(values + j + v * F64_LANES))
+    for v in range(1, PER_LINE):
+        least[0] = vmin(least[0], least[v])
+    least[0] = lane_min(least[0])
+    return first_within(values, count, lane(least, 0))

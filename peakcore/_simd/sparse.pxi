@@ -233,14 +233,3 @@ cdef double center_squares(const CenterColumns* centers, const SparseView* rows,
         least = vmin(least, square)
     least = lane_min(least)
     return lane(&least, 0)
-
-
-cdef Py_ssize_t first_within(const double* values, Py_ssize_t count, double limit) noexcept nogil:
-    cdef unsigned long long bits = 0
-    cdef Py_ssize_t j, first
-    for first from 0 <= first < count by GRAIN:
-        for j from 0 <= j < min(GRAIN, count - first) by F64_LANES:
-            bits |= <unsigned long long>not_above(load(values + first + j), filled(limit)) << j
-        if bits:
-            break
-    return first + lowest_bit(bits)

@@ -17,6 +17,9 @@ def test_each_pass_gives_numpys_answer(n):
         assert_array_equal(slices.full(n, -1, np.intp, team), np.full(n, -1), strict=True)
         assert_array_equal(slices.take(values, order - 1, team), values[order - 1])
         assert_array_equal(slices.put(np.empty((n, 3)), order, values, team)[order], values)
+        assert_array_equal(
+            slices.mapped(np.add, team, values, mask[:, None]), values + mask[:, None]
+        )
         assert_array_equal(slices.places_of(mask, team), np.flatnonzero(mask))
         assert_array_equal(slices.run_numbers(mask, team), mask.cumsum() - 1)
         assert_allclose(slices.tally(labels, column, 9, team), np.bincount(labels, column, 9))

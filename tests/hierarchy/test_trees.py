@@ -13,9 +13,10 @@ from peakcore._hierarchy import unconstrained
 
 @pytest.fixture(autouse=True, params=["square", "lean"])
 def path(request, monkeypatch):
-    """Small inputs would otherwise all be merged on a square matrix."""
+    """Small inputs would otherwise all be merged on a square matrix, or by Prim's method."""
     if request.param == "lean":
         monkeypatch.setattr(unconstrained, "_square_pays", lambda *_: False)
+        monkeypatch.setattr(unconstrained, "_prim_pays", lambda *_: False)
 
 
 SCIPY = ("single", "complete", "average", "weighted", "centroid", "median", "ward")

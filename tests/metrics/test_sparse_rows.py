@@ -123,3 +123,36 @@ def test_distances_by_columns_have_the_bits_of_those_by_pairs(metric):
             square, across = (pc.distances(X, Y, metric=metric) for Y in (None, X[:40]))
             found.append((square, across, *pc.nearest(X, X[:40], metric=metric)))
     np.testing.assert_equal(*found)
+
+
+@pytest.mark.parametrize("metric", ["sqeuclidean", "cityblock"])
+@pytest.mark.parametrize("n_others", [3, 40])
+def test_rows_that_overflow_the_table_of_columns(metric, n_others, level):
+    X = scattered(40, 3000, np.linspace(0.01, 0.9, 40)[:, None], 1)
+    rows = sparse.csr_array(X)
+    with costs.forced(sparse_rows=True, postings=False):
+        found = pc.distances(rows, rows[-n_others:], metric=metric)
+        np.testing.assert_array_equal(found.T, pc.distances(rows[-n_others:], rows, metric=metric))
+    np.testing.assert_allclose(found, cdist(X, X[-n_others:], metric), 1e-12)
+
+
+@given(matrices, st.booleans())
+def test_sparse_centres_are_the_means_of_their_rows(X, weighted):
+    """Sums take only the rows that move, and must leave no trace of those that left."""
+    X[:, 0] = np.arange(len(X)) / len(X)
+    weights = np.arange(len(X)) % 4 / 3 if weighted else np.ones(len(X))
+    with costs.forced(sparse_rows=True):
+        fit = pc.kmeans(sparse.csr_array(X), 4, tol=0, sample_weight=weights)
+    shares = (fit.labels == np.arange(4)[:, None]) * weights
+    means = shares @ X / shares.sum(axis=1, keepdims=True)
+    np.testing.assert_allclose(fit.centers, means, 0, 1e-13)
+    np.testing.assert_array_equal(fit.centers == 0, means == 0)
+
+
+@pytest.mark.parametrize("k", [5, 120])
+def test_the_inverted_index_draws_the_same_seeds(k):
+    X = documents(900)[0]
+    X.data *= np.random.default_rng(0).uniform(1, 2, X.nnz)  # So that no two trials tie.
+    with costs.forced(postings=False):
+        plain = pc.kmeans(X, k, max_iter=1)
+    np.testing.assert_array_equal(pc.kmeans(X, k, max_iter=1).centers, plain.centers)

@@ -24,9 +24,9 @@ def test_against_all_distances(level, metric, kind, n, d):
     assert_first_of(pc.neighbors(X, 7, metric=metric), D + np.diag([np.inf] * n), 7)
 
 
-@pytest.mark.parametrize("k", [1, 5, 399])
+@pytest.mark.parametrize("k", [1, 5, 10, 20, 40, 399])
 @pytest.mark.parametrize("metric", ["euclidean", "precomputed"])
-def test_the_lower_index_wins_a_tie(k, metric):
+def test_the_lower_index_wins_a_tie(k, metric, level):
     X = np.random.default_rng(0).integers(4, size=(400, 2))
     D = pc.distances(X)
     rows, at = (D, D[:9]) if metric == "precomputed" else (X, X[:9])

@@ -6,6 +6,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from samples import assert_identical, canonical, sample
 from scipy import ndimage
 from scipy.cluster import hierarchy
+from sklearn.metrics import adjusted_rand_score
 
 import peakcore as pc
 from peakcore._base import costs
@@ -89,6 +90,15 @@ def test_prices_from_a_sample_leave_no_cycle_of_moves_that_gains():
     assert cheapest.diagonal().min() > -1e-9
 
 
+def test_cluster_parts_blobs_that_touch():
+    truth = np.arange(N) % 3
+    X = np.random.default_rng(0).normal(size=(N, 2)) + 6 * np.eye(3, 2)[truth]
+    found = pc.cluster(X, n_threads=7)
+    assert found.n_clusters == 3
+    assert adjusted_rand_score(truth, found.labels) > 0.98
+    assert_array_equal(found.predict(X[::50]), found.labels[::50])
+
+
 CALLS = {
     "subtractive": lambda X, **o: pc.subtractive(X, 0.1, **o),
     "quick_mountain": lambda X, **o: pc.quick_mountain(X, 0.3, refine=False, **o),
@@ -99,6 +109,7 @@ CALLS = {
     "kmedoids": lambda X, **o: pc.kmedoids(X[:8000], 5, **o),
     "mixture": lambda X, **o: pc.mixture(X, 4, covariance="full", max_iter=5, **o),
     "ward": lambda X, **o: pc.linkage(X, "ward", **o),
+    "cluster": pc.cluster,
     "hdbscan": lambda X, **o: pc.hdbscan(X, 15, **o),
     "dbscan": lambda X, **o: pc.dbscan(X, 0.02, **o),
 }

@@ -12,6 +12,9 @@ from scipy import sparse
 
 import peakcore as pc
 from peakcore._base import costs
+from peakcore._base.sparse import SparseRows
+from peakcore._base.team import Team
+from peakcore._inputs.arrays import read_rows
 
 every_sparse = every(lambda method: method.takes_sparse)
 
@@ -93,13 +96,20 @@ def untidy(X):
     return matrix
 
 
+def shuffled(X):
+    """Each row's entries in any order, as a vectoriser leaves them."""
+    matrix, rng = sparse.csr_array(X), np.random.default_rng(0)
+    order = np.lexsort((rng.random(matrix.nnz), matrix.tocoo().row))
+    return sparse.csr_array((matrix.data[order], matrix.indices[order], matrix.indptr), X.shape)
+
+
 FORMS = {
     name: getattr(sparse, name)
     for name in ("csr_matrix", "csc_array", "coo_array", "lil_array", "dok_array", "bsr_array")
 }
 
 
-@table_of("form", FORMS | {"untidy": untidy})
+@table_of("form", FORMS | {"untidy": untidy, "shuffled": shuffled})
 def test_every_format_is_read_and_left_as_it_was(form, kept_sparse):
     X = form(blocks())
     before = pickle.dumps(X)
@@ -107,6 +117,27 @@ def test_every_format_is_read_and_left_as_it_was(form, kept_sparse):
         wanted = pc.distances(blocks(), metric=metric)
         np.testing.assert_allclose(pc.distances(X, metric=metric), wanted, 1e-12)
     assert pickle.dumps(X) == before
+
+
+@pytest.mark.parametrize("d", [200, 70_000])
+@pytest.mark.parametrize("twice", [None, 20, 150])
+def test_rows_of_every_length_are_sorted(d, twice, kept_sparse):
+    """Row i has i entries, and row `twice` holds one cell twice."""
+    rng, starts = np.random.default_rng(0), np.arange(200).cumsum()
+    columns = np.concatenate([rng.choice(d, i, replace=False) for i in range(200)])
+    if twice:
+        columns[starts[twice] - 1] = columns[starts[twice - 1]]
+    X = sparse.csr_array((rng.normal(size=len(columns)), columns, np.append(0, starts)), (200, d))
+    tidy = X.tocoo().tocsr()
+    assert read_rows(X, Team(2)).values == SparseRows(tidy.indptr, tidy.indices, tidy.data, d)
+
+
+@pytest.mark.parametrize(("place", "start"), [(0, 1), (3, -5), (3, 10**6), (-1, 10**6)])
+def test_unsound_row_starts_are_refused(place, start, kept_sparse):
+    X = sparse.csr_array(blocks())
+    X.indptr[place] = start
+    with pytest.raises(ValueError, match="indices outside its shape"):
+        pc.kmeans(X, 3)
 
 
 def test_duplicates_of_small_integers_do_not_wrap():

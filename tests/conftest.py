@@ -1,3 +1,4 @@
+import gc
 import os
 import signal
 from pathlib import Path
@@ -53,3 +54,9 @@ def flower(data_file):
 def pytest_configure():
     """A shell's background job ignores Ctrl-C, and the tests that press it would wait for ever."""
     signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+def pytest_collection_finish():
+    """Or every full collection would walk all the tests and the modules that they import."""
+    gc.collect()
+    gc.freeze()

@@ -91,7 +91,8 @@ def lint(arguments: list[str]) -> None:
 def test(arguments: list[str]) -> None:
     """Run the linters, the type checker and the tests; other arguments go to pytest."""
     lint([])
-    run("pytest", "--numprocesses=auto", *arguments)
+    # Each core has a process, so OpenBLAS's threads would only spin in the way.
+    run("pytest", "--numprocesses=auto", "--dist=worksteal", *arguments, OPENBLAS_NUM_THREADS="1")
 
 
 def sanitize(arguments: list[str]) -> None:

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from peakcore._auto import tuning
-from peakcore._auto.coordinates import Coordinates, in_runs
+from peakcore._auto.coordinates import Coordinates
 from peakcore._auto.leiden import communities
 from peakcore._auto.neighbourhoods import Neighbourhoods
 from peakcore._auto.view import lengths
@@ -14,6 +14,7 @@ from peakcore._base import costs
 from peakcore._base.grouping import medians_by, sums_by
 from peakcore._base.rows import means_by
 from peakcore._base.samples import thinned
+from peakcore._base.slices import mapped
 from peakcore._base.team import Team
 from peakcore._base.types import Floats, Indices, Mask
 from peakcore._metrics.pairwise import pairwise
@@ -76,7 +77,11 @@ class Silhouettes:
     def __init__(self, points: Coordinates, weights: Floats, atoms: Indices, team: Team) -> None:
         centers, self.sizes = points.means(atoms, weights), sums_by(atoms, weights)
         places = np.arange(len(atoms))
-        radii = in_runs(lambda some: lengths(points.at(some, team) - centers[atoms[some]]), places)
+
+        def to_center(some: Indices) -> Floats:
+            return lengths(points.at(some, Team(1)) - centers.take(atoms[some], axis=0))
+
+        radii = mapped(to_center, team, places, width=centers.shape[1])
         variances = sums_by(atoms, weights * radii**2) / self.sizes
         judged = thinned(places, min(ROWS_JUDGED, PAIRS_JUDGED // len(centers) + 256))
         self.atoms, self.weights = atoms[judged], weights[judged]

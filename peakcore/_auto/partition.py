@@ -6,7 +6,7 @@ import numpy as np
 
 from peakcore._auto import landscape, levels, tuning
 from peakcore._auto.communities import Communities, outlying_rows
-from peakcore._auto.coordinates import Coordinates, in_runs
+from peakcore._auto.coordinates import Coordinates
 from peakcore._auto.neighbourhoods import Neighbourhoods, neighbourhoods
 from peakcore._auto.shapes import LocalDensity, find_shapes, sparse_rows
 from peakcore._auto.view import (
@@ -74,7 +74,7 @@ def partition(
         sketch = sketch_of(SparseRows.of(kept_points(space)))
         return _of_communities(view, space, sketch, weights, wanted, team)
 
-    def placed(some: Indices) -> Floats:
+    def placed(some: Indices, team: Team = team) -> Floats:
         return on_axes(gather(space.points, some.copy(), team), axes, team)
 
     # Standardising makes noise uneven, and a few columns cannot show where it begins.
@@ -85,11 +85,12 @@ def partition(
         view = View(axes=axes, sphere=(middle, height, np.inf))
         # With so many rows that neighbours are approximate, float32 does no further harm.
         is_large = approximation_pays(space, round(tuning.COMMUNITY_NEIGHBOURS), len(rows))
-        points = in_runs(
-            lambda some: lifted(placed(some), middle, height, team),
-            rows,
-            np.float32 if is_large else np.float64,
-        )
+
+        def on_sphere(some: Indices) -> Matrix:
+            found = lifted(placed(some, alone := Team(1)), middle, height, alone)
+            return found.astype(np.float32) if is_large else found
+
+        points = mapped(on_sphere, team, rows, width=1 + space.d // 4)
         return _of_communities(view, space.on(points), points, weights, wanted, team)
     view, space = View(axes=axes, sphere=None), space.on(placed(rows))
     points = coordinates_of(space, team)
@@ -152,11 +153,12 @@ def _of_communities(
     labels = levels.without_small(near, labels, wanted.least, team)
 
     def flat(places: Indices) -> Floats:
-        found = coordinates.at(places, team)
+        found = coordinates.at(places, Team(1))
         return found if (sphere := view["sphere"]) is None else lowered(found, sphere[1])
 
+    width = points.shape[1]
     places, fifth = np.arange(near.n), near.graph[:, near.graph.shape[1] // 4].astype(np.intp)
-    apart = in_runs(lambda some: lengths(np.subtract(flat(some), flat(fifth[some]))), places)
+    apart = mapped(lambda a, b: lengths(flat(a) - flat(b)), team, places, fifth, width=width)
     noise = outlying_rows(apart, labels)
     if wanted.n_clusters is not None:
         labels = levels.with_count(near, coordinates, labels, wanted.n_clusters, communities, team)

@@ -90,9 +90,10 @@ cdef class Graph:
     def modularity(self, const Py_ssize_t[::1] labels):
         cdef Py_ssize_t i, edge
         cdef double cut = 0
-        for i in range(self.n):
-            for edge in range(self.starts[i], self.starts[i + 1]):
-                cut += self.weights[edge] * (labels[self.targets[edge]] != labels[i])
+        with nogil:
+            for i in range(self.n):
+                for edge in range(self.starts[i], self.starts[i + 1]):
+                    cut += self.weights[edge] * (labels[self.targets[edge]] != labels[i])
         return 1 - cut - (np.bincount(labels, self.volumes) ** 2).sum()
 
     def within(self, labels, Team team):

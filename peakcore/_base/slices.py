@@ -34,9 +34,9 @@ def computed(function: Callable[[slice], Any], n: int, dtype: DTypeLike, team: T
     return out
 
 
-def mapped(function: Callable[..., Any], team: Team, *arrays: NDArray[Any]) -> Any:
-    """function(*arrays), which treats each row by itself."""
-    if len(arrays[0]) <= 2 * STEP:
+def mapped(function: Callable[..., Any], team: Team, *arrays: NDArray[Any], width: int = 1) -> Any:
+    """function(*arrays), which treats each row by itself and reads about `width` values for it."""
+    if len(arrays[0]) * width <= 2 * STEP:
         return function(*arrays)
     first = function(*(each[:1] for each in arrays))
     out = np.empty((len(arrays[0]), *first.shape[1:]), first.dtype)
@@ -44,7 +44,7 @@ def mapped(function: Callable[..., Any], team: Team, *arrays: NDArray[Any]) -> A
     def fill(part: slice) -> None:
         out[part] = function(*(each[part] for each in arrays))
 
-    in_slices(fill, len(out), team, first.size)
+    in_slices(fill, len(out), team, max(first.size, width))
     return out
 
 

@@ -19,6 +19,7 @@ from peakcore._peaks.revision cimport Revision
 from peakcore._peaks.revision import TIE
 
 cdef double TIE_SHARE = TIE
+cdef Py_ssize_t FEW_STALE = 32  # leaves
 
 # The lowest value of interest, and the site that has been found so far.
 cdef struct Quest:
@@ -74,10 +75,17 @@ cdef class Leaders(Highest):
     cdef int sought
     cdef Py_ssize_t count
     cdef Heap heap
+    # The search gives up once it has had to revise so many leaves by itself.
+    cdef Py_ssize_t n_stale, most_stale
+
+    cdef bint prune(self, void* quest, Py_ssize_t node) noexcept nogil:
+        return self.n_stale > self.most_stale or Highest.prune(self, quest, node)
 
     cdef void base_case(self, void* query, Py_ssize_t node) noexcept nogil:
         cdef Quest* quest = <Quest*>query
         cdef Py_ssize_t site, leaf = node - self.first_leaf
+        if self.revision.revised[leaf] < self.revision.count:
+            self.n_stale += 1
         self.revision.revise(leaf, quest.scratch)
         for site in range(self.revision.sites.edges[leaf], self.revision.sites.edges[leaf + 1]):
             if self.revision.value(site) > quest.floor and self.looseness[site] == self.sought:
@@ -158,10 +166,19 @@ cdef class Picker:
         cdef Leaders search = Leaders(self.revision)
         cdef Buffer room = Buffer(count * sizeof(HeapEntry))
         cdef Quest quest = Quest(floor=-INFINITY, leaf=0, site=0, scratch=self.winner.scratch)
+        cdef Py_ssize_t ahead = FEW_STALE
         search.looseness, search.sought, search.count = self.looseness, looseness, count
-        search.heap = Heap(<HeapEntry*>room.data, 0)
+        search.most_stale = self.revision.sites.n if self.revision.leaders is None else FEW_STALE
         with nogil:
-            search.traverse(&quest, 0)
+            while True:
+                search.heap, search.n_stale = Heap(<HeapEntry*>room.data, 0), 0
+                quest.floor = -INFINITY
+                search.traverse(&quest, 0)
+                if search.n_stale <= search.most_stale or self.team.stopped():
+                    break
+                ahead *= 2
+                self.revision.revise_highest(ahead, quest.floor, True)
+        self.team.check()
         leaders = np.array([search.heap.entries[i].item for i in range(search.heap.size)], np.intp)
         # The site that blocks may be the first of many ties, and not among the highest.
         if len(leaders) == count and looseness == self.blocking > 0:

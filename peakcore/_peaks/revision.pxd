@@ -30,8 +30,8 @@ cdef class Revision:
     cdef void rescan(self, Py_ssize_t leaf) noexcept nogil
     # Optional, before a search for the highest site: revise on threads what that will need.
     cdef int revise_leaders(self) except -1 nogil
+    cdef Py_ssize_t revise_highest(self, Py_ssize_t most, double floor, bint skips) except -1 nogil
 
-    cdef Py_ssize_t list_stale_leaders(self, Py_ssize_t most) noexcept nogil
     cdef bint renew(self, Py_ssize_t leaf, double* scratch) noexcept nogil
     cdef void pass_up(self, Py_ssize_t leaf) noexcept nogil
     cdef Py_ssize_t subtract(self, Py_ssize_t leaf, double* scratch) noexcept nogil

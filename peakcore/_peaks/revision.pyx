@@ -14,7 +14,6 @@ from peakcore._base.heap cimport Heap, HeapEntry, heap_pop, heap_push
 from peakcore._base.matrix cimport Buffer, round_up
 from peakcore._base.team cimport Job, Team
 from peakcore._kde.sites cimport Sites, kernel_rate
-from peakcore._neighbors.traversal cimport MOST_LEVELS
 from peakcore._simd.dispatch cimport F64_LINE, MAX_LEAF, kernels
 
 # Potentials tie within this share of the first centre's.
@@ -48,9 +47,8 @@ cdef class Revision:
         self.meetings = np.zeros((sites.n_leaves, 2), np.intp)
         self.scratch_bytes = (MAX_LEAF * (BATCH + sites.d) + BATCH * sites.d) * sizeof(double)
         if sites.n_leaves >= MANY_LEAVES or costs.prefers("threads", False):
-            self.leaders = Subtraction.of(self, np.empty(MOST_AT_ONCE, np.intp))
-            self.frontier = Buffer(min(sites.n_leaves, MOST_AT_ONCE * MOST_LEVELS)
-                                   * sizeof(HeapEntry))
+            self.leaders = Subtraction.of(self, np.empty(sites.n_leaves, np.intp))
+            self.frontier = Buffer(sites.n_leaves * sizeof(HeapEntry))
 
     def close_share(self):
         """Of the pairs of a leaf and a centre that have met."""
@@ -95,27 +93,34 @@ cdef class Revision:
 
     cdef int revise_leaders(self) except -1 nogil:
         """Until the highest leaf is up to date. Batches double, so at most half are not needed."""
-        cdef Py_ssize_t i, count, most = 1
-        while self.leaders is not None and (count := self.list_stale_leaders(most)):
-            (<Subtraction>self.leaders).run(count)
-            for i in range(count):
-                self.pass_up((<Subtraction>self.leaders).leaves[i])
+        cdef Py_ssize_t most = 1
+        while self.revise_highest(most, -INFINITY, False):
             most = min(2 * most, MOST_AT_ONCE)
         return 0
 
-    cdef Py_ssize_t list_stale_leaders(self, Py_ssize_t most) noexcept nogil:
-        """From the highest down, as far as the first that is up to date."""
+    cdef Py_ssize_t revise_highest(self, Py_ssize_t most, double floor,
+                                   bint skips) except -1 nogil:
+        """So many stale leaves above the floor, on threads. Unless it `skips` those that are up to
+        date, it stops at the first. Return how many it revised."""
+        if self.leaders is None:
+            return 0
         cdef Heap frontier = Heap(<HeapEntry*>self.frontier.data, 0)
-        cdef Py_ssize_t node, count = 0
+        cdef Py_ssize_t* leaves = &(<Subtraction>self.leaders).leaves[0]
+        cdef Py_ssize_t i, node, count = 0
         heap_push(&frontier, -self.tops[0], 0)
-        while count < most and frontier.size and frontier.entries[0].key < INFINITY:
+        while count < most and frontier.size and frontier.entries[0].key < -floor:
             node = heap_pop(&frontier).item
             while node < self.first_leaf:
                 node = 2 * node + 1 + (self.tops[2 * node + 2] > self.tops[2 * node + 1])
                 heap_push(&frontier, -self.tops[sibling(node)], sibling(node))
-            if self.revised[node - self.first_leaf] == self.count:
+            if self.revised[node - self.first_leaf] < self.count:
+                leaves[count], count = node - self.first_leaf, count + 1
+            elif not skips:
                 break
-            (<Subtraction>self.leaders).leaves[count], count = node - self.first_leaf, count + 1
+        if count:
+            (<Subtraction>self.leaders).run(count)
+        for i in range(count):
+            self.pass_up(leaves[i])
         return count
 
     cdef void revise(self, Py_ssize_t leaf, double* scratch) noexcept nogil:

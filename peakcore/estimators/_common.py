@@ -38,9 +38,13 @@ class Estimator(PubliclyNamed, BaseEstimator):
     def _read(self, X: Any, fitting: bool, least_rows: int = 1) -> Any:
         """A table or an array, in its own dtypes. The functions check the values themselves, on
         threads, and name the bad cell."""
-        if not fitting:
-            if self._is_as_fitted(X):
+        if self._is_plain(X) and X.shape[0] >= least_rows:
+            if fitting:
+                self.n_features_in_ = X.shape[1]
+                vars(self).pop("feature_names_in_", None)
+            if fitting or self._is_as_fitted(X):
                 return X
+        if not fitting:
             check_is_fitted(self)
         if (table := as_table(X)) is not None:
             if not fitting and self._has_fitted_names(table) and not table.is_mixed and len(table):
@@ -52,15 +56,19 @@ class Estimator(PubliclyNamed, BaseEstimator):
         checks = {"ensure_all_finite": False, "ensure_min_samples": least_rows}
         return validate_data(self, X, reset=fitting, accept_sparse=self._takes_sparse, **checks)
 
+    def _is_plain(self, X: Any) -> bool:
+        """It would pass scikit-learn's checks, which take longer than a small batch."""
+        is_taken = type(X) is np.ndarray or (
+            self._takes_sparse and issparse(X) and X.format == "csr"
+        )
+        return is_taken and X.dtype.kind == "f" and X.ndim == 2 and X.shape[1] > 0
+
     def _is_as_fitted(self, X: Any) -> bool:
-        """Such an array would pass scikit-learn's checks, which take longer than a small batch."""
+        state = vars(self)
         return (
-            (type(X) is np.ndarray or (self._takes_sparse and issparse(X) and X.format == "csr"))
-            and X.dtype.kind == "f"
-            and X.shape[1:] == (getattr(self, "n_features_in_", None),)
-            and X.shape[0] > 0
-            and not hasattr(self, "feature_names_in_")
-            and (hasattr(self, "cluster_centers_") or hasattr(self, "result_"))
+            X.shape[1] == state.get("n_features_in_")
+            and "feature_names_in_" not in state
+            and not state.keys().isdisjoint(("cluster_centers_", "means_", "result_"))
         )
 
     def _has_fitted_names(self, table: Table) -> bool:

@@ -5,7 +5,7 @@ import numpy as np
 import peakcore as pc
 
 from .datasets import blobs
-from .peaks import Timed
+from .measuring import Timed
 
 
 class Counts(Timed):

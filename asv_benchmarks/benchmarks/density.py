@@ -3,7 +3,7 @@
 import peakcore as pc
 
 from .datasets import blobs, mixed_table
-from .peaks import Timed
+from .measuring import Timed, peak_memory
 
 
 class Automatic(Timed):
@@ -15,7 +15,8 @@ class Automatic(Timed):
     def time_cluster(self, shape):
         pc.cluster(self.X)
 
-    def peakmem_cluster(self, shape):
+    @peak_memory
+    def track_memory_cluster(self, shape):
         pc.cluster(self.X)
 
     def time_subtractive(self, shape):
@@ -43,7 +44,8 @@ class Density(Timed):
     def time_dbscan(self, case):
         pc.dbscan(self.X, case[2])
 
-    def peakmem_dbscan(self, case):
+    @peak_memory
+    def track_memory_dbscan(self, case):
         pc.dbscan(self.X, 20 * case[2])
 
     def time_optics(self, case):

@@ -5,7 +5,7 @@ import numpy as np
 import peakcore as pc
 
 from .datasets import image_patches, mixed_table
-from .peaks import Timed
+from .measuring import Timed
 
 
 class Distances(Timed):

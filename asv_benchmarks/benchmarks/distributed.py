@@ -1,7 +1,7 @@
 """Dask's threads, on chunks in memory."""
 
 from .datasets import blobs
-from .peaks import Timed
+from .measuring import Timed
 
 
 class Dask(Timed):

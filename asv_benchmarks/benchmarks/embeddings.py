@@ -5,7 +5,7 @@ import numpy as np
 import peakcore as pc
 
 from .datasets import photo
-from .peaks import Timed
+from .measuring import Timed, peak_memory
 
 
 def colour_patches(n_rows: int) -> np.ndarray:
@@ -25,7 +25,8 @@ class Codebook(Timed):
     def time_kmeans(self, k, init):
         pc.kmeans(self.X, k, init=init, max_iter=5)
 
-    def peakmem_kmeans(self, k, init):
+    @peak_memory
+    def track_memory_kmeans(self, k, init):
         pc.kmeans(self.X, k, init=init, max_iter=5)
 
 

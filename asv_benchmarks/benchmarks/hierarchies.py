@@ -2,8 +2,8 @@
 
 import peakcore as pc
 
-from .datasets import image_patches, load
-from .peaks import Timed
+from .datasets import blobs, image_patches, load
+from .measuring import Timed, peak_memory
 
 METHODS = ["single", "complete", "average", "weighted", "centroid", "median", "ward", "medoid"]
 
@@ -20,8 +20,20 @@ class Trees(Timed):
     def time_build_and_cut(self, method, columns):
         pc.cut(self.build(method), 10)
 
-    def peakmem_build(self, method, columns):
+    @peak_memory
+    def track_memory_build(self, method, columns):
         self.build(method)
+
+
+class SingleLinkage(Timed):
+    params, param_names = ([100, 1000, 100_000],), ("rows",)
+    number = 0  # asv chooses, since the small ones take microseconds
+
+    def setup(self, rows):
+        self.X = blobs(rows, 2)
+
+    def time_two_columns(self, rows):
+        pc.linkage(self.X)
 
 
 class Connectivity(Timed):
@@ -36,5 +48,6 @@ class Connectivity(Timed):
     def time_pixels(self, method):
         pc.linkage(self.X, method, connectivity=self.graph)
 
-    def peakmem_pixels(self, method):
+    @peak_memory
+    def track_memory_pixels(self, method):
         pc.linkage(self.X, method, connectivity=self.graph)

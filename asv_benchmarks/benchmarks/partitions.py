@@ -5,7 +5,7 @@ import numpy as np
 import peakcore as pc
 
 from .datasets import image_patches, load, mixed_table
-from .peaks import Timed
+from .measuring import Timed, peak_memory
 
 
 class KMeans(Timed):
@@ -28,7 +28,8 @@ class KMeans(Timed):
     def time_predict(self, data, dtype, k):
         self.start.predict(self.X)
 
-    def peakmem_default(self, data, dtype, k):
+    @peak_memory
+    def track_memory_default(self, data, dtype, k):
         pc.kmeans(self.X, k)
 
 
@@ -43,7 +44,8 @@ class KMedoids(Timed):
     def time_fit(self, data, method, k):
         pc.kmedoids(self.X, k, method=method)
 
-    def peakmem_fit(self, data, method, k):
+    @peak_memory
+    def track_memory_fit(self, data, method, k):
         pc.kmedoids(self.X, k, method=method)
 
 

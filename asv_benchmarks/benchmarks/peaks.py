@@ -7,6 +7,7 @@ import numpy as np
 import peakcore as pc
 
 from .datasets import PAPER_COLUMNS, blobs, image_patches, paper_table
+from .measuring import Timed, peak_memory
 
 SOURCE = "KDD Cup 1998" if os.environ.get("PEAKCORE_KDD98") else "stand-in: photo patches"
 
@@ -45,15 +46,18 @@ class Paper:
     time_subtractive.repeat = 3
 
     @titled
-    def peakmem_ptree(self, columns):
+    @peak_memory
+    def track_memory_ptree(self, columns):
         pc.ptree(self.X, 7)
 
     @titled
-    def peakmem_quick_mountain_as_printed(self, columns):
+    @peak_memory
+    def track_memory_quick_mountain_as_printed(self, columns):
         pc.quick_mountain(self.X, 1.0, refine=False)
 
     @titled
-    def peakmem_subtractive(self, columns):
+    @peak_memory
+    def track_memory_subtractive(self, columns):
         pc.subtractive(self.X, 1.0)
 
     @titled
@@ -61,10 +65,6 @@ class Paper:
         return len(pc.quick_mountain(self.X, 1.0, refine=False).candidates)
 
     track_candidates.unit = "rows"
-
-
-class Timed:
-    number, rounds, repeat, timeout = 1, 1, 3, 300
 
 
 class PatchRows(Timed):

@@ -6,7 +6,7 @@ import peakcore as pc
 from peakcore import estimators
 
 from .datasets import blobs, photo
-from .peaks import Timed
+from .measuring import Timed
 
 
 class Blobs(Timed):

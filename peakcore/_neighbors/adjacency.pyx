@@ -7,7 +7,7 @@ from libc.string cimport memset
 
 from peakcore._base cimport costs
 from peakcore._base.matrix cimport round_up
-from peakcore._base.sparse cimport SparseRows, SparseView, transposed
+from peakcore._base.sparse cimport SparseView, transposed
 from peakcore._metrics.space cimport Space
 from peakcore._simd.overlaps cimport cancels, from_overlap, overlap
 

@@ -41,7 +41,7 @@ cdef class Nearest(PairSearch):
 
 
 cdef class NearestInLanes(Nearest):
-    """Keeps a leaf's lists side by side, so that a target enters several at once, with no branch."""
+    """A leaf's lists lie side by side, so that a target enters several at once, with no branch."""
 
     cdef inline NearestLists lists_in(self, char* own) noexcept nogil:
         cdef Py_ssize_t k = self.distances.shape[1]

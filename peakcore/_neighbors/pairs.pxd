@@ -29,7 +29,7 @@ cdef class PairSearch(Traversal):
     cdef CodedRows coded  # the targets, or None
     cdef Adjacency adjacency  # or None, for the tree
     cdef bint tests_each_query
-    cdef Py_ssize_t own_bytes  # A search may ask for so many, in whole lines, at the scratch's start.
+    cdef Py_ssize_t own_bytes  # for a search's own use, in whole lines at the scratch's start
 
     cdef int run(self, Index queries, Index targets, double n_kept, Team team) except -1
 

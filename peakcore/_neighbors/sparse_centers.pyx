@@ -97,7 +97,8 @@ cdef class SparseCenters(Job):
         team.run(self, ceil_div(rows.n, STEP),
                  costs.sparse_centers(rows.n + rows.size, self.centers.n))
 
-    cdef void write_line(self, Py_ssize_t row, double norm, double* found, double least) noexcept nogil:
+    cdef void write_line(self, Py_ssize_t row, double norm, double* found,
+                         double least) noexcept nogil:
         cdef Py_ssize_t j
         if cancels(norm + self.largest_norm, norm + self.largest_norm - least):
             for j in range(self.centers.n):
@@ -110,7 +111,8 @@ cdef class SparseCenters(Job):
         cdef double least, limit, norm
         cdef Py_ssize_t row, j
         for row in range(index * STEP, min((index + 1) * STEP, self.rows.n)):
-            norm = square_of(&self.rows.view, row) if self.row_norms is None else self.row_norms[row]
+            norm = (square_of(&self.rows.view, row) if self.row_norms is None
+                    else self.row_norms[row])
             least = kernels.center_squares(&self.columns, &self.rows.view, row, norm, found)
             if self.matrix is not None:
                 self.write_line(row, norm, found, least)

@@ -41,7 +41,7 @@ class Estimator(PubliclyNamed, BaseEstimator):
         if self._is_plain(X) and X.shape[0] >= least_rows:
             if fitting:
                 self.n_features_in_ = X.shape[1]
-                vars(self).pop("feature_names_in_", None)
+                self.__dict__.pop("feature_names_in_", None)
             if fitting or self._is_as_fitted(X):
                 return X
         if not fitting:

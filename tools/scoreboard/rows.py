@@ -1,7 +1,6 @@
 """A row of the scoreboard, and how it is measured."""
 
 import time
-import tracemalloc
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field
@@ -11,6 +10,7 @@ from typing import Any
 import joblib
 
 from asv_benchmarks.benchmarks.datasets import Absent
+from asv_benchmarks.benchmarks.measuring import peak_bytes
 
 N_THREADS = joblib.cpu_count()
 # OpenBLAS's threads spin for almost so many seconds after their work.
@@ -83,13 +83,7 @@ def best_time(call: Callable[[], Any], first: float, seconds: float) -> float:
 
 
 def extra_megabytes(call: Callable[[], Any]) -> float:
-    """NumPy owns all of peakcore's buffers, so tracemalloc sees them."""
-    tracemalloc.start()
-    try:
-        call()
-        return tracemalloc.get_traced_memory()[1] / 1e6
-    finally:
-        tracemalloc.stop()
+    return peak_bytes(call) / 1e6
 
 
 def measure(row: Row) -> tuple[float, float, float, str]:

@@ -14,7 +14,7 @@ cyutility = custom_target(
 python.extension_module('cyutility', cyutility, subdir: 'peakcore/_base', kwargs: common)
 
 compiled = {
-  '_auto': ['agglomeration', 'landscape', 'leiden', 'profiles', 'weighted_graph'],
+  '_auto': ['agglomeration', 'landscape', 'leiden', 'partings', 'profiles', 'weighted_graph'],
   '_base': ['costs', 'crew', 'lookup', 'matrix', 'numbering', 'order', 'rows', 'sparse', 'team'],
   '_density': ['cells', 'cores', 'optics_order', 'steep_areas'],
   '_hierarchy': ['center_tree', 'condensing', 'connected', 'dividing', 'forests', 'lance_williams', 'matrices', 'medoids', 'members', 'merging', 'prim', 'representatives', 'square'],

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import HealthCheck, settings
+from hypothesis import HealthCheck, given, settings, strategies
 
 import peakcore as pc
 from peakcore._simd import dispatch
@@ -58,5 +58,7 @@ def pytest_configure():
 
 def pytest_collection_finish():
     """Or every full collection would walk all the tests and the modules that they import."""
+    # Hypothesis' first test looks for references that a freeze would hide.
+    given(strategies.none())(lambda nothing: None)()
     gc.collect()
     gc.freeze()

@@ -6,8 +6,8 @@ from collections.abc import Callable
 import numpy as np
 
 from peakcore._auto import landscape, tuning
-from peakcore._auto.agglomeration import ShapeAgglomeration
 from peakcore._auto.neighbourhoods import Neighbourhoods
+from peakcore._auto.partings import ShapeAgglomeration
 from peakcore._auto.profiles import Profiles
 from peakcore._auto.view import SHAPE_AXES
 from peakcore._base import costs

@@ -42,7 +42,10 @@ cdef class CenterTree(Traversal):
     cdef bint in_own_leaves
     cdef Buffer part_matches
 
-    cdef void move(self, Py_ssize_t place, const double* center) noexcept nogil
+    # Threads may move different places at once. If it returns True, the centre has left its box,
+    # and one thread must `enclose` it before the next search.
+    cdef bint move(self, Py_ssize_t place, const double* center) noexcept nogil
+    cdef void enclose(self, Py_ssize_t place, const double* center) noexcept nogil
     # The nearest other place for each of some, which are in order.
     cdef int search(self, const Py_ssize_t* places, Py_ssize_t count,
                     Match* matches) except -1 nogil

@@ -38,10 +38,17 @@ cdef class CenterTree(Traversal):
         self.scratch_bytes = self.index.scratch_bytes + sizeof(double) * (
             BATCH * MAX_LEAF + (2 * BATCH + 2) * space.d)
 
-    cdef void move(self, Py_ssize_t place, const double* center) noexcept nogil:
+    cdef bint move(self, Py_ssize_t place, const double* center) noexcept nogil:
+        cdef Py_ssize_t j, leaf = self.leaves[place // self.index.leaf_size]
+        cdef bint is_inside = True
+        pack_row(self.panels.values, place, self.tree.d, center)
+        for j in range(self.tree.d):
+            is_inside &= self.tree.lo[leaf, j] <= center[j] <= self.tree.hi[leaf, j]
+        return not is_inside
+
+    cdef void enclose(self, Py_ssize_t place, const double* center) noexcept nogil:
         cdef Py_ssize_t j, node = self.leaves[place // self.index.leaf_size]
         cdef bint grows = True
-        pack_row(self.panels.values, place, self.tree.d, center)
         while grows:
             grows = False
             for j in range(self.tree.d):

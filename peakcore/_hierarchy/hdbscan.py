@@ -10,7 +10,7 @@ from peakcore._base.docstrings import WITH_METRIC, documented
 from peakcore._base.numbering import by_first_row
 from peakcore._base.progress import Progress
 from peakcore._base.results import Result, result
-from peakcore._base.slices import computed, put, take
+from peakcore._base.slices import computed, mapped, put, take
 from peakcore._base.team import Team
 from peakcore._base.types import Floats, Indices, Rows
 from peakcore._hierarchy.condensing import CondensedTree
@@ -141,7 +141,9 @@ def density_tree(
     return DensityTree(
         labels=take(numbers, row_labels, team),
         strengths=strengths,
-        linkage=_linkage_of_rows(take(rows, pairs, team), heights, cores, places),
+        linkage=_with_leaves(Z, rows, team)
+        if len(rows) == len(places)
+        else _linkage_of_rows(take(rows, pairs, team), heights, cores, places),
         metric=encoded.metric,
         _layout=encoded.layout,
         _points=kept_points(space),
@@ -189,10 +191,19 @@ def _selected(
     return tree.labelled(tree.widened(chosen, wanted.epsilon, wanted.may_be_one), wanted.epsilon)
 
 
+def _with_leaves(Z: Floats, rows: Indices, team: Team) -> Floats:
+    """The same tree, with its leaves renamed."""
+
+    def renamed(merges: Floats) -> Floats:
+        nodes = merges[:, :2].T.astype(np.intp)
+        nodes = np.where(nodes < len(rows), rows.take(nodes, mode="clip"), nodes)
+        return np.column_stack([np.minimum(*nodes), np.maximum(*nodes), merges[:, 2:]])
+
+    return mapped(renamed, team, Z)
+
+
 def _linkage_of_rows(pairs: Indices, heights: Floats, cores: Floats, places: Indices) -> Floats:
     """Equal rows merge at their core distance."""
-    if len(cores) == len(places):
-        return linkage_matrix(pairs, heights)
     present, absent = np.flatnonzero(places >= 0), np.flatnonzero(places < 0)
     copies = present[balanced_merges(places[present])]
     pairs = np.vstack([copies, pairs, np.column_stack([np.full_like(absent, present[0]), absent])])

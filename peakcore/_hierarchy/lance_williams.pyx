@@ -149,6 +149,7 @@ cdef class LanceWilliams(Merging):
         self.step(2)
         self.leave(kept)
         self.leave(gone)
+        self.weights[kept] += self.weights[gone]
         self.mark_merged(kept, gone)
         self.place_weights[self.places[kept]] = self.weights[kept]
         self.starts[kept] = self.target

@@ -61,5 +61,4 @@ cdef class Merging(Job):
         return 0 <= self.clusters[own.match.cluster].changed <= own.matched
 
     cdef inline void mark_merged(self, Py_ssize_t kept, Py_ssize_t gone) noexcept nogil:
-        self.weights[kept] += self.weights[gone]
         self.clusters[kept].changed, self.clusters[gone].changed = self.count, -1

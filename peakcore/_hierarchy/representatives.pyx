@@ -3,6 +3,7 @@
 import numpy as np
 
 from libc.math cimport INFINITY, NAN
+from libc.string cimport memcpy
 
 from peakcore._base cimport costs
 from peakcore._base.matrix cimport Buffer, ceil_div, prefetch
@@ -18,6 +19,7 @@ from peakcore._base.slices import computed, counting, places_of, put, take
 
 cdef enum:
     STEP = 2048
+    MERGES_A_BLOCK = 256
     AHEAD = 8
     # A round looks again only from the half of the clusters that might merge soonest, as judged
     # by so many.
@@ -59,27 +61,28 @@ cdef class Centers(Merging):
         return take(residents, places_of(is_left, self.team), self.team)
 
     cdef int join(self, Py_ssize_t kept, Py_ssize_t gone, double distance) except -1 nogil:
-        self.unite(kept, gone)
+        self.mark_merged(kept, gone)
+        if self.method == MEDOID:
+            memcpy(&self.centers[kept, 0], self.space.row(self.medoids.join(kept, gone)),
+                   self.space.d * sizeof(double))
+        if self.unite(kept, gone):
+            self.tree.enclose(self.places[kept], &self.centers[kept, 0])
         return self.nearest(kept)
 
-    cdef int unite(self, Py_ssize_t kept, Py_ssize_t gone) except -1 nogil:
-        cdef Py_ssize_t j, medoid
+    cdef bint unite(self, Py_ssize_t kept, Py_ssize_t gone) noexcept nogil:
+        """It touches only these two clusters. Return whether the tree must enclose the centre."""
+        cdef Py_ssize_t j
         cdef double* center = &self.centers[kept, 0]
         cdef double share = self.weights[gone] / (self.weights[kept] + self.weights[gone])
-        if self.method == MEDOID:
-            medoid = self.medoids.join(kept, gone)
-            for j in range(self.space.d):
-                center[j] = self.space.row(medoid)[j]
-        else:
+        if self.method != MEDOID:
             share = 0.5 if self.method == MEDIAN else share
             for j in range(self.space.d):
                 center[j] += (self.centers[gone, j] - center[j]) * share
-        self.mark_merged(kept, gone)
-        self.tree.move(self.places[kept], center)
+        self.weights[kept] += self.weights[gone]
         self.tree.divisors[self.places[gone]] = NAN
         if self.method == WARD:
             self.tree.divisors[self.places[kept]] = 0.5 / self.weights[kept]
-        return 0
+        return self.tree.move(self.places[kept], center)
 
     cdef int nearest(self, Py_ssize_t cluster) except -1 nogil:
         self.tree.search(&self.places[cluster], 1, &self.match)
@@ -88,7 +91,7 @@ cdef class Centers(Merging):
 
 
 cdef enum Phase:
-    FINDING_STALE, MATCHING, FINDING_PAIRS
+    FINDING_STALE, MATCHING, FINDING_PAIRS, UNITING
 
 
 cdef class Ward(Centers):
@@ -99,6 +102,7 @@ cdef class Ward(Centers):
     cdef unsigned char[::1] marks
     cdef const Py_ssize_t[::1] listed
     cdef Match* matches
+    cdef Py_ssize_t round_start  # the count of merges then
 
     cdef merge_in_rounds(self, Py_ssize_t goal):
         cdef Py_ssize_t n_places = self.residents.shape[0], before, n_stale
@@ -142,21 +146,37 @@ cdef class Ward(Centers):
 
     cdef merge_pairs(self):
         """Among ties, the first to claim a cluster gets it."""
-        cdef const Py_ssize_t[::1] places = self.marked(FINDING_PAIRS)
-        cdef Py_ssize_t i, a, b
+        cdef const Py_ssize_t[::1] claimants = take(self.residents.base,
+                                                    self.marked(FINDING_PAIRS), self.team)
+        cdef Py_ssize_t i, a, b, last = claimants.shape[0] - 1
+        self.round_start, self.phase = self.count, UNITING
         with nogil:
-            for i in range(places.shape[0]):
-                if i + AHEAD < places.shape[0]:
-                    prefetch(self.clusters + self.residents[places[i + AHEAD]])
-                a = self.residents[places[i]]
+            for i in range(last + 1):
+                prefetch(self.clusters + claimants[min(i + 2 * AHEAD, last)])
+                a = claimants[min(i + AHEAD, last)]
+                prefetch(self.clusters + self.clusters[a].match.cluster)
+                a = claimants[i]
                 b = self.clusters[a].match.cluster
                 if self.clusters[a].changed >= 0 and self.has_match(a):
                     self.record(a, b)
-                    self.unite(a, b)
+                    self.mark_merged(a, b)
+            self.team.parallel_for(self, ceil_div(self.count - self.round_start, MERGES_A_BLOCK),
+                                   costs.scattered_rows(4 * (self.count - self.round_start),
+                                                        self.space.d))
+            for i in range(self.round_start, self.count):
+                if self.marks[i - self.round_start]:
+                    self.tree.enclose(self.places[self.pairs[i, 0]],
+                                      &self.centers[self.pairs[i, 0], 0])
 
     cdef void block(self, Py_ssize_t index, char* scratch) noexcept nogil:
         cdef Py_ssize_t i, a
         cdef Cluster* cluster
+        if self.phase == UNITING:
+            for i in range(index * MERGES_A_BLOCK,
+                           min((index + 1) * MERGES_A_BLOCK, self.count - self.round_start)):
+                self.marks[i] = self.unite(self.pairs[self.round_start + i, 0],
+                                           self.pairs[self.round_start + i, 1])
+            return
         if self.phase == MATCHING:
             for i in range(index * STEP, min((index + 1) * STEP, self.listed.shape[0])):
                 cluster = self.clusters + self.residents[self.listed[i]]

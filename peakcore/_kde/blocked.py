@@ -42,10 +42,14 @@ def _sums(block: Block, scale: Floats, targets: Floats, width: int) -> Floats:
         return kde_of(block, scale).sums(targets, width, team)
 
 
-def potentials_at(block: Block, scale: Floats, targets: Floats, exact: bool) -> Floats:
-    kde = kde_of(block, scale)
+def potentials_at(block: Block, scale: Floats, targets: Floats) -> Floats:
     with block.team() as team:
-        return kde.potentials(targets, team) if exact else bounds_at(kde, targets, team)
+        return kde_of(block, scale).potentials(targets, team)
+
+
+def upper_bounds_at(block: Block, scale: Floats, targets: Floats) -> Floats:
+    with block.team() as team:
+        return bounds_at(kde_of(block, scale), targets, team)
 
 
 def pair_sums(block: Block, other: Block, scale: Floats, rtol: float) -> Floats:

@@ -8,6 +8,9 @@ from typing import Literal, get_args
 from peakcore._base.results import Stored
 from peakcore._inputs.arguments import flag, real_number
 
+type Kinds = Sequence[str | None] | Mapping[Hashable, str]
+type ColumnWeights = Sequence[float] | Mapping[Hashable, float]
+
 
 @dataclass(frozen=True)
 class Minkowski(Stored):
@@ -60,8 +63,8 @@ class Gower(Stored):
     [0.0, 1.0, 1.0]
     """
 
-    kinds: Sequence[str | None] | Mapping[Hashable, str] | None = None
-    weights: Sequence[float] | Mapping[Hashable, float] | None = None
+    kinds: Kinds | None = None
+    weights: ColumnWeights | None = None
 
 
 @dataclass(frozen=True)

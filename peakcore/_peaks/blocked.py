@@ -111,12 +111,13 @@ class BlockedPeaks(PeakProblem):
         estimates = rows.blocks.map(_estimates, self.scale, summary, unit).settled()
         picks = self._contest(pool, estimates, rules, False)
         if not is_exact:
-            picks = summed_pool(rows, self.scale, picks.centers, True).picks(rules)
+            picks = summed_pool(rows, self.scale, picks.centers, blocked.potentials_at).picks(rules)
         return picks, pool
 
     def _first_pool(self, sample: WeightedKDE, rules: Rules, exact: bool) -> Pool:
         centers = pick(sample, rules, self.team).centers[:MOST_FIRST_ROWS]
-        return summed_pool(self.rows, self.scale, centers, exact)
+        sums = blocked.potentials_at if exact else blocked.upper_bounds_at
+        return summed_pool(self.rows, self.scale, centers, sums)
 
     def _contest(self, pool: Pool, bounds: Spread[Floats], rules: Rules, sure: bool) -> Picks:
         return contest(self.rows, pool, by_bounds(self.rows, self.scale, bounds), rules, sure)

@@ -20,7 +20,7 @@ from peakcore._base.team import Team
 from peakcore._base.types import Floats
 from peakcore._inputs.block_samples import Entrants, leaders
 from peakcore._inputs.blocks import Block, BlockedRows
-from peakcore._kde.blocked import kde_of, potentials_at
+from peakcore._kde.blocked import kde_of
 from peakcore._kde.paths import KDE
 from peakcore._kde.weighted import WeightedKDE
 from peakcore._neighbors.search import nearest_labels, nearest_rows
@@ -59,11 +59,13 @@ class Pool:
         return pick(kde, rules, self.team, (self.potentials[kde.order], []))
 
 
-def summed_pool(rows: BlockedRows, scale: Floats, points: Floats, exact: bool) -> Pool:
-    """A pass gives its potentials, which are close upper bounds unless `exact`."""
+def summed_pool(
+    rows: BlockedRows, scale: Floats, points: Floats, of_block: Callable[..., Floats]
+) -> Pool:
+    """A pass gives its potentials: the sum of of_block(block, scale, targets)."""
 
     def sums(targets: Floats) -> Floats:
-        found = rows.blocks.map(potentials_at, scale, targets, exact)
+        found = rows.blocks.map(of_block, scale, targets)
         return rows.reduce(found, added, len(targets))
 
     return Pool(sums, scale, points, rows.team)

@@ -18,7 +18,7 @@ from peakcore._kde.paths import KDE
 from peakcore._kde.weighted import WeightedKDE
 from peakcore._metrics.space import Space
 from peakcore._metrics.traits import SQUARED
-from peakcore._peaks.contest import Pool, contest, rivals_among
+from peakcore._peaks.contest import Pool, contest, rivals_among, summed_pool
 from peakcore._peaks.picking import Picks, Rules, pick
 
 # The contest ends once a round moves no centre by this many radii.
@@ -37,11 +37,7 @@ def centers_on_mesh(
     pool = Pool(read, scale, first.centers, team)
     ask = partial(rows.blocks.map, _rivals, scale, mesh, held)
     picks = contest(rows, pool, ask, rules, sure=True, slack=SLACK)
-
-    def sums(points: Floats) -> Floats:
-        return rows.reduce(rows.blocks.map(_potentials, scale, points), added, len(points))
-
-    return Pool(sums, scale, picks.centers, team)
+    return summed_pool(rows, scale, picks.centers, _potentials)
 
 
 def _kde_of(block: Block, scale: Floats, n_centers: int, team: Team) -> KDE:

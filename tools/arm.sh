@@ -17,7 +17,9 @@ if [ ! -e "$work/ready" ]; then
   touch "$work/ready"
 fi
 
-printf '#!/bin/sh\nexec qemu-aarch64 -L /usr/aarch64-linux-gnu "%s/bin/python" "$@"\n' "$root" >"$work/python"
+# A CPU without SVE: with it, NumPy's own matrix products come out wrong under qemu 7.2.
+printf '#!/bin/sh\nexec qemu-aarch64 -cpu neoverse-n1 -L /usr/aarch64-linux-gnu "%s/bin/python" "$@"\n' \
+  "$root" >"$work/python"
 chmod +x "$work/python"
 cat >"$work/cross.ini" <<END
 [binaries]

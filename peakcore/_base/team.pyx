@@ -93,12 +93,12 @@ cdef class Team:
     def expect(self, double goal, double cost):
         """Say that work of this cost, coming next, takes the progress up to `goal`, of 1."""
         self.reached = max(self.reached, self.goal)
-        self.goal = goal
-        self.rate = (goal - self.reached) / max(cost, 1.0)
+        self.goal = max(goal, self.reached)
+        self.rate = (self.goal - self.reached) / max(cost, 1.0)
 
     def credit(self, double cost):
         """Count work of this cost that was done elsewhere."""
-        self.reached = min(self.reached + self.rate * cost, max(self.goal, self.reached))
+        self.reached = min(self.reached + self.rate * cost, self.goal)
         self.check_interrupt()
 
     def check_interrupt(self):

@@ -169,3 +169,13 @@ def test_a_small_call_loads_nothing_but_numpy():
     loaded = set(run_python(code).stdout.split())
     assert "peakcore" in loaded
     assert not loaded & {"joblib", "psutil", "tqdm", "narwhals", "sklearn", "matplotlib", "dask"}
+
+
+def test_a_step_with_a_lower_goal_does_not_turn_progress_back():
+    reports = []
+    with Team(1, lambda done, _: reports.append(done)) as team:
+        for goal in (0.8, 0.3, 0.3):
+            team.expect(goal, 2)
+            time.sleep(0.06)  # Past the interval between reports.
+            team.credit(1)
+    assert reports == [400, 800, 800, 1000]

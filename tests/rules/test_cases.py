@@ -1,5 +1,7 @@
 """Inputs that break other libraries, against every method."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -210,6 +212,8 @@ def test_dense_neighbourhoods(name):
 def test_past_32_bits(method, monkeypatch):
     monkeypatch.setattr(resources, "available_memory", lambda: 4 << 30)
     rows, truth = three_blobs(70_000)
+    if method is METHODS["hdbscan"]:  # Clusters of three rows would be thousands, by definition.
+        method = partial(pc.hdbscan, min_cluster_size=1000, min_samples=2)
     if method in HOLD_A_MATRIX:
         with pytest.raises(MemoryError, match="hold no matrix"):
             method(rows)

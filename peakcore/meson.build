@@ -15,7 +15,7 @@ python.extension_module('cyutility', cyutility, subdir: 'peakcore/_base', kwargs
 
 compiled = {
   '_auto': ['agglomeration', 'landscape', 'leiden', 'partings', 'profiles', 'weighted_graph'],
-  '_base': ['costs', 'crew', 'lookup', 'matrix', 'numbering', 'order', 'rows', 'sparse', 'team'],
+  '_base': ['costs', 'counting_sort', 'crew', 'lookup', 'matrix', 'numbering', 'order', 'rows', 'sparse', 'team'],
   '_density': ['cells', 'cores', 'optics_order', 'steep_areas'],
   '_hierarchy': ['center_tree', 'condensing', 'connected', 'dividing', 'forests', 'lance_williams', 'matrices', 'medoids', 'members', 'merging', 'prim', 'representatives', 'square'],
   '_inputs': ['compressed', 'moments'],
@@ -24,7 +24,7 @@ compiled = {
   '_kmedoids': ['assignment', 'gains', 'swaps'],
   '_metrics': ['codes', 'directions', 'pairwise', 'panels', 'projection', 'source', 'space', 'symmetry'],
   '_mixture': ['density', 'model', 'passes'],
-  '_neighbors': ['adjacency', 'batch_seeding', 'centers', 'coded_centers', 'extent', 'geodesics', 'graph', 'halving', 'index', 'medians', 'pairs', 'probing', 'search', 'seeding', 'shortlists', 'spanning', 'sparse_centers', 'suppression', 'sweep', 'traversal', 'tree'],
+  '_neighbors': ['adjacency', 'batch_seeding', 'centers', 'coded_centers', 'extent', 'geodesics', 'graph', 'halving', 'index', 'lane_screen', 'medians', 'pairs', 'probing', 'search', 'seeding', 'shortlists', 'spanning', 'sparse_centers', 'suppression', 'sweep', 'traversal', 'tree'],
   '_peaks': ['memberships', 'nodes', 'picker', 'revision', 'uphill'],
   '_simd': ['dispatch'],
   '_summary': ['ranks', 'silhouettes'],

@@ -42,5 +42,5 @@ def test_adapters_call_no_compiled_step_of_a_family():
 
 
 def test_only_metrics_calls_the_distance_kernels():
-    call = re.compile(r"kernels\.(distances|squares|square_to|dot_distances|screen_\w+|finish)\(")
+    call = re.compile(r"kernels\.(\w*distances|(paired_)?squares|square_to|screen_\w+|finish)\(")
     assert {file.parent.name for file, text in FILES.items() if call.search(text)} == {"_metrics"}

@@ -103,7 +103,7 @@ class Silhouettes:
         return float(np.average(scores, weights=self.weights))
 
 
-def outlying_rows(apart: Floats, labels: Indices) -> Mask:
+def outlying_rows(apart: Floats, labels: Indices, team: Team) -> Mask:
     """From each row's distance to one of its neighbours."""
-    usual = np.maximum(medians_by(labels, apart), np.median(apart))
+    usual = np.maximum(medians_by(labels, apart, team), np.median(apart))
     return apart > tuning.OUTLIER_DISTANCE * usual[labels]

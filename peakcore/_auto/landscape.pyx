@@ -8,29 +8,24 @@ from libc.math cimport INFINITY
 
 from peakcore._base.union_find cimport find_root
 
-from peakcore._base.slices import counting, in_slices, run_numbers, take
+from peakcore._base.slices import counting, filled, in_slices, run_numbers, take
 from peakcore._base.spread import joined
 
 cdef enum:
     RECENT = 4096
-
-
-def by_rows(loop, graph, dtype, team):
-    out = np.empty(len(graph), dtype)
-    in_slices(lambda part: loop(graph, part.start, out[part]), len(graph), team, 4)
-    return out
+    WIDTH = 4  # A row costs as much as so many values of a plain pass.
 
 
 def smoothed(values, graph, k, times, team):
     """Replace each value by its mean with those of its k nearest neighbours, several times."""
     for _ in range(times):
-        values = by_rows(partial(smooth, values, k), graph, np.float64, team)
+        values = filled(partial(smooth, values, k, graph), len(graph), np.float64, team, WIDTH)
     return values
 
 
-def smooth(const double[::1] values, Py_ssize_t k, const int[:, ::1] graph, Py_ssize_t start,
+def smooth(const double[::1] values, Py_ssize_t k, const int[:, ::1] graph, slice part,
            double[::1] out):
-    cdef Py_ssize_t i, j
+    cdef Py_ssize_t i, j, start = part.start
     cdef double total
     with nogil:
         for i in range(start, start + out.shape[0]):
@@ -42,14 +37,14 @@ def smooth(const double[::1] values, Py_ssize_t k, const int[:, ::1] graph, Py_s
 
 def basins(heights, graph, k, team):
     """Each row steps to its nearest higher neighbour among k, until it is on a peak."""
-    up = by_rows(partial(step_up, heights, k), graph, np.intp, team)
-    peaks = by_rows(partial(climb, up), graph, np.intp, team)
+    up = filled(partial(step_up, heights, k, graph), len(graph), np.intp, team, WIDTH)
+    peaks = filled(partial(climb, up), len(up), np.intp, team, WIDTH)
     return take(run_numbers(peaks == counting(len(peaks), team), team), peaks, team)
 
 
-def step_up(const double[::1] heights, Py_ssize_t k, const int[:, ::1] graph, Py_ssize_t start,
+def step_up(const double[::1] heights, Py_ssize_t k, const int[:, ::1] graph, slice part,
             Py_ssize_t[::1] up):
-    cdef Py_ssize_t i, j, other
+    cdef Py_ssize_t i, j, other, start = part.start
     with nogil:
         for i in range(start, start + up.shape[0]):
             up[i - start] = i
@@ -60,8 +55,8 @@ def step_up(const double[::1] heights, Py_ssize_t k, const int[:, ::1] graph, Py
                     break
 
 
-def climb(Py_ssize_t[::1] up, graph, Py_ssize_t start, Py_ssize_t[::1] peaks):
-    cdef Py_ssize_t i
+def climb(Py_ssize_t[::1] up, slice part, Py_ssize_t[::1] peaks):
+    cdef Py_ssize_t i, start = part.start
     with nogil:
         for i in range(peaks.shape[0]):
             peaks[i] = find_root(&up[0], start + i)
@@ -72,7 +67,7 @@ def borders(labels, graph, radii, lengths, edge_radius, team):
     sum of their reciprocal radii, which is a flow of density, and the shortest length: as it is,
     and in radii of its denser end."""
     return joined(in_slices(partial(borders_from, labels, graph, radii, lengths, edge_radius),
-                            len(graph), team, 4))
+                            len(graph), team, WIDTH))
 
 
 def borders_from(const Py_ssize_t[::1] labels, const int[:, ::1] graph, const double[::1] radii,
@@ -118,12 +113,12 @@ cdef inline Py_ssize_t n_labelled(Py_ssize_t label, const Py_ssize_t* labels, co
 
 def voted(labels, graph, team):
     """The commonest label among each row's neighbours; its own on a tie."""
-    return by_rows(partial(vote, labels), graph, np.intp, team)
+    return filled(partial(vote, labels, graph), len(graph), np.intp, team, WIDTH)
 
 
-def vote(const Py_ssize_t[::1] labels, const int[:, ::1] graph, Py_ssize_t start,
+def vote(const Py_ssize_t[::1] labels, const int[:, ::1] graph, slice part,
          Py_ssize_t[::1] out):
-    cdef Py_ssize_t i, j, votes, most, k = graph.shape[1]
+    cdef Py_ssize_t i, j, votes, most, start = part.start, k = graph.shape[1]
     with nogil:
         for i in range(start, start + out.shape[0]):
             out[i - start], most = labels[i], n_labelled(labels[i], &labels[0], &graph[i, 0], k)
@@ -135,11 +130,11 @@ def vote(const Py_ssize_t[::1] labels, const int[:, ::1] graph, Py_ssize_t start
 
 def agreement(labels, graph, team):
     """The share of each row and its neighbours that have its label."""
-    return by_rows(partial(agree, labels), graph, np.float64, team)
+    return filled(partial(agree, labels, graph), len(graph), np.float64, team, WIDTH)
 
 
-def agree(const Py_ssize_t[::1] labels, const int[:, ::1] graph, Py_ssize_t start, double[::1] out):
-    cdef Py_ssize_t i, k = graph.shape[1]
+def agree(const Py_ssize_t[::1] labels, const int[:, ::1] graph, slice part, double[::1] out):
+    cdef Py_ssize_t i, start = part.start, k = graph.shape[1]
     with nogil:
         for i in range(start, start + out.shape[0]):
             out[i - start] = (1 + n_labelled(labels[i], &labels[0], &graph[i, 0], k)) / (k + 1.0)

@@ -159,7 +159,7 @@ def _of_communities(
     width = points.shape[1]
     places, fifth = np.arange(near.n), near.graph[:, near.graph.shape[1] // 4].astype(np.intp)
     apart = mapped(lambda a, b: lengths(flat(a) - flat(b)), team, places, fifth, width=width)
-    noise = outlying_rows(apart, labels)
+    noise = outlying_rows(apart, labels, team)
     if wanted.n_clusters is not None:
         labels = levels.with_count(near, coordinates, labels, wanted.n_clusters, communities, team)
     coarser = levels.coarser_levels(near, coordinates, labels, team)
@@ -216,12 +216,14 @@ def _by_row(
     team: Team,
 ) -> Partition:
     labels = found[chosen]
-    usual, agreement = medians_by(labels, radii), landscape.agreement(labels, near.graph, team)
+    usual = medians_by(labels, radii, team)
+    agreement = landscape.agreement(labels, near.graph, team)
 
     def strength(labels: Indices, radii: Floats, agreement: Floats, noise: Mask) -> Floats:
         return agreement * (usual[labels] / radii).clip(max=1) * ~noise
 
-    stacked, noisy_rows = np.empty((len(found), len(near.places)), np.intp), noise.take(near.places)
+    stacked = np.empty((len(found), len(near.places)), np.intp)
+    noisy_rows = take(noise, near.places, team)
     for level, out in zip(found, stacked, strict=True):
         take(level, near.places, team, out)[noisy_rows] = -1
     strengths = mapped(strength, team, labels, radii, agreement, noise)

@@ -11,8 +11,8 @@ from peakcore._auto.partings import ShapeAgglomeration
 from peakcore._auto.profiles import Profiles
 from peakcore._auto.view import SHAPE_AXES
 from peakcore._base import costs
+from peakcore._base.counting_sort import sorted_by
 from peakcore._base.grouping import lower_median, members_of, packed, sums_by
-from peakcore._base.order import sort_rows
 from peakcore._base.samples import thinned
 from peakcore._base.slices import mapped, put, take
 from peakcore._base.team import Team
@@ -111,16 +111,14 @@ def _joined(
     borders = landscape.borders(
         atoms, graph, density.radii, density.lengths, tuning.EDGE_RADIUS, team
     )
-    sizes = np.bincount(atoms)
+    order, edges = sorted_by(atoms, team)
+    sizes, profiles = np.diff(edges), None
     weights, heights = sums_by(atoms, near.weights), sums_by(atoms, 1 / density.radii) / sizes
     joining = ShapeAgglomeration(*borders, sizes.astype(float), weights, heights, team)
-    order, profiles = sort_rows(atoms.astype(float)[:, None], None, team)[0], None
     if points.shape[1] <= SHAPE_AXES:
         profiles = _profiles(near, density, take(points, order, team), order, False, least, team)
     dimension = min(points.shape[1], SHAPE_AXES)
-    joining.judge_by(
-        profiles, np.append(0, sizes.cumsum()), graph.shape[1], density.rows_in_radius, dimension
-    )
+    joining.judge_by(profiles, edges, graph.shape[1], density.rows_in_radius, dimension)
     roots = joining.run(least)[0].repeat(sizes)
     joining.recut(roots)
     return packed(put(np.empty_like(atoms), order, roots, team))
@@ -144,7 +142,7 @@ def _split_at_valleys(
         beyond = _profiles(near, density, flat, rows, is_projection, least, alone).best_cut(axes)
         return [] if beyond is None else [rows[beyond], rows[~beyond]]
 
-    waiting, pieces, count = members_of(labels), np.empty_like(labels), 0
+    waiting, pieces, count = members_of(labels, team), np.empty_like(labels), 0
     while waiting:
         found = _for_each(halves, waiting, team)
         for rows, parts in zip(waiting, found, strict=True):
@@ -199,7 +197,7 @@ def sparse_rows(
         return sparse[(drops[is_sparse] > bar) & _is_beyond_tail(points[sparse], core)]
 
     noise = np.zeros(near.n, bool)
-    noise[np.concatenate(_for_each(among, members_of(labels), team))] = True
+    noise[np.concatenate(_for_each(among, members_of(labels, team), team))] = True
     return noise
 
 

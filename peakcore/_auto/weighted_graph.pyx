@@ -8,7 +8,7 @@ from peakcore._base cimport costs
 from peakcore._base.matrix cimport ceil_div
 from peakcore._base.team cimport Job, Team
 
-from peakcore._base.grouping import sorted_by
+from peakcore._base.counting_sort import sorted_by
 
 cdef enum:
     STEP = 512
@@ -107,10 +107,10 @@ cdef class Graph:
     def aggregated(self, labels, Team team):
         """With a node for each cluster. The labels leave no number out."""
         cdef Aggregation job = Aggregation()
-        sizes, starts = np.bincount(labels), np.asarray(self.starts)[:self.n + 1]
-        job.labels, job.members, job.ends = labels, sorted_by(labels), sizes.cumsum()
-        job.scratch_bytes = links_bytes(len(sizes))
-        most_edges = np.bincount(labels, np.diff(starts)).clip(max=len(sizes)).astype(np.intp)
+        job.labels, (job.members, job.firsts) = labels, sorted_by(labels, team)
+        k, starts = len(job.firsts) - 1, np.asarray(self.starts)[:self.n + 1]
+        job.scratch_bytes = links_bytes(k)
+        most_edges = np.bincount(labels, np.diff(starts)).clip(max=k).astype(np.intp)
         cdef Graph found = job.derive(self, np.append(0, most_edges.cumsum()), team)
         found.volumes = np.bincount(labels, self.volumes)
         return found
@@ -159,7 +159,7 @@ cdef class Severing(Derivation):
 
 
 cdef class Aggregation(Derivation):
-    cdef const Py_ssize_t[::1] members, ends
+    cdef const Py_ssize_t[::1] members, firsts
 
     cdef Py_ssize_t list_edges(self, Py_ssize_t node, int* targets, float* weights,
                                char* scratch) noexcept nogil:
@@ -167,11 +167,11 @@ cdef class Aggregation(Derivation):
         cdef const Py_ssize_t* starts = &self.source.starts[0]
         cdef const int* others = &self.source.targets[0]
         cdef const Py_ssize_t* labels = &self.labels[0]
-        cdef Py_ssize_t i, edge, count = 0, first = self.ends[node - 1] if node else 0
-        for i in range(first, self.ends[node]):
+        cdef Py_ssize_t i, edge, count = 0, first = self.firsts[node]
+        for i in range(first, self.firsts[node + 1]):
             for edge in range(starts[self.members[i]], starts[self.members[i] + 1]):
                 links.sums[labels[others[edge]]] = 0
-        for i in range(first, self.ends[node]):
+        for i in range(first, self.firsts[node + 1]):
             for edge in range(starts[self.members[i]], starts[self.members[i] + 1]):
                 add_link(&links, labels[others[edge]], self.source.weights[edge])
         for i in range(links.count):

@@ -22,6 +22,7 @@ cpdef bint matrix_pays(double n_passes, double pair, double exact) noexcept nogi
 cpdef double neighbor_search(double n, double d, double n_kept, double pair) noexcept nogil
 cpdef double nearest_by_scan(double n, double k, double d) noexcept nogil
 cpdef double nearest_by_screen(double n, double k, double d) noexcept nogil
+cpdef double nearest_in_lanes(double n, double k, double d) noexcept nogil
 cpdef double nearest_by_tree(double n, double d) noexcept nogil
 cpdef double direct_kernel(double d) noexcept nogil
 cpdef double tiled_kernel(double d, bint single) noexcept nogil

@@ -13,7 +13,7 @@ PATHS = (
     "threads", "nearest_by_tree", "nearest_by_screen", "screened_distances", "direct_sums", "mesh",
     "pca_bound", "float32_tiles", "dense_picking", "estimates", "stored_distances",
     "square_linkage", "sparse_transport", "integers", "bytes", "integer_tiles", "sparse_rows",
-    "postings", "merging_rounds", "prim",
+    "postings", "merging_rounds", "prim", "nearest_in_lanes",
 )
 cdef dict FORCED = {}
 
@@ -87,7 +87,7 @@ cpdef double sort(double n) noexcept nogil:
 
 
 cpdef double tree_level(double n, double d) noexcept nogil:
-    return n * (3 + 0.3 * d)
+    return n * (6 + 0.3 * d)
 
 
 cpdef double product(double n, double depth, double width) noexcept nogil:
@@ -161,6 +161,10 @@ cpdef double nearest_by_scan(double n, double k, double d) noexcept nogil:
 
 cpdef double nearest_by_screen(double n, double k, double d) noexcept nogil:
     return 30e3 + 4 * k * d + n * (12 + 0.15 * d + 0.009 * k * (d + 3))
+
+
+cpdef double nearest_in_lanes(double n, double k, double d) noexcept nogil:
+    return 20e3 + 4 * k * d + n * (2 + 0.3 * d + 0.008 * k * (d + 5))
 
 
 cpdef double nearest_by_tree(double n, double d) noexcept nogil:

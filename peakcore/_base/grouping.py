@@ -1,10 +1,14 @@
 """Sums and medians by label."""
 
+from itertools import pairwise
 from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
+from peakcore._base import costs
+from peakcore._base.counting_sort import sorted_by
+from peakcore._base.team import Team
 from peakcore._base.types import Floats, Indices, Mask
 
 
@@ -15,22 +19,36 @@ def sums_by(
     return cast(Floats, np.bincount(labels, values, count))
 
 
-def sorted_by(labels: Indices) -> Indices:
-    """Small integers sort by radix."""
-    return labels.astype(np.min_scalar_type(labels.max())).argsort(kind="stable")
-
-
-def members_of(labels: Indices) -> list[Indices]:
-    return np.split(sorted_by(labels), np.bincount(labels).cumsum()[:-1])
+def members_of(labels: Indices, team: Team) -> list[Indices]:
+    order, edges = sorted_by(labels, team)
+    return [order[start:stop] for start, stop in pairwise(edges.tolist())]
 
 
 def lower_median(values: Floats) -> float:
     return float(np.partition(values, middle := (len(values) - 1) // 2)[middle])
 
 
-def medians_by(labels: Indices, values: Floats) -> Floats:
+def medians_by(labels: Indices, values: Floats, team: Team) -> Floats:
     """The lower one of each label. None may be missing."""
-    return np.array([lower_median(values.take(rows)) for rows in members_of(labels)])
+    members = members_of(labels, team)
+    # Short ones spend their time holding the GIL.
+    cost = costs.scattered_rows(sum(len(rows) for rows in members if len(rows) > 5000), 0)
+    return np.array(team.map(lambda i: lower_median(values.take(members[i])), len(members), cost))
+
+
+def occurring_pairs(
+    labels: Indices, others: Indices, weights: Floats | None
+) -> tuple[Indices, Indices, Floats]:
+    """Each two labels that occur together, in order, and their weight, which must be positive."""
+    width = others.max(initial=0) + 1
+    cells = labels * width + others
+    if cells.max(initial=0) <= 2 * len(cells):
+        counts = np.bincount(cells, weights)
+        counts = counts[pairs := np.flatnonzero(counts)]
+    else:
+        pairs, places = np.unique(cells, return_inverse=True)
+        counts = np.bincount(places, weights)
+    return *np.divmod(pairs, width), counts.astype(float)
 
 
 def packed(labels: Indices) -> Indices:

@@ -27,25 +27,32 @@ def in_slices[T](function: Callable[[slice], T], n: int, team: Team, width: int 
     )
 
 
-def computed(function: Callable[[slice], Any], n: int, dtype: DTypeLike, team: Team) -> Any:
-    """The array whose slices the function gives."""
-    out = np.empty(n, dtype)
-    in_slices(lambda part: out.__setitem__(part, function(part)), n, team)
+def filled(
+    fill: Callable[[slice, Any], object], shape: Any, dtype: DTypeLike, team: Team, width: int = 1
+) -> Any:
+    """A new array, after fill(part, array[part]) for each of its slices."""
+    out = np.empty(shape, dtype)
+    in_slices(lambda part: fill(part, out[part]), len(out), team, width)
     return out
+
+
+def computed(
+    function: Callable[[slice], Any], shape: Any, dtype: DTypeLike, team: Team, width: int = 1
+) -> Any:
+    """The array whose slices the function gives."""
+    return filled(lambda part, out: out.__setitem__(..., function(part)), shape, dtype, team, width)
 
 
 def mapped(function: Callable[..., Any], team: Team, *arrays: NDArray[Any], width: int = 1) -> Any:
     """function(*arrays), which treats each row by itself and reads about `width` values for it."""
     if len(arrays[0]) * width <= 2 * STEP:
         return function(*arrays)
-    first = function(*(each[:1] for each in arrays))
-    out = np.empty((len(arrays[0]), *first.shape[1:]), first.dtype)
 
-    def fill(part: slice) -> None:
-        out[part] = function(*(each[part] for each in arrays))
+    def of(part: slice) -> Any:
+        return function(*(each[part] for each in arrays))
 
-    in_slices(fill, len(out), team, max(first.size, width))
-    return out
+    shape = len(arrays[0]), *(first := of(slice(1))).shape[1:]
+    return computed(of, shape, first.dtype, team, max(first.size, width))
 
 
 def counting(n: int, team: Team) -> Indices:

@@ -82,7 +82,7 @@ cdef class SparseRows:
         """A value for each row, as one for each entry."""
         return np.repeat(by_row, self.counts())
 
-    def sums(self, const double[::1] by_entry, bint of_squares=False):
+    def sums(self, const double[::1] by_entry):
         """For each row, in order of column."""
         cdef double[::1] sums = np.empty(self.n)
         cdef Py_ssize_t i, at
@@ -91,13 +91,33 @@ cdef class SparseRows:
             for i in range(self.n):
                 total = 0
                 for at in range(self.view.starts[i], self.view.stops[i]):
-                    total += by_entry[at] * by_entry[at] if of_squares else by_entry[at]
+                    total += by_entry[at]
                 sums[i] = total
         return np.asarray(sums)
 
     def norms(self):
         """Each row's squared length."""
-        return self.sums(self.values, True)
+        cdef double[::1] norms = np.empty(self.n)
+        cdef Py_ssize_t i
+        with nogil:
+            for i in range(self.n):
+                norms[i] = square_of(&self.view, i)
+        return norms.base
+
+    def __matmul__(self, const double[:, ::1] matrix):
+        cdef double[:, ::1] out = np.zeros((self.n, matrix.shape[1]))
+        cdef Py_ssize_t i, j, at, width = matrix.shape[1]
+        cdef const double* line
+        cdef double* total
+        cdef double x
+        with nogil:
+            for i in range(self.n):
+                for at in range(self.view.starts[i], self.view.stops[i]):
+                    total, line = &out[i, 0], &matrix[self.view.columns[at], 0]
+                    x = self.view.values[at]
+                    for j in range(width):
+                        total[j] += x * line[j]
+        return out.base
 
     def extent(self):
         """The least and the greatest value of each column."""

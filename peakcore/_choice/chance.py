@@ -38,7 +38,7 @@ def beats_chance(points: Floats, labels: Indices, rng: np.random.Generator, team
     """The points are principal coordinates. They are fitted afresh, as the clouds will be."""
     if (k := int((labels := packed(labels)).max()) + 1) == 1:
         return False
-    means = np.array([points[rows].mean(axis=0) for rows in members_of(labels)])
+    means = np.array([points[rows].mean(axis=0) for rows in members_of(labels, team)])
     found, spreads = _silhouette_from(points, means, team), points.std(axis=0)
     for draw in (lambda shape: rng.uniform(-1, 1, shape), rng.standard_normal):
         scores = []

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from peakcore._base.docstrings import documented
-from peakcore._base.grouping import sums_by
+from peakcore._base.grouping import occurring_pairs, sums_by
 from peakcore._base.progress import Progress
 from peakcore._base.team import Team
 from peakcore._base.types import Floats, Indices
@@ -78,9 +78,8 @@ def stability(
 def best_overlaps(codes: Indices, others: Indices, weights: Floats, k: int) -> Floats:
     """For each of k clusters, its largest Jaccard index with another one; NaN if it has no row."""
     sizes, other_sizes = sums_by(codes + 1, weights, k + 1)[1:], sums_by(others + 1, weights)[1:]
-    both, width = (codes >= 0) & (others >= 0), max(len(other_sizes), 1)
-    pairs, places = np.unique(codes[both] * width + others[both], return_inverse=True)
-    shared, (own, other) = sums_by(places, weights[both]), np.divmod(pairs, width)
+    both = (codes >= 0) & (others >= 0)
+    own, other, shared = occurring_pairs(codes[both], others[both], weights[both])
     best = np.zeros(k)
     np.maximum.at(best, own, shared / (sizes[own] + other_sizes[other] - shared))
     return np.where(sizes > 0, best.clip(max=1), np.nan)

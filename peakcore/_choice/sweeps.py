@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from peakcore._base.rows import taken
+from peakcore._base.grouping import packed
+from peakcore._base.rows import means_by, taken
 from peakcore._base.samples import distinct_rows, even_sample
 from peakcore._base.sparse import dense
 from peakcore._base.team import Team
@@ -22,6 +23,7 @@ from peakcore._kmeans.kmeans import centroids, on_scale
 from peakcore._kmeans.polishing import breathed
 from peakcore._kmedoids.kmedoids import medoids_of
 from peakcore._kmedoids.search import MedoidProblem, clara, fasterpam
+from peakcore._metrics.axes import leading_coordinates
 from peakcore._metrics.encoding import Encoded
 from peakcore._metrics.pairwise import stored
 from peakcore._metrics.space import Space
@@ -32,7 +34,7 @@ from peakcore._neighbors.search import nearest_in, nearest_labels
 SAMPLE_ROWS, SAMPLE_ROWS_A_CLUSTER = 2000, 20
 MAX_ITER, TOL = 300, 1e-4
 FUZZY_M, FUZZY_TOL, ROUGH_FUZZY_TOL = 2, 1e-5, 1e-3
-MOST_TO_BREATHE = 10
+MOST_TO_BREATHE, LEAST_AXES = 10, 12
 MOST_ROWS_TO_SWAP = 10_000
 
 
@@ -92,13 +94,17 @@ class KMeansSweep(Sweep):
     def sample(self, most_clusters: int) -> Indices:
         rows = super().sample(most_clusters)
         self.points = taken(self.X, rows, self.team)
-        self.space = space_on(self.points, EUCLIDEAN)
+        self.space, self.coordinates = space_on(self.points, EUCLIDEAN), self.points
+        # k centres span fewer than k axes, so wide rows are fitted on their leading ones.
+        n_axes = LEAST_AXES + 2 * most_clusters
+        if min(self.points.shape) > 2 * n_axes:
+            self.coordinates = leading_coordinates(self.points, self.weights, n_axes, self.team)
         return rows
 
     def partitions(
         self, ks: list[int], weights: Floats, rng: np.random.Generator
     ) -> Iterator[Partition]:
-        problem = InMemoryKMeans(False, MAX_ITER, TOL, self.team, self.points, weights)
+        problem = InMemoryKMeans(False, MAX_ITER, TOL, self.team, self.coordinates, weights)
         spare = min(ks[0] + ks[0] // 4 + 2, len(weights))
         fit = problem.solve(problem.starters(spare, rng)["k-means++"]())
         for k in ks:
@@ -107,12 +113,20 @@ class KMeansSweep(Sweep):
             fit = breathed(problem, fit) if k <= MOST_TO_BREATHE else fit
             yield Partition(fit.centers, fit.labels)
 
+    def centers(self, partition: Partition, weights: Floats) -> Floats:
+        """In the rows' own columns."""
+        if self.coordinates is self.points:
+            return np.asarray(partition.centers)
+        means = means_by(packed(partition.labels), self.points, weights)
+        return np.resize(means, (len(partition.centers), means.shape[1]))
+
     def cost(self, partition: Partition) -> float:
-        return inertia_around(partition.centers, self.X, self.given_weights, self.team)
+        centers = self.centers(partition, self.weights)
+        return inertia_around(centers, self.X, self.given_weights, self.team)
 
     def finish(self, partition: Partition, rng: np.random.Generator) -> tuple[Any, float]:
         problem = InMemoryKMeans(False, MAX_ITER, TOL, self.team, self.X, self.given_weights)
-        fit = problem.solve(partition.centers)
+        fit = problem.solve(self.centers(partition, self.weights))
         return centroids(fit, self.data, False), fit.inertia
 
 
@@ -127,7 +141,8 @@ class FuzzySweep(KMeansSweep):
         self, ks: list[int], weights: Floats, rng: np.random.Generator
     ) -> Iterator[Partition]:
         points, team = dense(self.points), self.team
-        for start, _ in super().partitions(ks, weights, rng):
+        for partition in super().partitions(ks, weights, rng):
+            start = self.centers(partition, weights)
             fit = fuzzy_run(points, weights, start, FUZZY_M, MAX_ITER, ROUGH_FUZZY_TOL, team)
             yield Partition(fit.centers, nearest_labels(points, fit.centers, None, team))
 

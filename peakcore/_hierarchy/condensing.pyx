@@ -6,6 +6,8 @@ from libc.math cimport INFINITY
 
 from peakcore._base.matrix cimport prefetch
 
+from peakcore._base.slices import mapped
+
 cdef enum:
     AHEAD = 16
 
@@ -95,22 +97,30 @@ cdef class CondensedTree:
                 is_chosen[self.parents[i]] = True
         return np.asarray(is_chosen).view(bool)
 
-    def labelled(self, chosen, double epsilon):
+    def labelled(self, chosen, double epsilon, team):
         """For each row: the highest chosen cluster around it or -1, its strength there, and the
-        height at which that cluster begins. The root holds only the rows that last."""
+        height at which that cluster begins, or 0. The root holds only the rows that last."""
         cdef Py_ssize_t[::1] tops = np.where(chosen, np.arange(self.count), -1)
         cdef Py_ssize_t i
         for i in range(1, self.count):
             if tops[self.parents[i]] >= 0:
                 tops[i] = tops[self.parents[i]]
-        labels, exits = np.asarray(tops)[self.homes], np.asarray(self.exits)
-        births, deaths = np.array(self.births[:self.count]), np.asarray(self.deaths)[labels]
+        births, exits = np.append(self.births[:self.count], INFINITY), np.asarray(self.exits)
         if chosen[0]:
             births[0] = 1 / epsilon if epsilon else self.deaths[0]
-            labels[exits < births[0]] = -1
-        strengths = np.divide(exits, deaths, out=np.ones(len(exits)), where=exits < deaths)
         with np.errstate(divide="ignore"):
-            return labels, strengths * (labels >= 0), 1 / births[labels]
+            heights = 1 / births
+
+        def label(homes, exits):
+            return np.where(exits < births[0], -1, tops.base[homes])
+
+        def strength(labels, exits):
+            deaths = np.asarray(self.deaths)[labels]
+            return np.divide(exits, deaths, out=np.ones(len(exits)), where=exits < deaths) * (
+                labels >= 0)
+
+        labels = mapped(label, team, np.asarray(self.homes), exits)
+        return labels, mapped(strength, team, labels, exits), mapped(heights.take, team, labels)
 
 
 cdef inline double level_of(double height) noexcept nogil:

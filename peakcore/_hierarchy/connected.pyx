@@ -116,7 +116,6 @@ cdef class Connected(Merging):
             link = self.living(self.after(link))[0]
         self.end_join(kept, gone)
         self.parents[gone] = kept
-        self.weights[kept] += self.weights[gone]
         self.mark_merged(kept, gone)
         if self.team.stopped():
             with gil:

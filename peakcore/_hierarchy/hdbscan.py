@@ -131,7 +131,7 @@ def density_tree(
     space = encoded.space.take(rows, team)
     pairs, heights, cores = _reachability_tree(space, weights, min_samples, alpha, team)
     Z = linkage_matrix(pairs, heights)
-    labels, strengths, reaches = _selected(Z, weights, cores, wanted)
+    labels, strengths, reaches = _selected(Z, weights, cores, wanted, team)
     strengths = take(np.append(strengths, 0), places, team)
     row_labels = take(np.append(labels, -1), places, team)
     if len(absent := np.flatnonzero(places < 0)):
@@ -141,14 +141,12 @@ def density_tree(
     return DensityTree(
         labels=take(numbers, row_labels, team),
         strengths=strengths,
-        linkage=_with_leaves(Z, rows, team)
-        if len(rows) == len(places)
-        else _linkage_of_rows(take(rows, pairs, team), heights, cores, places),
+        linkage=_linkage_of_rows(Z, rows, pairs, cores, places, team),
         metric=encoded.metric,
         _layout=encoded.layout,
         _points=kept_points(space),
         _point_labels=take(numbers, labels, team),
-        _reaches=np.where(labels < 0, 0, reaches),
+        _reaches=reaches,
     )
 
 
@@ -161,8 +159,8 @@ def _reachability_tree(
     # All the weight is enough, in whichever order it is summed.
     index, min_samples = Index(space, team), min(min_samples, weights.sum() * (1 - 1e-9))
     lists = neighbour_lists(index, neighbours_needed(weights, min_samples), team)
-    reduced = cores_from(*lists, take(weights, index.order, team), min_samples)
-    cores = np.where(reduced < np.inf, space.to_distances(reduced.copy()), np.inf)
+    reduced = cores_from(*lists, take(weights, index.order, team), min_samples, team)
+    cores = mapped(lambda x: np.where(x < np.inf, space.to_distances(x.copy()), x), team, reduced)
     cores = put(np.empty(space.n), index.order, cores, team)
     if space.source is not None and space.source.is_graph:
         pairs, heights = single_on_graph(space, cores * alpha)
@@ -179,7 +177,7 @@ def _reachability_tree(
 
 
 def _selected(
-    Z: Floats, weights: Floats, cores: Floats, wanted: Selection
+    Z: Floats, weights: Floats, cores: Floats, wanted: Selection, team: Team
 ) -> tuple[Indices, Floats, Floats]:
     tree = CondensedTree(Z, weights, cores, wanted.least_weight)
     if len(weights) == 1:
@@ -188,7 +186,8 @@ def _selected(
         chosen = tree.most_stable(wanted.may_be_one, wanted.most_weight)
     else:
         chosen = tree.leaves()
-    return tree.labelled(tree.widened(chosen, wanted.epsilon, wanted.may_be_one), wanted.epsilon)
+    chosen = tree.widened(chosen, wanted.epsilon, wanted.may_be_one)
+    return tree.labelled(chosen, wanted.epsilon, team)
 
 
 def _with_leaves(Z: Floats, rows: Indices, team: Team) -> Floats:
@@ -202,8 +201,13 @@ def _with_leaves(Z: Floats, rows: Indices, team: Team) -> Floats:
     return mapped(renamed, team, Z)
 
 
-def _linkage_of_rows(pairs: Indices, heights: Floats, cores: Floats, places: Indices) -> Floats:
-    """Equal rows merge at their core distance."""
+def _linkage_of_rows(
+    Z: Floats, rows: Indices, pairs: Indices, cores: Floats, places: Indices, team: Team
+) -> Floats:
+    """From that of the distinct rows. Equal rows merge at their core distance."""
+    if len(rows) == len(places):
+        return _with_leaves(Z, rows, team)
+    pairs, heights = take(rows, pairs, team), Z[:, 2]
     present, absent = np.flatnonzero(places >= 0), np.flatnonzero(places < 0)
     copies = present[balanced_merges(places[present])]
     pairs = np.vstack([copies, pairs, np.column_stack([np.full_like(absent, present[0]), absent])])

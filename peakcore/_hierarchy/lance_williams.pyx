@@ -80,7 +80,9 @@ cdef class LanceWilliams(Merging):
         self.places, self.residents = np.arange(self.n), np.arange(self.n)
         self.entry_buffer = Buffer((self.n + STEP) * sizeof(Entry))
         self.entries = <Entry*>self.entry_buffer.data
-        self.postings, self.to_rows = adjacency_of(space.reduced()), np.empty((2, self.n))
+        self.postings = adjacency_of(space.reduced())
+        if self.postings is not None:
+            self.to_rows = np.empty((2, self.n))
 
     cdef compact(self):
         cdef Py_ssize_t i, cluster, count
@@ -149,7 +151,6 @@ cdef class LanceWilliams(Merging):
         self.step(2)
         self.leave(kept)
         self.leave(gone)
-        self.weights[kept] += self.weights[gone]
         self.mark_merged(kept, gone)
         self.place_weights[self.places[kept]] = self.weights[kept]
         self.starts[kept] = self.target

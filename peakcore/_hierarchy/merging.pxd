@@ -60,5 +60,9 @@ cdef class Merging(Job):
         cdef const Cluster* own = self.clusters + a
         return 0 <= self.clusters[own.match.cluster].changed <= own.matched
 
-    cdef inline void mark_merged(self, Py_ssize_t kept, Py_ssize_t gone) noexcept nogil:
+    cdef inline void mark_changed(self, Py_ssize_t kept, Py_ssize_t gone) noexcept nogil:
         self.clusters[kept].changed, self.clusters[gone].changed = self.count, -1
+
+    cdef inline void mark_merged(self, Py_ssize_t kept, Py_ssize_t gone) noexcept nogil:
+        self.weights[kept] += self.weights[gone]
+        self.mark_changed(kept, gone)

@@ -61,7 +61,7 @@ cdef class Centers(Merging):
         return take(residents, places_of(is_left, self.team), self.team)
 
     cdef int join(self, Py_ssize_t kept, Py_ssize_t gone, double distance) except -1 nogil:
-        self.mark_merged(kept, gone)
+        self.mark_changed(kept, gone)
         if self.method == MEDOID:
             memcpy(&self.centers[kept, 0], self.space.row(self.medoids.join(kept, gone)),
                    self.space.d * sizeof(double))
@@ -159,7 +159,7 @@ cdef class Ward(Centers):
                 b = self.clusters[a].match.cluster
                 if self.clusters[a].changed >= 0 and self.has_match(a):
                     self.record(a, b)
-                    self.mark_merged(a, b)
+                    self.mark_changed(a, b)
             self.team.parallel_for(self, ceil_div(self.count - self.round_start, MERGES_A_BLOCK),
                                    costs.scattered_rows(4 * (self.count - self.round_start),
                                                         self.space.d))

@@ -53,7 +53,6 @@ cdef class Square(Merging):
                      line)
         for i in range(self.n):
             column[i * width] = line[i]
-        self.weights[kept] += self.weights[gone]
         self.mark_merged(kept, gone)
         self.halves[gone] = NAN
         return self.nearest(kept)

@@ -18,12 +18,18 @@ from peakcore._inputs.columns import Column, all_numbers, minus, require_single_
 from peakcore._inputs.names import Names, column_label
 from peakcore._inputs.scales import Scaling
 from peakcore._inputs.sparse import sparse_input
-from peakcore._inputs.tables import MOST_ROWS, as_matrix, as_table, columns_of, require_cells
+from peakcore._inputs.tables import (
+    EXACT_INTEGERS,
+    MOST_ROWS,
+    as_matrix,
+    as_table,
+    columns_of,
+    require_cells,
+)
 from peakcore._inputs.text import reads_as_number, require_split_rows
 
 # The squares of larger values come too close to overflow.
 LARGEST = 1e150
-EXACT_INTEGERS = 2**53
 KIND_NAMES = {"c": "complex numbers", "M": "dates", "m": "durations", "V": "records"}
 USE_GOWER = '; a method that takes metric="gower" can use such rows'
 

@@ -29,4 +29,7 @@ def plain_cells(values: NDArray[Any]) -> list[Any]:
     """As Python objects."""
     if values.dtype.kind in "Mm":
         values = values.astype(f"{values.dtype.kind}8[us]")
-    return [each.item() if isinstance(each, np.generic) else each for each in values.tolist()]
+    cells: list[Any] = values.tolist()
+    if values.dtype.char not in "Og":
+        return cells
+    return [each.item() if isinstance(each, np.generic) else each for each in cells]

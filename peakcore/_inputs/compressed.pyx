@@ -5,18 +5,19 @@ import numpy as np
 
 from libc.limits cimport INT_MAX
 from libc.stdint cimport uint32_t, uint64_t
-from libc.string cimport memcpy, memset
+from libc.string cimport memset
 
 from peakcore._base cimport costs
 from peakcore._base.atomics cimport Flag, raise_flag
 from peakcore._base.matrix cimport ceil_div, round_up
 from peakcore._base.sparse cimport SparseRows, SparseView
 from peakcore._base.team cimport Job, Team
+from peakcore._simd.dispatch cimport kernels
 
 cdef enum:
     STEP = 256
     LANES = 32
-    SHORT = 4 * LANES
+    SHORT = 6 * LANES
     DIGITS = 256
 
 
@@ -58,9 +59,11 @@ cdef class Sorting(Job):
         cdef double* values = &self.values[0]
         cdef int* ranks = <int*>scratch
         cdef Py_ssize_t row, i, start, count
+        cdef bint is_short
         for row in range(index * STEP, min((index + 1) * STEP, self.rows.n)):
             start, count = X.starts[row], X.stops[row] - X.starts[row]
-            if not (rank_by_counting(X.columns + start, count, ranks) if count <= SHORT
+            is_short = count <= SHORT and start + SHORT <= self.rows.size  # It reads ahead.
+            if not (kernels.rank_columns(X.columns + start, count, ranks) if is_short
                     else rank_by_digits(X.columns + start, count, self.rows.d, ranks)):
                 raise_flag(&self.has_duplicates)
             for i in range(count):
@@ -68,26 +71,9 @@ cdef class Sorting(Job):
                 values[start + ranks[i]] = X.values[start + i]
 
 
-cdef inline bint rank_by_counting(const int* columns, Py_ssize_t count, int* ranks) noexcept nogil:
-    """Compares all pairs, in vectors and without a branch. Return whether all columns differ."""
-    cdef int[LANES] own, below
-    cdef Py_ssize_t first, i, j
-    cdef int total = 0
-    for first from 0 <= first < count by LANES:
-        memset(below, 0, sizeof(below))
-        memset(own, 0, sizeof(own))
-        memcpy(own, columns + first, min(LANES, count - first) * sizeof(int))
-        for j in range(count):
-            for i in range(LANES):
-                below[i] += columns[j] < own[i]
-        for i in range(LANES):
-            ranks[first + i], total = below[i], total + below[i]
-    return 2 * total == count * (count - 1)
-
-
 cdef bint rank_by_digits(const int* columns, Py_ssize_t count, Py_ssize_t d,
                          int* ranks) noexcept nogil:
-    """The same by a radix sort, in the room behind the ranks."""
+    """By a radix sort, in the room behind the ranks. Return whether all columns differ."""
     cdef uint64_t* keys = <uint64_t*>(ranks + round_up(count, LANES))
     cdef uint64_t* spare = keys + count
     cdef int[DIGITS + 1] starts

@@ -16,6 +16,7 @@ from peakcore._inputs.names import Names
 
 # Trees and graphs number their rows in 32 bits.
 MOST_ROWS = 2**31 - 1
+EXACT_INTEGERS = 2**53
 UNNAMED_INDEX = re.compile(r"__index_level_\d+__")
 
 
@@ -32,8 +33,11 @@ class Table:
 
     @cached_property
     def dtypes(self) -> set[Any]:
-        if self.frame.implementation.is_pandas():  # Translating each would outlast a `predict`.
+        """NumPy's, for pandas' plain numbers: translating each would outlast a `predict`."""
+        if self.frame.implementation.is_pandas():
             native = set(self.frame.to_native().dtypes.tolist())
+            if all(isinstance(each, np.dtype) and each.kind in "iuf" for each in native):
+                return native
             if len(native) == 1 and native.pop().kind in "iuf":
                 return {self.frame.get_column(self.labels[0]).dtype}
         return set(self.frame.schema.values())
@@ -45,13 +49,17 @@ class Table:
     @cached_property
     def is_mixed(self) -> bool:
         """Whether a column holds anything but numbers."""
-        if all(dtype.is_numeric() for dtype in self.dtypes):
+        if all(isinstance(dtype, np.dtype) or dtype.is_numeric() for dtype in self.dtypes):
             return False
         return any(len(column.values) and not column.is_numeric for column in self.columns)
 
     def whole(self) -> NDArray[Any] | None:
-        """All columns in one array, if they share a dtype: converting a mix would round."""
+        """All columns in one array, if that rounds none."""
         dtype, *others = self.dtypes
+        if isinstance(dtype, np.dtype):
+            values: NDArray[Any] = self.frame.to_native().to_numpy()
+            ends = (values.min(initial=0), values.max(initial=0)) if others else ()
+            return values if all(abs(float(each)) < EXACT_INTEGERS for each in ends) else None
         if others or not dtype.is_numeric() or dtype in (nw.Int128, nw.UInt128, nw.Decimal):
             return None
         values = np.asarray(self.frame.to_native())
@@ -145,6 +153,9 @@ def read_columns(X: object, name: str, fitted: Names = None) -> tuple[list[Colum
     require_cells(name, *table.shape)
     if table.is_mixed:
         return table.columns, table.names
+    dtype, *others = table.dtypes
+    if isinstance(dtype, np.dtype) and not others:
+        return columns_of(table.frame.to_native().to_numpy(), name), table.names
     pairs = zip(table.columns, table.names, strict=True)
     columns, names = zip(
         *((part, key) for each, key in pairs for part in each.split()), strict=True

@@ -6,6 +6,7 @@ from numpy.typing import ArrayLike
 from peakcore._base.docstrings import documented
 from peakcore._base.order import sort_rows
 from peakcore._base.progress import Progress
+from peakcore._base.slices import put, take
 from peakcore._base.team import Team
 from peakcore._inputs.arguments import Seed, real_number, whole_limit, whole_number
 from peakcore._inputs.arrays import read
@@ -77,12 +78,11 @@ def constrained_kmeans(
         limits = read_weight_limits(order, weights, rules, min_weight, max_weight)
         binding = rules if limits is None else limits
         matches = isinstance(init, str) and bool(np.ptp(binding.lo) or np.ptp(binding.hi))
-        common = (False, max_iter, tol, team, data.values[order], weights, rules)
+        common = (False, max_iter, tol, team, take(data.values, order, team), weights, rules)
         if limits is None:
             problem: InMemoryKMeans = (UnevenlyConstrained if matches else Constrained)(*common)
         else:
             problem = WeightLimited(*common, limits, matches)
         fit = best_fit(problem, data, k, init, n_init, random_state, polish=False)
-    labels = np.empty_like(fit.labels)
-    labels[order] = fit.labels
+        labels = put(np.empty_like(fit.labels), order, fit.labels, team)
     return centroids(fit._replace(labels=labels), data, False)

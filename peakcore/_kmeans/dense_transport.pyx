@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from libc.math cimport INFINITY
+from libc.math cimport INFINITY, nextafter
 
 from peakcore._base cimport costs
 from peakcore._base.heap cimport Heap, HeapEntry, heap_pop, heap_push, heap_replace_first
@@ -12,7 +12,7 @@ from peakcore._kmeans.transport cimport BATCH, Transport
 from peakcore._metrics.space cimport squared_error
 
 from peakcore._base.costs import augmenting
-from peakcore._base.grouping import sorted_by
+from peakcore._base.counting_sort import sorted_by
 from peakcore._base.resources import require_memory
 from peakcore._base.slices import tally
 
@@ -23,6 +23,14 @@ cdef enum:
     THINNING = 16
     AHEAD = 8
     ROWS_A_POLL = 4096
+
+
+cdef inline void consider(Heap* best, Py_ssize_t most, double bar, double saving,
+                          Py_ssize_t row) noexcept nogil:
+    if saving > bar and best.size < most:
+        heap_push(best, saving, row)
+    elif saving > bar and saving > best.entries[0].key:
+        heap_replace_first(best, saving, row)
 
 
 cdef class Weighing(Job):
@@ -71,7 +79,8 @@ cdef class DenseTransport(Transport):
             self.sample = DenseTransport(X[::THINNING].copy(), weights[::THINNING].copy(), k, team)
 
     cdef list_members(self, sizes):
-        self.members, self.ends = sorted_by(self.labels.base), np.append(0, sizes.cumsum())
+        self.members = sorted_by(self.labels.base, self.team)[0]
+        self.ends = np.append(0, sizes.cumsum())
 
     cdef place_rows(self):
         self.price_rows()
@@ -209,26 +218,27 @@ cdef class DenseTransport(Transport):
         prefetch(&self.own[row])
         prefetch(&self.weights[row])
 
-    cdef inline void consider(self, Heap* cheapest, double saving, Py_ssize_t row) noexcept nogil:
-        if cheapest.size == self.depth:
-            if saving > cheapest.entries[0].key:
-                heap_replace_first(cheapest, saving, row)
-        elif saving > -INFINITY:
-            heap_push(cheapest, saving, row)
-
     cdef int refill(self, Py_ssize_t a, Py_ssize_t b) except -1 nogil:
         cdef HeapEntry[MOST_DEPTH] entries
         cdef Heap cheapest = Heap(&entries[0], 0)  # with the dearest of them first
         cdef Py_ssize_t i, row = self.following[self.X.n + a]
         cdef Py_ssize_t count = self.ends[a + 1] - self.ends[a]
+        cdef const double* savings = &self.weighing.savings[0]
+        cdef double bar = -INFINITY
         self.weighing.rows = &self.members[0] + self.ends[a]
         self.weighing.count, self.weighing.cluster = count, b
         self.team.parallel_for(self.weighing, ceil_div(count, STEP),
                                costs.scattered_rows(count, self.X.d))
+        # A sample shows about how much the best save, which spares the heap most of the others.
+        for i from 0 <= i < count * (self.depth >= 4 * THINNING) by THINNING:
+            consider(&cheapest, self.depth // THINNING, -INFINITY, savings[i], 0)
+        if 0 < cheapest.size == self.depth // THINNING:
+            bar = nextafter(entries[0].key, -INFINITY)
+        cheapest.size = 0
         for i in range(count):
-            self.consider(&cheapest, self.weighing.savings[i], self.weighing.rows[i])
+            consider(&cheapest, self.depth, bar, savings[i], self.weighing.rows[i])
         while row < self.X.n:
-            self.consider(&cheapest, self.saving(row, b), row)
+            consider(&cheapest, self.depth, bar, self.saving(row, b), row)
             row = self.following[row]
         self.n_moves[a, b] = cheapest.size
         for i in range(self.n_moves[a, b]):

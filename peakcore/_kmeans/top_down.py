@@ -34,7 +34,7 @@ def divided(X: Rows, weights: Floats | None, k: int, seed: int, team: Team) -> F
     centers = divided(X, weights, count, int(rng.integers(2**63)), team)
     labels, squares = nearest_labels(X, centers, None, team), np.empty(len(X))
     inertia(X, None, centers, labels, team, squares)
-    parts = [rows for rows in members_of(labels) if len(rows)]
+    parts = [rows for rows in members_of(labels, team) if len(rows)]
     if len(parts) == 1:  # The sample has too few distinct rows to divide.
         return np.resize(centers, (k, X.shape[1]))
     errors = squares if weights is None else squares * weights

@@ -275,6 +275,11 @@ def encode_beside(
 ) -> tuple[Space, Matrix]:
     """A space of some fitted points, and new rows as points of it."""
     rows = encode_like(X, metric, layout, team, name, sparse=isinstance(points, SparseRows))
+    return space_beside(rows, metric, layout, points)
+
+
+def space_beside(rows: Rows, metric: Metric, layout: Layout, points: Rows) -> tuple[Space, Matrix]:
+    """The same, for rows that are encoded."""
     if (codings := layout["codings"]) is None:
         return beside(points, rows, traits_of(metric))
     return _gower_space(dense(points), codings), dense(rows)

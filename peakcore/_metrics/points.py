@@ -19,7 +19,7 @@ def centred_directions(values: Rows, name: str, team: Team) -> Rows:
     if isinstance(values, SparseRows):
         values, d = unit_rows(values, team), values.shape[1]
         means = values.sums(values.values) / d
-        squares = values.sums(values.values - values.spread(means), of_squares=True)
+        squares = values.with_values(values.values - values.spread(means)).norms()
         squares += (d - values.counts()) * means**2
         _require_variation(squares > 1e-26, name)
         return values.with_values(values.values / values.spread(np.sqrt(squares)))

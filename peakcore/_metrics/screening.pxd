@@ -25,6 +25,23 @@ cdef inline double margin(Py_ssize_t d, bint single) noexcept nogil:
     return min(1.0, (2 * d + 16) * (2.0 ** -24 if single else 2.0 ** -53))
 
 
+cdef inline float slack_of(Py_ssize_t d) noexcept nogil:
+    return 7 * margin(d, True)
+
+
+cdef inline float stretch_of(Py_ssize_t d) noexcept nogil:
+    return 1 / (1 - 4 * margin(d, True))
+
+
+cdef inline float upper_square(float lower, float norm, float slack, float stretch) noexcept nogil:
+    return (lower + slack * norm + <float>(5 * tiny())) * stretch
+
+
+cdef inline bint is_wild(float lower, float norm) noexcept nogil:
+    """Whether a row may have been clipped, or be near one that was, and so has no upper bound."""
+    return not ((lower < <float>1e28) & (norm < <float>1e28))
+
+
 cdef inline Screen bounding_screen(const double* origin, const double* scale, Py_ssize_t d,
                                    bint single) noexcept nogil:
     """One that gives lower bounds."""

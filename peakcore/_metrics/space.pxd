@@ -78,6 +78,13 @@ cdef inline void squared_distances(const double* points, Py_ssize_t n_points, co
     kernels.squares(points, n_points, panels, n_packed, d, scale, out, stride)
 
 
+cdef inline void paired_squares(const MatrixView* X, Py_ssize_t start, Py_ssize_t count,
+                                const double* points, const Py_ssize_t* partners,
+                                const double* scale, double* out) noexcept nogil:
+    """From X[start + i] to points[partners[i]], with the bits that `squared_distances` gives."""
+    kernels.paired_squares(X, start, count, points, partners, scale, out)
+
+
 cdef inline double ordered_square(const MatrixView* X, Py_ssize_t row,
                                   const double* point) noexcept nogil:
     """One squared distance, with the bits that `squared_distances` gives."""

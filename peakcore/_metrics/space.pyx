@@ -79,10 +79,10 @@ cdef class Space:
         cdef Py_ssize_t n_rest = flat.shape[0] % F64_LINE, n_whole = flat.shape[0] - n_rest
         with nogil:
             if n_whole:
-                kernels.finish(&self.measure, &flat[0], n_whole)
+                self.finish(&flat[0], n_whole)
             if n_rest:
                 memcpy(rest, &flat[n_whole], n_rest * sizeof(double))
-                kernels.finish(&self.measure, rest, F64_LINE)
+                self.finish(rest, F64_LINE)
                 memcpy(&flat[n_whole], rest, n_rest * sizeof(double))
         return reduced
 
@@ -102,7 +102,7 @@ cdef class Space:
         if self.measure.finish == SQUARE_ROOT and not self.measure.per_radius:
             return sqrt(reduced)
         cdef double[F64_LINE] line = [reduced, 0, 0, 0, 0, 0, 0, 0]
-        kernels.finish(&self.measure, line, F64_LINE)
+        self.finish(line, F64_LINE)
         return line[0]
 
     cdef double across(self, double* differences) noexcept nogil:
@@ -183,7 +183,7 @@ cdef class Space:
             probe.rows, norms, count, self.d, probe.screened, probe.norms, probe.width,
             probe.screen.single, is_root, probe.out)
         if (self.measure.finish or self.measure.per_radius) and not is_root:
-            kernels.finish(&self.measure, probe.out, count * probe.width)
+            self.finish(probe.out, count * probe.width)
         while cancelled:
             i = lowest_bit(cancelled)
             cancelled &= cancelled - 1

@@ -1,5 +1,6 @@
 from peakcore._base.sparse cimport SparseRows
 from peakcore._metrics.space cimport Space
+from peakcore._simd.overlaps cimport cancels, from_overlap
 
 # One thread's list of places, with the reduced distances to them from its last point.
 cdef struct Adjacent:
@@ -31,6 +32,12 @@ cdef class Postings(Adjacency):
 
     # The reduced distance from the point to every place.
     cdef void measure_all(self, const double* point, double* out) noexcept nogil
+
+    cdef inline double concluded(self, int term, const double* point, Py_ssize_t place,
+                                 double totals, double overlaps) noexcept nogil:
+        if cancels(totals, overlaps):
+            return self.space.merged(point, self.space.row(place))
+        return from_overlap(term, totals, overlaps)
 
 
 cdef Adjacency adjacency_of(Space space)

@@ -9,7 +9,7 @@ from peakcore._base cimport costs
 from peakcore._base.matrix cimport round_up
 from peakcore._base.sparse cimport SparseView, transposed
 from peakcore._metrics.space cimport Space
-from peakcore._simd.overlaps cimport cancels, from_overlap, overlap
+from peakcore._simd.overlaps cimport from_overlap, overlap
 
 
 cdef class Adjacency:
@@ -92,10 +92,7 @@ cdef class Postings(Adjacency):
         for i in range(count):
             place = places[i]
             x, overlaps[place] = overlaps[place], 0
-            if cancels(own + self.totals[place], x):
-                found.distances[i] = self.space.merged(point, self.space.row(place))
-            else:
-                found.distances[i] = from_overlap(term, own + self.totals[place], x)
+            found.distances[i] = self.concluded(term, point, place, own + self.totals[place], x)
         found.count = count
 
     cdef void measure_all(self, const double* point, double* out) noexcept nogil:
@@ -110,10 +107,7 @@ cdef class Postings(Adjacency):
             for at in range(lists.starts[rows.columns[i]], stop):
                 out[lists.columns[at]] += overlap(term, x, lists.values[at])
         for i in range(n):
-            if cancels(own + totals[i], out[i]):
-                out[i] = self.space.merged(point, self.space.row(i))
-            else:
-                out[i] = from_overlap(term, own + totals[i], out[i])
+            out[i] = self.concluded(term, point, i, own + totals[i], out[i])
 
     cdef bint reaches_others(self, const double* point, double limit) noexcept nogil:
         """An empty row is not even adjacent to itself."""

@@ -8,12 +8,11 @@ from libc.string cimport memset
 from peakcore._base.matrix cimport Buffer, MatrixView, ceil_div, copy_row, round_up
 from peakcore._metrics.codes cimport Centring, lower_length
 from peakcore._metrics.panels cimport pack_row
-from peakcore._metrics.screening cimport margin, screen_panels, screen_rows, tiny
+from peakcore._metrics.screening cimport (
+    is_wild, screen_panels, screen_rows, slack_of, stretch_of, tiny, upper_square,
+)
 from peakcore._metrics.space cimport squared_distances
 from peakcore._simd.dispatch cimport GRAIN, kernels
-
-# A row with a larger norm may have been clipped, or be near a centre that was.
-cdef float HUGE = 1e28
 
 
 cdef class CenterScreen:
@@ -39,7 +38,7 @@ cdef class CenterScreen:
             self.search_other_groups(&batch, fresh)
         for i in range(count):
             row, lead = rows[i], &batch.leads[i]
-            if not max(lead.square, batch.norms[i]) < HUGE:
+            if is_wild(lead.square, batch.norms[i]):
                 bounds.upper[row] = INFINITY
             if lead.others > bounds.upper[row]:
                 bounds.labels[row] = self.members[lead.slot]
@@ -71,7 +70,7 @@ cdef class CenterScreen:
             square, errors = batch.found[j].first + norm, batch.errors[i] + group_errors[group]
             others = lower_length(batch.found[j].second + norm, errors)
             batch.leads[i] = Lead(square, others, group * width + batch.found[j].index, group)
-            bounds.upper[row] = upper_length(square, norm, slack, stretch) + errors
+            bounds.upper[row] = sqrtf(upper_square(square, norm, slack, stretch)) + errors
             bounds.lower[group * bounds.size + row] = others
 
     cdef void search_other_groups(self, Assignment* batch, bint fresh) noexcept nogil:
@@ -105,7 +104,7 @@ cdef class CenterScreen:
                     lower[row] = lower_length(batch.found[j].second + norm, errors)
                     lead[0] = Lead(square, min(lead.others, beaten, lower[row]),
                                    group * width + batch.found[j].index, group)
-                    bounds.upper[row] = upper_length(square, norm, slack, stretch) + errors
+                    bounds.upper[row] = sqrtf(upper_square(square, norm, slack, stretch)) + errors
                 else:
                     lower[row] = lower_length(square, errors)
                     lead.others = min(lead.others, lower[row])
@@ -140,7 +139,7 @@ cdef class FloatCenters(CenterScreen):
         cdef const double[:, ::1] points = centers
         cdef Py_ssize_t slot, d = self.d, padded = self.n_groups * width
         self.scale = scale
-        self.slack, self.stretch = 7 * margin(d, True), 1 / (1 - 4 * margin(d, True))
+        self.slack, self.stretch = slack_of(d), stretch_of(d)
         self.buffer = Buffer(padded * (d * sizeof(double) + (d + 1) * sizeof(float)))
         self.panels = <double*>self.buffer.data
         self.screened = <float*>(self.panels + padded * d)
@@ -199,10 +198,6 @@ cdef class FloatCenters(CenterScreen):
         bounds.labels[row] = label % self.k  # Only a row with a NaN finds none.
         bounds.upper[row] = sqrt(best) / self.unit * (1 + 1e-6) + tiny()
         bounds.lower[best_group * bounds.size + row] = rounded_down(sqrt(runner_up) / self.unit)
-
-
-cdef inline float upper_length(float bound, float norm, float slack, float stretch) noexcept nogil:
-    return sqrtf((bound + slack * norm + <float>(5 * tiny())) * stretch)
 
 
 cdef void sort_by_group(const int* groups, int count, int n_groups, int* order,

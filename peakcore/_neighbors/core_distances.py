@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from peakcore._base.resources import require_memory
+from peakcore._base.slices import mapped
 from peakcore._base.team import Team
 from peakcore._base.types import Floats
 from peakcore._neighbors.graph import nearest_neighbors
@@ -17,7 +18,9 @@ def neighbours_needed(weights: Floats, min_samples: float) -> int:
     """So many weigh enough even if they are the lightest."""
     if (needed := min_samples * ENOUGH - weights.min()) <= 0:
         return 0
-    count = min(int(np.sort(weights).cumsum().searchsorted(needed)) + 1, len(weights) - 1)
+    most = int(min(needed / weights.min() + 2, len(weights)))
+    lightest = np.sort(np.partition(weights, most - 1)[:most])
+    count = min(int(lightest.cumsum().searchsorted(needed)) + 1, len(weights) - 1)
     purpose = f"finding {count:,} neighbours of each row"
     require_memory(30 * count * len(weights), purpose, "dbscan would fit")
     return count
@@ -28,19 +31,24 @@ def reduced_cores(
 ) -> Floats:
     if not (k := neighbours_needed(weights, min_samples)):
         return np.where(weights >= min_samples * ENOUGH, 0, np.inf)
-    return cores_from(*nearest_neighbors(index, k, team, reach), weights, min_samples)
+    return cores_from(*nearest_neighbors(index, k, team, reach), weights, min_samples, team)
 
 
 def cores_from(
-    places: NDArray[np.intc], reduced: Floats, weights: Floats, min_samples: float
+    places: NDArray[np.intc], reduced: Floats, weights: Floats, min_samples: float, team: Team
 ) -> Floats:
     """From each place's nearest others, of which there are at least as many as are needed."""
-    n, needed = len(weights), min_samples * ENOUGH - weights
+    n, enough = len(weights), min_samples * ENOUGH
     if not (k := neighbours_needed(weights, min_samples)):
-        return np.where(needed <= 0, 0, np.inf)
-    if weights.min() == weights.max():
-        reached = (places[:, k - 1] < n) & (k * weights[0] >= needed[0])
-        return np.where(reached, reduced[:, k - 1], np.inf)
-    enough = np.append(weights, 0)[places[:, :k].clip(max=n)].cumsum(axis=1) >= needed[:, None]
-    found = np.where(enough[:, -1], reduced[np.arange(n), enough.argmax(axis=1)], np.inf)
-    return np.where(needed <= 0, 0, found)
+        return np.where(weights >= enough, 0, np.inf)
+    others = None if weights.min() == weights.max() else np.append(weights, 0)
+
+    def cores(places: NDArray[np.intc], reduced: Floats, own: Floats) -> Floats:
+        if others is None:
+            reached = (places[:, k - 1] < n) & (k * own[0] >= enough - own[0])
+            return np.where(reached, reduced[:, k - 1], np.inf)
+        suffice = others[places[:, :k].clip(max=n)].cumsum(axis=1) >= enough - own[:, None]
+        found = np.where(suffice[:, -1], reduced[np.arange(len(own)), suffice.argmax(1)], np.inf)
+        return np.where(own >= enough, 0, found)
+
+    return mapped(cores, team, places, reduced, weights, width=k)

@@ -9,8 +9,10 @@ from libc.string cimport memcpy
 from peakcore._base cimport costs
 from peakcore._base.matrix cimport ceil_div, value
 from peakcore._base.team cimport Job, Team
+from peakcore._simd.dispatch cimport kernels
 
 cdef enum:
+    FEW = 32
     GUIDES = 64
     MOST_SAMPLE = 8192
 
@@ -25,7 +27,7 @@ cdef double select(const double* keys, Py_ssize_t count, Py_ssize_t rank, double
     cdef double[GUIDES] guides
     cdef int guided = 1
     n_less[0] = 0
-    while True:
+    while count > FEW:
         for i in range(3):
             state = state * 6364136223846793005ULL + 1442695040888963407ULL
             sample[i] = keys[(state >> 24) % <uint64_t>count]
@@ -37,10 +39,7 @@ cdef double select(const double* keys, Py_ssize_t count, Py_ssize_t rank, double
             i = rank * GUIDES // count + (2 if 2 * rank < count else -2)
             pivot = select(guides, GUIDES, i, guides, &below) if guided else pivot
             guided = (guided + 1) % 4  # Every fourth pivot is random, whatever the order of keys.
-        below = above = kept = 0
-        for i in range(count):
-            below += keys[i] < pivot
-            above += keys[i] > pivot
+        below, kept = kernels.count_sides(keys, count, pivot, &above), 0
         if rank < below:
             for i in range(count):
                 key = spare[kept] = keys[i]
@@ -55,6 +54,7 @@ cdef double select(const double* keys, Py_ssize_t count, Py_ssize_t rank, double
             n_less[0] += below
             return pivot
         keys, count = spare, kept
+    return kernels.select_among_few(keys, count, rank, n_less)
 
 
 cdef inline void read_keys(const Workspace* work, Py_ssize_t start, Py_ssize_t stop,
@@ -82,9 +82,20 @@ cdef inline Py_ssize_t partition(const Workspace* work, Py_ssize_t start, Py_ssi
     return left
 
 
+cdef inline bint is_sorted(const double* keys, Py_ssize_t count) noexcept nogil:
+    cdef Py_ssize_t i
+    for i in range(1, count):
+        if keys[i] < keys[i - 1]:
+            return False
+    return True
+
+
 cdef void halve(const Workspace* work, Cut* cut) noexcept nogil:
     cdef Py_ssize_t n_less, start = cut.start, count = cut.stop - start
     read_keys(work, start, cut.stop, cut.column)
+    if is_sorted(work.keys + start, count):
+        cut.median = work.keys[start + cut.n_left - 1]
+        return
     cut.median = select(work.keys + start, count, cut.n_left - 1, work.spare + start, &n_less)
     partition(work, start, cut.stop, cut.median, cut.n_left - n_less)
     memcpy(work.order + start + cut.n_left, work.spare + start,

@@ -13,7 +13,13 @@ from peakcore._inputs.graphs import read_distances
 from peakcore._inputs.names import Names
 from peakcore._inputs.sparse import is_sparse, may_be_sparse
 from peakcore._inputs.tables import as_table
-from peakcore._metrics.encoding import Layout, encode_beside, encode_like, two_dimensional
+from peakcore._metrics.encoding import (
+    Layout,
+    encode_beside,
+    encode_like,
+    space_beside,
+    two_dimensional,
+)
 from peakcore._metrics.gaps import equal_points
 from peakcore._metrics.metrics import Metric
 from peakcore._metrics.pairwise import pairwise
@@ -23,10 +29,7 @@ from peakcore._metrics.traits import GOWER_WITH_GAPS
 from peakcore._neighbors.graph import nearest_named
 from peakcore._neighbors.index import Index
 from peakcore._neighbors.search import nearest_in, nearest_labels
-from peakcore._neighbors.sparse_centers import (
-    pairwise_by_columns,
-    suits_columns,
-)
+from peakcore._neighbors.sparse_centers import SparseCenters, pairwise_by_columns, suits_columns
 
 # Among more, an inverted index pays.
 MANY_SPARSE_ROWS = 256
@@ -75,9 +78,13 @@ def distances_fitted(X: object, metric: Metric, layout: Layout, points: Rows, te
             raise TypeError("a sparse precomputed X is a graph, and this needs every distance")
         given = require_nonnegative(dense(encode_like(X, metric, layout, team)))
         return given[:, dense(points)[:, 0].astype(np.intp)].clip(0).astype(np.float64)
-    space, rows = encode_beside(X, metric, layout, points, team)
+    rows = encode_like(X, metric, layout, team, sparse=isinstance(points, SparseRows))
     require_memory(8 * len(rows) * len(points), "the matrix", "predict needs none")
-    return distances_to(rows, space, team)
+    if metric == "euclidean" and isinstance(rows, SparseRows):
+        squares = SparseCenters(SparseRows.of(points)).all_squares(rows, None, team)
+        return np.sqrt(squares, out=squares)
+    space, others = space_beside(rows, metric, layout, points)
+    return distances_to(others, space, team)
 
 
 def distances_to(points: Matrix, space: Space, team: Team) -> Floats:

@@ -7,16 +7,19 @@ from libc.string cimport memcpy
 
 from peakcore._base cimport costs
 from peakcore._base.atomics cimport Flag, raise_flag
-from peakcore._base.matrix cimport MatrixView, ceil_div, copy_row, round_up, value
+from peakcore._base.matrix cimport ceil_div, copy_row, round_up
 from peakcore._base.sparse cimport SparseRows
 from peakcore._base.team cimport Job, Team
 from peakcore._metrics.panels cimport Panels
-from peakcore._metrics.space cimport Space
+from peakcore._metrics.space cimport Space, paired_squares
 from peakcore._neighbors.centers cimport MOST_ROWS, CenterScreen, RowBounds
+from peakcore._neighbors.lane_screen cimport LaneScreen
 from peakcore._neighbors.traversal cimport Traversal
 from peakcore._neighbors.tree cimport Tree
-from peakcore._simd.dispatch cimport F32_LINE, F64_LINE, MAX_LEAF, SQUARES, kernels
+from peakcore._simd.dispatch cimport F32_LINE, F64_LINE, GRAIN, MAX_LEAF, SQUARES, kernels
 
+from peakcore._base.order import sort_rows
+from peakcore._base.slices import take
 from peakcore._metrics.traits import SQUARED
 from peakcore._neighbors.centers import FloatCenters
 from peakcore._neighbors.coded_centers import CodedCenters, integers_pay
@@ -26,6 +29,7 @@ from peakcore._neighbors.tree import search_tree
 cdef enum:
     BATCH = 8
     TARGETS_A_POLL = 4096
+    MOST_LANE_TARGETS = 256  # A close call measures them all.
     MOST_SCREENED_COLUMNS = 100_000  # Beyond them the margin is too wide to help.
 
 # Only a row that is not finite, or nearly so, ends up this far from all targets.
@@ -46,42 +50,55 @@ cdef class Nearest:
         if not distance < IMPLAUSIBLE:
             raise_flag(&self.suspicious)
 
+    cdef void measure_found(self, Py_ssize_t start, Py_ssize_t count) noexcept nogil:
+        """A screen gives only the rows."""
+        if self.distances is not None:
+            paired_squares(&self.queries.X, start, count, self.targets.row(0), &self.rows[start],
+                           self.targets.measure.scale, &self.distances[start])
+
     cdef column_scale(self):
         return np.ones(self.targets.d) if self.targets.scale is None else self.targets.scale
 
 
 cdef class Scan(Job):
-    """Packs a block of queries, and measures it against every target."""
+    """Packs a block of queries, and measures against every target those that a screen leaves."""
     cdef Nearest nearest
+    cdef LaneScreen screen  # or None
     cdef Team team
     cdef Py_ssize_t step
 
-    cdef run(self, Nearest nearest, double cost, Team team):
+    cdef run(self, Nearest nearest, LaneScreen screen, double cost, Team team):
         cdef Py_ssize_t n = nearest.queries.n, d = nearest.queries.d
-        self.nearest, self.team = nearest, team
-        self.step = min(MAX_LEAF, round_up(ceil_div(2048, d), 32))
-        self.scratch_bytes = min(self.step, round_up(n, F64_LINE)) * d * sizeof(double)
+        self.nearest, self.screen, self.team = nearest, screen, team
+        self.step = min(MAX_LEAF, round_up(ceil_div(2048, d), 32 if screen is None else GRAIN))
+        if screen is None:
+            self.scratch_bytes = min(self.step, round_up(n, F64_LINE)) * d * sizeof(double)
+        else:
+            self.scratch_bytes = self.step * d * (sizeof(double) + sizeof(float))
         team.run(self, ceil_div(n, self.step), cost)
 
     cdef void block(self, Py_ssize_t index, char* scratch) noexcept nogil:
         cdef double[MAX_LEAF] least, owners
-        cdef double[BATCH * MAX_LEAF] found
-        cdef Py_ssize_t start = index * self.step, k = self.nearest.targets.n
+        cdef Py_ssize_t[MAX_LEAF] doubtful
+        cdef Py_ssize_t i, start = index * self.step
         cdef Py_ssize_t count = min(self.step, self.nearest.queries.n - start)
-        cdef Py_ssize_t i, first, batch, padded = round_up(count, F64_LINE)
-        self.nearest.queries.pack(NULL, start, count, padded, <double*>scratch)
-        for i in range(padded):
-            least[i], owners[i] = INFINITY, 0
-        for first from 0 <= first < k by BATCH:
-            batch = min(BATCH, k - first)
-            self.nearest.targets.distances(self.nearest.targets.row(first), batch, <double*>scratch,
-                                           padded, found, padded)
-            for i in range(batch):
-                kernels.keep_least(found + i * padded, padded, first + i, least, owners)
-            if (first + BATCH) % TARGETS_A_POLL == 0 and self.team.stopped():
-                return
         cdef Py_ssize_t* rows = &self.nearest.rows[start]
+        cdef double* panels = <double*>scratch
         cdef bint implausible = False
+        if self.screen is not None:
+            self.nearest.queries.pack(NULL, start, count, round_up(count, GRAIN), panels)
+            i = self.screen.assign(panels, count,
+                                   <float*>(panels + self.step * self.nearest.queries.d), rows,
+                                   doubtful)
+            self.nearest.measure_found(start, count)
+            count = i
+            for i in range(count):
+                doubtful[i] += start
+            self.measure(doubtful, 0, count, panels, least, owners)
+            for i in range(count):
+                self.nearest.record(doubtful[i], <int>owners[i], least[i])
+            return
+        self.measure(NULL, start, count, panels, least, owners)
         for i in range(count):
             rows[i] = <int>owners[i]
             implausible |= not least[i] < IMPLAUSIBLE
@@ -89,6 +106,23 @@ cdef class Scan(Job):
             raise_flag(&self.nearest.suspicious)
         if self.nearest.distances is not None:
             memcpy(&self.nearest.distances[start], least, count * sizeof(double))
+
+    cdef void measure(self, const Py_ssize_t* listed, Py_ssize_t start, Py_ssize_t count,
+                      double* panels, double* least, double* owners) noexcept nogil:
+        cdef double[BATCH * MAX_LEAF] found
+        cdef Py_ssize_t i, first, batch, padded = round_up(count, F64_LINE)
+        cdef Py_ssize_t k = self.nearest.targets.n if count else 0
+        self.nearest.queries.pack(listed, start, count, padded, panels)
+        for i in range(padded):
+            least[i], owners[i] = INFINITY, 0
+        for first from 0 <= first < k by BATCH:
+            batch = min(BATCH, k - first)
+            self.nearest.targets.distances(self.nearest.targets.row(first), batch, panels, padded,
+                                           found, padded)
+            for i in range(batch):
+                kernels.keep_least(found + i * padded, padded, first + i, least, owners)
+            if (first + BATCH) % TARGETS_A_POLL == 0 and self.team.stopped():
+                return
 
 
 cdef struct PointQuery:
@@ -180,47 +214,38 @@ cdef class Screening(Job):
         for i in range(count):
             if not upper[i] < 1e13:
                 raise_flag(&self.nearest.suspicious)
-        if self.nearest.distances is not None:
-            for i from start <= i < start + count by 4:
-                self.remeasure(i, start + count - 1)
-
-    cdef inline void remeasure(self, Py_ssize_t first, Py_ssize_t last) noexcept nogil:
-        """Four rows at a time, since each sum must run in column order."""
-        cdef double[4] total = [0, 0, 0, 0]
-        cdef const double* centers[4]
-        cdef const double* scale = self.nearest.targets.measure.scale
-        cdef MatrixView X = self.nearest.queries.X
-        cdef Py_ssize_t i, j
-        cdef double step
-        for i in range(4):
-            centers[i] = self.nearest.targets.row(self.nearest.rows[min(first + i, last)])
-        for j in range(X.d):
-            for i in range(4):
-                step = value(&X, min(first + i, last), j) - centers[i][j]
-                if scale != NULL:
-                    step *= scale[j]
-                total[i] += step * step
-        for i in range(4):
-            self.nearest.distances[min(first + i, last)] = total[i]
+        self.nearest.measure_found(start, count)
 
 
 cdef search(X, Space targets, distances, check, Team team):
     cdef Py_ssize_t n = len(X), k = targets.n, d = targets.d
-    cdef Nearest nearest = Nearest()
-    nearest.queries, nearest.targets, nearest.distances = targets.on(X), targets, distances
-    nearest.rows = rows = np.empty(n, np.intp)
     cdef double by_scan = costs.nearest_by_scan(n, k, d)
     if targets.source is not None:
         by_scan = n * k * targets.source.pair_cost
     cdef double by_screen = costs.nearest_by_screen(n, round_up(k, F32_LINE), d)
+    cdef double in_lanes = costs.nearest_in_lanes(n, k, d)
     cdef bint squared = targets.measure.combine == SQUARES and not targets.measure.tagged
-    if squared and costs.prefers("nearest_by_tree", d < 12 and min(k, n) > 256 << d):
+    cdef bint descends = squared and costs.prefers("nearest_by_tree",
+                                                   d < 12 and min(k, n) > 256 << d)
+    cdef bint screens = squared and not descends and d < MOST_SCREENED_COLUMNS
+    # Equal targets would make every call a close one.
+    if screens and min(by_scan, by_screen, in_lanes) > 20 * costs.sort(k + 400):
+        order, is_first = sort_rows(targets.points, None, team)
+        if not is_first.all():
+            kept = np.sort(order[is_first])
+            return take(kept, search(X, targets.take(kept, team), distances, check, team), team)
+    cdef Nearest nearest = Nearest()
+    nearest.queries, nearest.targets, nearest.distances = targets.on(X), targets, distances
+    nearest.rows = rows = np.empty(n, np.intp)
+    if descends:
         Descent().run(nearest, costs.nearest_by_tree(n, d), team)
-    elif squared and d < MOST_SCREENED_COLUMNS and costs.prefers("nearest_by_screen",
-                                                                 by_screen < by_scan):
+    elif screens and costs.prefers("nearest_in_lanes", k <= MOST_LANE_TARGETS and in_lanes < min(
+            by_scan, by_screen) and not integers_pay(n, k, d)):
+        Scan().run(nearest, LaneScreen(targets.points, targets.scale), in_lanes, team)
+    elif screens and costs.prefers("nearest_by_screen", by_screen < by_scan):
         Screening().run(nearest, by_screen, team)
     else:
-        Scan().run(nearest, by_scan, team)
+        Scan().run(nearest, None, by_scan, team)
     if nearest.suspicious and check is not None:
         check()
     return rows

@@ -8,6 +8,7 @@ class SparseCenters:
     def nearest(
         self, rows: SparseRows, row_norms: Floats | None, team: Team, squares: Floats | None = None
     ) -> Indices: ...
+    def all_squares(self, rows: SparseRows, row_norms: Floats | None, team: Team) -> Floats: ...
 
 def nearest_sparse(
     X: Rows, Y: Rows, scale: Floats | None, team: Team, squares: Floats | None = None

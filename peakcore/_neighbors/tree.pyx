@@ -3,6 +3,7 @@
 import numpy as np
 
 from libc.math cimport INFINITY
+from libc.string cimport memcmp
 
 from peakcore._base cimport costs
 from peakcore._base.matrix cimport Buffer, ceil_div, view_of
@@ -119,12 +120,15 @@ cdef class Tree(Job):
     cdef void grow(self, Py_ssize_t node, Py_ssize_t level) noexcept nogil:
         cdef Py_ssize_t j, count = self.stop[node] - self.start[node]
         cdef Cut cut
+        cdef bint is_point
         if not count:  # An empty box is infinitely far from everything.
             for j in range(self.d):
                 self.lo[node, j], self.hi[node, j] = INFINITY, -INFINITY
         elif (level < self.depth) == self.by_paper:
-            kernels.box(&self.work.X, &self.order[self.start[node]], count, &self.lo[node, 0],
-                        &self.hi[node, 0])
+            is_point = self.by_paper and node and not memcmp(
+                &self.lo[(node - 1) // 2, 0], &self.hi[(node - 1) // 2, 0], self.d * sizeof(double))
+            kernels.box(&self.work.X, &self.order[self.start[node]], 1 if is_point else count,
+                        &self.lo[node, 0], &self.hi[node, 0])
         if level == self.depth:
             return
         if count > self.grain:

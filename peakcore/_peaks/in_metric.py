@@ -109,7 +109,8 @@ class MetricPeaks(InMemoryPeaks):
             selection, is_settled = select(barred), True
             centers = self.sites.on(selection.picks.centers)
             labels = nearest_or_equal(self.sites.points, centers, self.team)[0]
-            for row, members in zip(selection.picks.rows, members_of(labels), strict=False):
+            clusters = members_of(labels, self.team)
+            for row, members in zip(selection.picks.rows, clusters, strict=False):
                 below = np.bincount(gaps[members], weights[members]).cumsum()
                 if self.encoded.gaps[row] > (median := below.searchsorted(below[-1] / 2)):
                     barred[members[gaps[members] > median]], is_settled = True, False

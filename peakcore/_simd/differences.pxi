@@ -5,12 +5,15 @@ cdef double TRACE = 1e-300
 
 
 cdef inline void add_column(int combine, const Measure* m, const double* scale, Py_ssize_t k,
-                            vf64 x, vf64 y, vf64* total, vf64* divisor) noexcept nogil:
+                            vf64 x, vf64 y, vf64* total, vf64* divisor,
+                            bint spares_adders) noexcept nogil:
+    """A square takes two additions and one product, which leaves AMD's multipliers half idle."""
     cdef vf64 step = x - y, weight
     if combine == SQUARES:
         if scale != NULL:
             step = step * scale[k]
-        total[0] = total[0] + step * step
+        step = step * step
+        total[0] = add_by_fma(step, total[0]) if spares_adders else total[0] + step
     elif combine == ABSOLUTE:
         total[0] = total[0] + vabs(step)
     elif combine == MAXIMUM:
@@ -68,7 +71,7 @@ cdef inline void difference_tile(int combine, const Measure* m, const double* sc
         for r in range(tall):
             for v in range(wide):
                 add_column(combine, m, scale, k, filled(rows[r * d + k]), columns[v][k * PER_LINE],
-                           &total[r][v], &divisor[r][v])
+                           &total[r][v], &divisor[r][v], r % 2)
     for r in range(tall):
         for v in range(wide):
             store(out + r * stride + (first + v) * F64_LANES,
@@ -110,6 +113,50 @@ cdef void squares(const double* rows, Py_ssize_t n_rows, const double* panels,
         differences(SQUARES, &m, NULL, rows, n_rows, panels, n_packed, out, stride)
     else:
         differences(SQUARES, &m, scale, rows, n_rows, panels, n_packed, out, stride)
+
+
+cdef inline void paired_squares_of(const real* data, Py_ssize_t count, Py_ssize_t d,
+                                   const double* points, const Py_ssize_t* partners,
+                                   const double* scale, double* out) noexcept nogil:
+    """The squares are transposed, so that each lane adds one row's in column order."""
+    cdef const real* rows[F64_LANES]
+    cdef const double* others[F64_LANES]
+    cdef vf64[F64_LANES] square
+    cdef vf64 total, step
+    cdef double rest, last
+    cdef Py_ssize_t first, j, whole = d - d % F64_LANES
+    cdef int i
+    for first from 0 <= first < count by F64_LANES:
+        total = filled(0)
+        for i in range(F64_LANES):
+            j = min(first + i, count - 1)
+            rows[i], others[i] = data + j * d, points + partners[j] * d
+        for j from 0 <= j < whole by F64_LANES:
+            for i in range(F64_LANES):
+                step = load_real(rows[i] + j) - load(others[i] + j)
+                if scale != NULL:
+                    step = step * load(scale + j)
+                square[i] = step * step
+            transpose(square)
+            for i in range(F64_LANES):
+                total = total + square[i]
+        for i in range(min(F64_LANES, count - first)):
+            rest = lane(&total, i)
+            for j in range(whole, d):
+                last = (rows[i][j] - others[i][j]) * (1 if scale == NULL else scale[j])
+                rest += last * last
+            out[first + i] = rest
+
+
+cdef void paired_squares(const MatrixView* X, Py_ssize_t start, Py_ssize_t count,
+                         const double* points, const Py_ssize_t* partners, const double* scale,
+                         double* out) noexcept nogil:
+    if X.single:
+        paired_squares_of(<const float*>X.data + start * X.d, count, X.d, points, partners, scale,
+                          out)
+    else:
+        paired_squares_of(<const double*>X.data + start * X.d, count, X.d, points, partners, scale,
+                          out)
 
 
 cdef void square_off_tags(const double* rows, Py_ssize_t n_rows, const double* panels,

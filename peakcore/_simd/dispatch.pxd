@@ -105,6 +105,16 @@ cdef struct Least:
     float first, second
     int index
 
+# The same for each of some packed rows.
+cdef struct LaneLeads:
+    float[MAX_LEAF] first, second, owners
+
+# The rows or the columns of a tile.
+cdef struct Margin:
+    const double* weights
+    double* sums
+    Py_ssize_t count
+
 # A row's two nearest medoids.
 cdef struct NearestMedoids:
     double first, second, weight
@@ -131,6 +141,10 @@ cdef struct Kernels:
     void (*squares)(const double* rows, Py_ssize_t n_rows, const double* panels,
                     Py_ssize_t n_packed, Py_ssize_t d, const double* scale, double* out,
                     Py_ssize_t stride) noexcept nogil
+    # The same sum for X[start + i] and points[partners[i]].
+    void (*paired_squares)(const MatrixView* X, Py_ssize_t start, Py_ssize_t count,
+                           const double* points, const Py_ssize_t* partners, const double* scale,
+                           double* out) noexcept nogil
     # out[i * stride + j] is the distance from rows[i] to packed[j], in any metric.
     void (*distances)(const Measure* measure, const double* rows, Py_ssize_t n_rows,
                       const double* panels, Py_ssize_t n_packed, double* out,
@@ -155,6 +169,18 @@ cdef struct Kernels:
     # difference (NaN if a value is not finite), the least value and the greatest.
     void (*mirror)(const MatrixView* D, Py_ssize_t top, Py_ssize_t bottom, Py_ssize_t left,
                    Py_ssize_t right, double* found) noexcept nogil
+    # Add to each margin's sums a tile's values times the other's weights. Columns are whole lines.
+    void (*sum_both_ways)(const double* values, Py_ssize_t stride, Margin rows,
+                          Margin columns) noexcept nogil
+    # Return how many keys are below the pivot.
+    Py_ssize_t (*count_sides)(const double* keys, Py_ssize_t count, double pivot,
+                              Py_ssize_t* n_above) noexcept nogil
+    # The key of this rank, in quadratic time. The number of lesser keys is added to n_less.
+    double (*select_among_few)(const double* keys, Py_ssize_t count, Py_ssize_t rank,
+                               Py_ssize_t* n_less) noexcept nogil
+    # Each column's rank, in quadratic time, and whether all differ. Both arrays need room up to a
+    # multiple of 32.
+    bint (*rank_columns)(const int* columns, Py_ssize_t count, int* ranks) noexcept nogil
     # What each of `width` candidates would save these rows, and cost them if their medoid left.
     void (*swap_costs)(const double* distances, const int* rows, int count, Py_ssize_t width,
                        const NearestMedoids* nearest, double* saved, double* lost) noexcept nogil
@@ -218,6 +244,9 @@ cdef struct Kernels:
     void (*two_least)(const float* z, const int* rows, int count, Py_ssize_t d,
                       const float* panels, const float* offsets, Py_ssize_t width,
                       Least* out) noexcept nogil
+    # For each packed row, the least offsets[i] + z[i] · packed of k rows. GRAIN divides the count.
+    void (*two_least_in_lanes)(const float* z, const float* offsets, Py_ssize_t k, Py_ssize_t d,
+                               const float* panels, Py_ssize_t count, LaneLeads* out) noexcept nogil
     # Round a screened row, which is overwritten, and store it at a place of the codes.
     void (*encode)(float* z, Py_ssize_t d, const Codes* codes, Py_ssize_t place) noexcept nogil
     # `two_least` for codes, against the packed ones from `first`, in whole least widths.

@@ -9,7 +9,8 @@ from peakcore._base.sums cimport add_exactly
 from peakcore._simd.dispatch cimport (
     ABSOLUTE, ARC, BRAY_CURTIS, CANBERRA, CONDENSED, F32_LINE, F64_LINE, GOWER, GRAIN, GRAPH, HALF,
     JACCARD, MAX_LEAF, MAXIMUM, MEAN, MISMATCH, POWER, SPARSE, SQUARE_ROOT, SQUARES, CenterColumns,
-    Codes, Kernels, KernelTile, Least, Measure, Mesh, NearestLists, NearestMedoids, Screen, Strided,
+    Codes, Kernels, KernelTile, LaneLeads, Least, Margin, Measure, Mesh, NearestLists,
+    NearestMedoids, Screen, Strided,
 )
 from peakcore._simd.overlaps cimport cancels, from_overlap
 
@@ -32,6 +33,7 @@ include "means.pxi"
 include "fuzzy.pxi"
 include "medoids.pxi"
 include "mixtures.pxi"
+include "ranks.pxi"
 
 table = Kernels(
     fast_bytes=FAST_BYTES, vnni=False, least_code_width=max(2 * F32_LANES, F32_LINE),
@@ -41,9 +43,10 @@ table = Kernels(
     squares=squares, square_to=square_to, distances=distances, finish=finish, mirror=mirror,
     merged=merged, center_squares=center_squares, first_within=first_within,
     screen_rows=screen_rows, screen_panels=screen_panels, dot_distances=dot_distances,
-    multiply=multiply, within=within,
+    multiply=multiply, within=within, paired_squares=paired_squares, sum_both_ways=sum_both_ways,
+    count_sides=count_sides, select_among_few=select_among_few, rank_columns=rank_columns,
     first_least=first_least, least_ratio=least_ratio, keep_least=keep_least,
-    two_least=two_least, loosen=loosen, overlaps=overlaps,
+    two_least=two_least, two_least_in_lanes=two_least_in_lanes, loosen=loosen, overlaps=overlaps,
     gaussian=gaussian, subtract_peak=subtract_peak, mean_shift=mean_shift, kernel_sums=kernel_sums,
     flat=flat, fuzzify=fuzzify, deposit=deposit, interpolate=interpolate, gradients=gradients,
     tally=tally, gain=gain, swap_costs=swap_costs,

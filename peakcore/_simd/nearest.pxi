@@ -57,6 +57,34 @@ cdef void two_least(const float* z, const int* rows, int count, Py_ssize_t d, co
         two_least_tiles(z, rows, count, d, packed, <vf32*>offsets, n_vectors, out, 8, 1)
 
 
+cdef void two_least_in_lanes(const float* z, const float* offsets, Py_ssize_t k, Py_ssize_t d,
+                             const float* panels, Py_ssize_t count, LaneLeads* out) noexcept nogil:
+    cdef vf32 total[TALL * WIDE]
+    cdef vf32[WIDE] first, second, owners
+    cdef const vf32* rows[TALL]
+    cdef const vf32* columns[WIDE]
+    cdef Py_ssize_t at, i
+    cdef int r, v
+    for at from 0 <= at < count // F32_LANES by WIDE:
+        for v in range(WIDE):
+            columns[v] = panel_vector(<const vf32*>panels, at + v, d)
+            first[v] = splat(columns[v][0], INFINITY)
+            second[v] = first[v]
+            owners[v] = splat(first[v], 0)
+        for i from 0 <= i < k by TALL:
+            for r in range(TALL):
+                rows[r] = <const vf32*>(z + min(i + r, k - 1) * d)
+                for v in range(WIDE):
+                    total[r * WIDE + v] = splat(first[0], offsets[i + r] if i + r < k else INFINITY)
+            dot_tile(rows, 1, columns, PER_LINE * F32_LANES, d, total, TALL, WIDE)
+            for r in range(TALL):
+                for v in range(WIDE):
+                    keep_two_least(total[r * WIDE + v], i + r, first + v, second + v, owners + v)
+        for v in range(WIDE):
+            (<vf32*>out.first)[at + v], (<vf32*>out.second)[at + v] = first[v], second[v]
+            (<vf32*>out.owners)[at + v] = owners[v]
+
+
 cdef void loosen(float* bounds, float drift, float* least, int count) noexcept nogil:
     cdef int v
     cdef vf32 x

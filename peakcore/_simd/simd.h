@@ -88,6 +88,13 @@ typedef float half_vf32 __attribute__((vector_size(VECTOR_BYTES / 2), aligned(1)
 #define v_fma(a, b, c) ((a) * (b) + (c))
 #endif
 
+/* a + b with the same bits, on a multiplier where there is FMA. The compiler must not see the 1. */
+#if defined(X86) && defined(__FMA__)
+#define v_add_by_fma(a, b) ({ vf64 one_ = v_splat(a, 1); __asm__("" : "+v"(one_)); v_fma(a, one_, b); })
+#else
+#define v_add_by_fma(a, b) ((a) + (b))
+#endif
+
 /* Bit i is set unless a[i] > b[i], so a NaN sets it. */
 #if defined(X86) && VECTOR_BYTES == 64
 #define v_not_above(a, b) EITHER(a, _mm512_cmp_ps_mask((__m512)(a), (__m512)(b), _CMP_NGT_UQ), \
@@ -118,6 +125,7 @@ static const uint64_t COUNT64[] = {0, 1, 2, 3, 4, 5, 6, 7};
  * products are added to the lane of `total`, which wraps. */
 #define v_spread_int(x) ((int32_t)(x) + (vi32){0})
 #define v_wrapping_add(a, b) ((vi32)((vu32)(a) + (vu32)(b)))
+#define v_is_less(a, b) ((a) < (b)) /* -1 or 0 */
 #define v_to_floats(a) __builtin_convertvector(a, vf32)
 #define v_as_floats(a) ((vf32)(a))
 #define SIGNED(a, bits, i) ((vu32)((vi32)((vu32)(a) << (32 - bits * (i + 1))) >> (32 - bits)))

@@ -21,7 +21,8 @@ cdef inline double merged_by(int combine, const Measure* m, Py_ssize_t a, Py_ssi
     cdef Merge merge = merge_of(&m.sparse, a, &m.sparse, b)
     cdef vf64 total = filled(0), divisor = filled(unit)
     while advance(&merge):
-        add_column(combine, m, NULL, 0, filled(merge.x), filled(merge.y), &total, &divisor)
+        add_column(combine, m, NULL, 0, filled(merge.x), filled(merge.y), &total, &divisor,
+                   False)
     total = concluded(combine, m, total, divisor)
     return lane(&total, 0)
 

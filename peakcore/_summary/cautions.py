@@ -9,7 +9,7 @@ from peakcore._base.sparse import SparseRows, dense
 from peakcore._base.types import Floats, Indices
 from peakcore._inputs.columns import Column
 from peakcore._inputs.scales import LEAST_TO_JUDGE, numbers_the_rows, share_a_unit
-from peakcore._summary.profiles import Profile
+from peakcore._summary.profiles import Profile, sorted_cells
 
 # A column's place, and what to say of it.
 type Cautions = Iterator[tuple[int, str]]
@@ -83,7 +83,7 @@ def _swamping(
 
 def _are_bands(values: Floats, groups: Indices) -> bool:
     values, groups = thinned(values, ROWS_FOR_BANDS), thinned(groups, ROWS_FOR_BANDS)
-    along, sizes = groups[values.argsort(kind="stable")], np.bincount(groups)
+    along, sizes = groups[sorted_cells(values)[0]], np.bincount(groups)
     by_chance = len(groups) - np.square(sizes).sum() / len(groups)
     beyond_borders = np.count_nonzero(np.diff(along)) - (np.count_nonzero(sizes) - 1)
     return bool(beyond_borders < MOST_CHANGES * (by_chance - np.count_nonzero(sizes)))

@@ -7,15 +7,19 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from peakcore._base.grouping import sums_by
+from peakcore._base.grouping import occurring_pairs, sums_by
+from peakcore._base.order import sort_rows
+from peakcore._base.rows import all_within
+from peakcore._base.team import Team
 from peakcore._base.types import Floats, Indices, Mask
 from peakcore._inputs.cells import plain_cells
 from peakcore._inputs.columns import Column, as_objects
+from peakcore._inputs.tables import EXACT_INTEGERS
 from peakcore._inputs.text import spelling, spellings
 from peakcore._summary.aspects import LEAST_SHARE, Kind
 from peakcore._summary.ranks import rank_groups
 
-MOST_LEVELS = 32
+MOST_LEVELS, FEW_CELLS = 32, 500
 # A little less, so that rounding in a sum of weights cannot move a median.
 HALF = 0.5 - 1e-11
 
@@ -78,6 +82,17 @@ def on_one_scale(sizes: Floats) -> Floats:
     return np.ldexp(1.0, -np.frexp(sizes)[1].clip(-1000))
 
 
+def sorted_cells(keys: NDArray[Any]) -> tuple[Indices, Mask]:
+    """Their order, and which then differ from the next. NumPy is slow among many ties."""
+    if len(keys) > FEW_CELLS and keys.dtype.kind in "iuf" and keys.itemsize <= 8:
+        values, team = np.ascontiguousarray(keys[:, None], np.float64), Team(1)
+        if all_within(values, EXACT_INTEGERS - 1, team):
+            order, is_first = sort_rows(values, None, team)
+            return order, is_first[1:]
+    ordered = keys[order := keys.argsort(kind="stable")]
+    return order, ordered[1:] != ordered[:-1]
+
+
 def _respelled(column: Column) -> Column:
     cells = column.values.tolist()
     levels = {cell: spelling(cell) for cell in set(cells)}
@@ -91,9 +106,7 @@ def _respelled(column: Column) -> Column:
 
 def _of_ordered(column: Column, groups: Groups, gaps: Floats) -> Profile:
     keys = column.values if column.order is None else _levels(column)[1]
-    order = keys.argsort()
-    ordered = keys[order]
-    differs = ordered[1:] != ordered[:-1]
+    order, differs = sorted_cells(keys)
     if groups.weights is None:
         medians, contrasts = rank_groups(order, differs, groups.codes, len(gaps))
     else:
@@ -135,7 +148,7 @@ def _weighted_ranks(
 def _of_categories(column: Column, groups: Groups, gaps: Floats) -> Profile:
     """A group's contrast is the largest excess of a value's share in it over its share outside."""
     (levels, codes), sizes = _levels(column), groups.sizes
-    group, level, counts = _occurring(groups, codes, len(levels))
+    group, level, counts = occurring_pairs(groups.codes, codes, groups.weights)
     others, last = sizes.sum() - sizes, np.bincount(group, minlength=len(sizes)).cumsum() - 1
     inside = counts / sizes[group]
     outside = (sums_by(level, counts)[level] - counts) / np.where(others > 0, others, 1)[group]
@@ -169,19 +182,6 @@ def _of_categories(column: Column, groups: Groups, gaps: Floats) -> Profile:
     )
 
 
-def _occurring(groups: Groups, codes: Indices, n_levels: int) -> tuple[Indices, Indices, Floats]:
-    """Each group and level that occur together, in order, and their weight."""
-    cells = groups.codes * n_levels + codes
-    if len(groups.sizes) * n_levels <= len(cells):
-        counts = np.bincount(cells, groups.weights)
-        pairs = np.flatnonzero(counts)
-        counts = counts[pairs]
-    else:
-        pairs, places = np.unique(cells, return_inverse=True)
-        counts = np.bincount(places, groups.weights)
-    return *np.divmod(pairs, n_levels), counts.astype(float)
-
-
 def _levels(column: Column) -> tuple[NDArray[Any], Indices]:
     """The distinct values in order, and each cell's place among them."""
     if column.form != "text" and column.order is None:
@@ -195,5 +195,7 @@ def _levels(column: Column) -> tuple[NDArray[Any], Indices]:
 
 def _plain(values: NDArray[Any], known: Mask) -> list[Any]:
     """As Python objects, or None."""
+    if known.all():
+        return plain_cells(values)
     pairs = zip(plain_cells(values), known.tolist(), strict=True)
     return [cell if is_known else None for cell, is_known in pairs]

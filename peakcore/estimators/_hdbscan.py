@@ -149,7 +149,7 @@ class HDBSCAN(ResultPredictor, GraphClusterer):
     def _store_centers(self, X: Any, encoded: Encoded, team: Team) -> None:
         rows, fit = read_rows(X, team, shift=False).values, self.result_
         weights = fit.strengths if encoded.weights is None else fit.strengths * encoded.weights
-        clusters, members = members_of(fit.labels + 1)[1:], np.flatnonzero(fit.labels >= 0)
+        clusters, members = members_of(fit.labels + 1, team)[1:], np.flatnonzero(fit.labels >= 0)
         if self.store_centers != "medoid":
             self.centroids_ = means_by(fit.labels[members], rows, weights[members], members)
         if self.store_centers != "centroid":

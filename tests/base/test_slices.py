@@ -3,6 +3,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from peakcore._base import slices
+from peakcore._base.counting_sort import sorted_by
 from peakcore._base.rows import add_parts
 from peakcore._base.team import Team
 
@@ -24,4 +25,7 @@ def test_each_pass_gives_numpys_answer(n):
         assert_array_equal(slices.run_numbers(mask, team), mask.cumsum() - 1)
         assert_allclose(slices.tally(labels, column, 9, team), np.bincount(labels, column, 9))
         assert_allclose(slices.weighted_sum(column, column, team), column @ column)
+        grouped, edges = sorted_by(2 * labels, team)
+        assert_array_equal(grouped, labels.argsort(kind="stable"))
+        assert_array_equal(np.diff(edges), np.bincount(2 * labels))
         assert_allclose(add_parts(values.T.copy(), team), values.sum(axis=1))

@@ -91,6 +91,13 @@ def test_silhouette(level, metric, X, k):
     assert_allclose(pc.silhouette(D, labels, metric="precomputed"), expected, atol=1e-12)
 
 
+@pytest.mark.parametrize(("n", "k"), [(65, 64), (1100, 2), (2501, 1200), (4300, 37)])
+def test_silhouette_where_clusters_straddle_blocks(level, n, k):
+    X, labels = sample("uniform", n, 6), (np.random.default_rng(0).random(n) ** 2 * k).astype(int)
+    expected = silhouette_samples(cdist(X, X), labels, metric="precomputed")
+    assert_allclose(pc.silhouette(X, labels), expected, atol=1e-12)
+
+
 def test_silhouette_of_tight_clusters_far_apart():
     X, labels = sample("uniform", 1200, 9), np.arange(1200) % 6
     X += labels[:, None] % 2 * 1e9

@@ -39,7 +39,7 @@ def test_nearest_centres(integers, kind, k, d):
     Y[-9:] = X[:9]
     Y[:3] = Y[-3:]
     expected = naive.squares(X, Y, np.ones(d)).argmin(axis=1)
-    with costs.forced(nearest_by_screen=True):
+    with costs.forced(nearest_by_screen=True, nearest_in_lanes=False):
         assert_array_equal(nearest_labels(X, Y, None, Team()), expected)
 
 

@@ -10,7 +10,7 @@ from peakcore._auto.communities import Communities, Silhouettes
 from peakcore._auto.coordinates import Coordinates
 from peakcore._auto.neighbourhoods import Neighbourhoods
 from peakcore._base.grouping import packed, sums_by
-from peakcore._base.slices import take
+from peakcore._base.slices import full, take, tally
 from peakcore._base.team import Team
 from peakcore._base.types import Floats, Indices
 from peakcore._hierarchy.cutting import cut
@@ -26,9 +26,10 @@ SIZEABLE = 0.1
 
 
 def _agglomeration(near: Neighbourhoods, labels: Indices, team: Team) -> Agglomeration:
-    borders = landscape.borders(labels, near.graph, np.ones(near.n), near.lengths, 0, team)
-    sizes, weights = np.bincount(labels).astype(float), sums_by(labels, near.weights)
-    return Agglomeration(*borders, sizes, weights, np.ones(len(sizes)), team)
+    radii, k = full(near.n, 1, float, team), labels.max() + 1
+    borders = landscape.borders(labels, near.graph, radii, near.lengths, 0, team)
+    sizes, weights = tally(labels, None, k, team), tally(labels, near.weights, k, team)
+    return Agglomeration(*borders, sizes, weights, np.ones(k), team)
 
 
 def without_small(near: Neighbourhoods, labels: Indices, least: float, team: Team) -> Indices:

@@ -12,9 +12,9 @@ from peakcore._auto.profiles import Profiles
 from peakcore._auto.view import SHAPE_AXES
 from peakcore._base import costs
 from peakcore._base.counting_sort import sorted_by
-from peakcore._base.grouping import lower_median, members_of, packed, sums_by
+from peakcore._base.grouping import lower_median, members_of, packed
 from peakcore._base.samples import thinned
-from peakcore._base.slices import mapped, put, take
+from peakcore._base.slices import mapped, put, take, tally
 from peakcore._base.team import Team
 from peakcore._base.types import Floats, Indices, Mask
 from peakcore._kmeans.kmeans import kmeans
@@ -113,7 +113,8 @@ def _joined(
     )
     order, edges = sorted_by(atoms, team)
     sizes, profiles = np.diff(edges), None
-    weights, heights = sums_by(atoms, near.weights), sums_by(atoms, 1 / density.radii) / sizes
+    weights = tally(atoms, near.weights, len(sizes), team)
+    heights = tally(atoms, mapped(np.reciprocal, team, density.radii), len(sizes), team) / sizes
     joining = ShapeAgglomeration(*borders, sizes.astype(float), weights, heights, team)
     if points.shape[1] <= SHAPE_AXES:
         profiles = _profiles(near, density, take(points, order, team), order, False, least, team)

@@ -35,7 +35,7 @@ SAMPLE_ROWS, SAMPLE_ROWS_A_CLUSTER = 2000, 20
 MAX_ITER, TOL = 300, 1e-4
 FUZZY_M, FUZZY_TOL, ROUGH_FUZZY_TOL = 2, 1e-5, 1e-3
 MOST_TO_BREATHE, LEAST_AXES = 10, 12
-MOST_ROWS_TO_SWAP = 10_000
+MOST_ROWS_TO_SWAP, MOST_STORED_ROWS = 10_000, 4000
 
 
 class Partition(NamedTuple):
@@ -99,6 +99,8 @@ class KMeansSweep(Sweep):
         n_axes = LEAST_AXES + 2 * most_clusters
         if min(self.points.shape) > 2 * n_axes:
             self.coordinates = leading_coordinates(self.points, self.weights, n_axes, self.team)
+            if len(rows) <= MOST_STORED_ROWS:
+                self.space = stored(self.space, self.team)
         return rows
 
     def partitions(

@@ -19,7 +19,8 @@ from peakcore._base.slices import take
 
 cdef enum:
     MANY_BLOCKS = 256
-    LEAVES_A_PART = 4
+    WORTH_A_PART = 1000  # nanoseconds
+    LEAF_FETCH = 3  # Fetching a leaf takes as long as measuring it for so many places.
 
 
 cdef class CenterTree(Traversal):
@@ -66,14 +67,16 @@ cdef class CenterTree(Traversal):
         """Their own leaves first, and then each subtree with that match to beat."""
         cdef Py_ssize_t i, part, n_batches = ceil_div(count, BATCH)
         cdef const Match* found = <Match*>self.part_matches.data
+        cdef double cost = (count + LEAF_FETCH) * self.search_cost()
         self.places, self.count, self.matches, self.n_parts = places, count, matches, 1
         self.in_own_leaves, self.leaves_read = True, 0
         self.team.parallel_for(self, n_batches, count * self.search_cost() / self.leaves_a_search)
-        while 2 * self.n_parts <= min(self.leaves_a_search / LEAVES_A_PART,
-                                      <double>(MANY_BLOCKS // n_batches)):
+        # The leaves that are read lie together, so most parts end at their first box.
+        while 2 * self.n_parts <= min(cost / n_batches / WORTH_A_PART,
+                                      <double>min(MANY_BLOCKS // n_batches, self.first_leaf + 1)):
             self.n_parts *= 2
         self.in_own_leaves = False
-        self.team.parallel_for(self, n_batches * self.n_parts, count * self.search_cost())
+        self.team.parallel_for(self, n_batches * self.n_parts, cost)
         self.leaves_a_search = 1 + self.leaves_read / <double>count
         if self.n_parts > 1:
             for part in range(self.n_parts):

@@ -330,14 +330,22 @@ cdef class AllPairs(Traversal):
 
     cdef void base_case(self, void* query, Py_ssize_t other) noexcept nogil:
         cdef Py_ssize_t leaf = (<Py_ssize_t*>query)[0]
-        cdef KernelTile a = self.tile(leaf), b = self.tile(other)
-        if leaf == other:
+        cdef Py_ssize_t first, start = self.tree.start[other], stop = self.tree.stop[other]
+        if leaf != other:
+            self.add(self.tree.start[leaf], self.tree.stop[leaf], start, stop)
+            return
+        for first from start <= first < stop by GRAIN:
+            self.add(first, first + GRAIN, first, first + GRAIN)
+            if first + GRAIN < stop:
+                self.add(first, first + GRAIN, first + GRAIN, stop)
+
+    cdef inline void add(self, Py_ssize_t start, Py_ssize_t stop, Py_ssize_t other_start,
+                         Py_ssize_t other_stop) noexcept nogil:
+        cdef KernelTile a = self.side.tile(start, stop, &self.sums[start])
+        cdef KernelTile b = self.side.tile(other_start, other_stop, &self.sums[other_start])
+        if start == other_start:
             b.sums = NULL
         self.side.add_sums(&a, &b)
-
-    cdef inline KernelTile tile(self, Py_ssize_t leaf) noexcept nogil:
-        cdef Py_ssize_t start = self.tree.start[leaf]
-        return self.side.tile(start, self.tree.stop[leaf], &self.sums[start])
 
     cdef totals(self):
         cdef Py_ssize_t node, i

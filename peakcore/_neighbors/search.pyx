@@ -229,7 +229,7 @@ cdef search(X, Space targets, distances, check, Team team):
                                                    d < 12 and min(k, n) > 256 << d)
     cdef bint screens = squared and not descends and d < MOST_SCREENED_COLUMNS
     # Equal targets would make every call a close one.
-    if screens and min(by_scan, by_screen, in_lanes) > 20 * costs.sort(k + 400):
+    if screens and min(by_scan, by_screen, in_lanes) > 8 * costs.sort(k + 200):
         order, is_first = sort_rows(targets.points, None, team)
         if not is_first.all():
             kept = np.sort(order[is_first])

@@ -120,7 +120,10 @@ def _solve(
     roots = np.sqrt(weights)[:, None]
     inputs, outputs = inputs * roots, outputs * roots
     cost = costs.decomposition(n, n_rules * width)
-    design = team.wait_for(lambda: (shares[:, :, None] * inputs[:, None]).reshape(n, -1), cost)
+    # The shares add up to 1, so what all departures have in common is the shared model's.
+    contrasts = np.linalg.qr(np.ones((n_rules, 1)), "complete")[0][:, 1:]
+    factors = shares if alpha == 0 else shares @ contrasts
+    design = team.wait_for(lambda: (factors[:, :, None] * inputs[:, None]).reshape(n, -1), cost)
     if alpha == 0:
         solution = team.wait_for(lambda: np.linalg.lstsq(design, outputs, RANK_CUTOFF)[0], cost)
         return np.asarray(solution.T, np.float64).reshape(-1, n_rules, width), 0.0, None
@@ -140,7 +143,8 @@ def _solve(
         )
     departures = design.T @ (vectors @ (vectors.T @ residuals / (squares + alpha)[:, None]))
     shared = to_shared @ (basis.T @ outputs - explained @ departures)
-    return departures.T.reshape(-1, n_rules, width) + shared.T[:, None], alpha, losses
+    by_rule = contrasts @ departures.T.reshape(outputs.shape[1], n_rules - 1, width)
+    return by_rule + shared.T[:, None], alpha, losses
 
 
 def _spectrum(design: Floats, scale: float) -> tuple[Floats, Floats]:

@@ -19,28 +19,28 @@ cdef inline void narrow_box(const real* data, int d, const Py_ssize_t* rows, Py_
 
 
 cdef inline void wide_box(const real* data, Py_ssize_t d, const Py_ssize_t* rows, Py_ssize_t count,
-                          Py_ssize_t first, double* lo, double* hi) noexcept nogil:
-    """Widen four vectors of columns. Those past the last column overlap it."""
+                          Py_ssize_t first, double* lo, double* hi, int wide) noexcept nogil:
+    """Widen up to four vectors of columns. Those past the last column overlap it."""
     cdef vf64[4] low, high
     cdef Py_ssize_t[4] columns
     cdef vf64 x
     cdef Py_ssize_t i
     cdef int v
-    for v in range(4):
+    for v in range(wide):
         columns[v] = min(first + v * F64_LANES, d - F64_LANES)
         low[v], high[v] = load(lo + columns[v]), load(hi + columns[v])
     for i in range(count):
-        for v in range(4):
+        for v in range(wide):
             x = load_real(data + rows[i] * d + columns[v])
-            low[v], high[v] = if_less(x, low[v], x, low[v]), if_less(high[v], x, x, high[v])
-    for v in range(4):
+            low[v], high[v] = vmin(x, low[v]), vmax(x, high[v])  # A NaN changes neither.
+    for v in range(wide):
         store(lo + columns[v], low[v])
         store(hi + columns[v], high[v])
 
 
 cdef inline void box_of(const real* data, Py_ssize_t d, const Py_ssize_t* rows, Py_ssize_t count,
                         double* lo, double* hi) noexcept nogil:
-    cdef Py_ssize_t i, j, run = 8 if d > 4 * F64_LANES else count
+    cdef Py_ssize_t i, j, run = 8 if d > 64 else 64
     if d == 1:
         narrow_box(data, 1, rows, count, d, lo, hi)
     elif d == 2:
@@ -56,7 +56,10 @@ cdef inline void box_of(const real* data, Py_ssize_t d, const Py_ssize_t* rows, 
             lo[j], hi[j] = INFINITY, -INFINITY
         for i from 0 <= i < count by run:  # A few long rows at a time, each read in order.
             for j from 0 <= j < d by 4 * F64_LANES:
-                wide_box(data, d, rows + i, min(run, count - i), j, lo, hi)
+                if d - j > 2 * F64_LANES:
+                    wide_box(data, d, rows + i, min(run, count - i), j, lo, hi, 4)
+                else:
+                    wide_box(data, d, rows + i, min(run, count - i), j, lo, hi, 2)
 
 
 cdef void box(const MatrixView* X, const Py_ssize_t* rows, Py_ssize_t count, double* lo,

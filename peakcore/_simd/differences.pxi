@@ -71,7 +71,7 @@ cdef inline void difference_tile(int combine, const Measure* m, const double* sc
         for r in range(tall):
             for v in range(wide):
                 add_column(combine, m, scale, k, filled(rows[r * d + k]), columns[v][k * PER_LINE],
-                           &total[r][v], &divisor[r][v], r % 2)
+                           &total[r][v], &divisor[r][v], r % 2 and scale == NULL)
     for r in range(tall):
         for v in range(wide):
             store(out + r * stride + (first + v) * F64_LANES,

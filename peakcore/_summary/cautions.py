@@ -25,13 +25,10 @@ MOST_CHANGES = 0.25
 def dense_cautions(columns: list[Column], profiles: list[Profile], groups: Indices) -> Cautions:
     if (n := len(groups)) < LEAST_TO_JUDGE:
         return
-    yield from (
-        (j, NAMES)
-        for j, each in enumerate(profiles)
-        if each.all_differ and len(columns[j].values) == n
-    )
+    unique = [j for j, each in enumerate(profiles) if each.all_differ and columns[j].present.all()]
+    yield from ((j, NAMES) for j in unique if profiles[j].kind == "category")
+    yield from _row_numbers(((j, columns[j].values) for j in unique if columns[j].is_numeric), n)
     numeric = [j for j, each in enumerate(columns) if each.is_numeric and len(each.values)]
-    yield from _row_numbers(((j, columns[j].values) for j in numeric), n)
     # Each column is judged by itself, so one with gaps may lend the values of other rows.
     places = _spread_over(n)
     sample = np.empty((len(numeric), len(places)))
@@ -63,7 +60,7 @@ def _spread_over(n: int) -> Indices:
 
 def _row_numbers(columns: Iterable[tuple[int, Floats]], n: int) -> Cautions:
     rows = np.arange(n)
-    return ((j, NUMBERS) for j, each in columns if len(each) == n and numbers_the_rows(each, rows))
+    return ((j, NUMBERS) for j, each in columns if numbers_the_rows(each, rows))
 
 
 def _swamping(

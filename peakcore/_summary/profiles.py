@@ -112,8 +112,10 @@ def _of_ordered(column: Column, groups: Groups, gaps: Floats) -> Profile:
     else:
         medians, contrasts = _weighted_ranks(order, differs, groups, groups.weights[order])
     typical = _plain(column.values[medians], medians >= 0)
-    if np.count_nonzero(differs) != 1:
-        return Profile("ordered", typical, contrasts, gaps)
+    if (n_steps := np.count_nonzero(differs)) != 1:
+        return Profile(
+            "ordered", typical, contrasts, gaps, all_differ=bool(n_steps == len(differs))
+        )
     value = counted_value(*plain_cells(column.values[order[[0, -1]]]))
     later = order[differs.argmax() + 1 :]
     if groups.weights is None:

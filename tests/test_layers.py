@@ -6,7 +6,7 @@ from pathlib import Path
 
 SOURCE = Path(__file__).parents[1] / "peakcore"
 FILES = {file: file.read_text("utf-8") for file in SOURCE.glob("*/*.p[xy]*")}
-ENGINE = ["_base", "_inputs", "_simd", "_metrics", "_neighbors", "_kde"]
+ENGINE = ["_base", "_simd", "_inputs", "_metrics", "_neighbors", "_kde"]
 FAMILIES = ["_peaks", "_auto", "_kmeans", "_kmedoids", "_hierarchy", "_density", "_mixture"]
 FAMILIES += ["_summary"]
 ADAPTERS = ["estimators", "plot", "distributed"]

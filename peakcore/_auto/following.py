@@ -30,9 +30,9 @@ def guides_among(nearest: Indices, apart: Floats, labels: Indices, reaches: Floa
     """The nearest of the points with the commonest label. A training row follows itself."""
     guides = nearest[:, 0]
     if nearest.shape[1] > 1:
-        is_missing = nearest < 0
-        nearest = np.where(is_missing, guides[:, None], nearest)
-        apart = np.where(is_missing, apart[:, :1], apart)
+        if (is_missing := nearest < 0).any():
+            nearest = np.where(is_missing, guides[:, None], nearest)
+            apart = np.where(is_missing, apart[:, :1], apart)
         votes = labels.astype(np.intc).take(nearest.T)
         support = np.zeros(votes.shape, np.uint8)
         for voter in votes:

@@ -2,13 +2,15 @@
 
 import numpy as np
 
-from libc.math cimport INFINITY
+from libc.math cimport INFINITY, NAN
 
 from peakcore._base.matrix cimport round_up
 from peakcore._base.team cimport Team
 from peakcore._metrics.panels cimport Panels, pack_row
 from peakcore._metrics.space cimport Space
 from peakcore._simd.dispatch cimport F64_LINE, kernels
+
+from peakcore._base.order import sort_rows
 
 
 def prim(Space space, Team team):
@@ -25,17 +27,15 @@ def prim(Space space, Team team):
     cdef double[::1] lengths = np.empty(space.n - 1)
     with nogil:
         for i in range(width):
-            nearest[i], least[i] = newest, INFINITY
+            nearest[i], least[i] = newest, INFINITY if i < space.n - 1 else NAN
         for i in range(space.n - 1):
             count = space.n - 1 - i
-            outside.distances(space.row(newest), 1, 0, count, found, 0)
-            kernels.keep_least(found, count, newest, least, nearest)
-            for place in range(count, round_up(count, F64_LINE)):
-                least[place] = INFINITY
-            place = kernels.first_least(least, round_up(count, F64_LINE))
+            place = kernels.approach(&outside.space.measure, space.row(newest), outside.values,
+                                     round_up(count, F64_LINE), newest, least, nearest, found)
             newest, lengths[i], count = rows[place], least[place], count - 1
             pairs[i, 0], pairs[i, 1] = <Py_ssize_t>nearest[place], newest
             rows[place], nearest[place], least[place] = rows[count], nearest[count], least[count]
+            least[count] = NAN
             pack_row(outside.values, place, space.d, space.row(rows[place]))
-    order = lengths.base.argsort(kind="stable")
+    order = sort_rows(lengths.base[:, None], None, team)[0]
     return pairs.base.take(order, 0), space.to_distances(lengths.base.take(order))

@@ -17,7 +17,7 @@ from peakcore._neighbors.spanning import spanning_tree
 
 NEED_MEANS = ("centroid", "median", "ward")
 MOST_SQUARE_ROWS, MOST_WIDE_ROWS, WIDE = 256, 2800, 100  # up to 63 MB
-MOST_PRIM_ROWS, MOST_PRIM_COLUMNS = 1300, 32
+PRIM_SHAPES = ((2200, 4), (1300, 32))  # the most rows and columns
 
 
 def merges(space: Space, weights: Floats, method: str, team: Team) -> tuple[Indices, Floats]:
@@ -57,7 +57,7 @@ def single_on_graph(space: Space, cores: Floats) -> tuple[Indices, Floats]:
 
 def _prim_pays(space: Space) -> bool:
     """It measures one row at a time, which is slow for long or sparse ones."""
-    is_small = space.n <= MOST_PRIM_ROWS and space.d <= MOST_PRIM_COLUMNS
+    is_small = any(space.n <= n and space.d <= d for n, d in PRIM_SHAPES)
     return costs.prefers("prim", is_small and space.source is None)
 
 

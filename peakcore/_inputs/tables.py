@@ -77,7 +77,7 @@ class Table:
 
 def as_table(X: object) -> Table | None:
     """None if X is no table. A series counts as an array."""
-    if isinstance(X, np.ndarray | list | tuple | None):
+    if X is None or isinstance(X, (np.ndarray, list, tuple)):
         return None
     if isinstance(X, Table):
         return X

@@ -29,7 +29,7 @@ cdef double SLACK = 1e-12
 cdef class Index:
     """Metrics that grow with each column's difference get bounds from boxes; the rest see all."""
 
-    def __init__(self, Space space, Team team, Py_ssize_t leaf_size=0):
+    def __init__(self, Space space, Team team, Py_ssize_t leaf_size=0, bint keeps_order=False):
         points, scale = space.points, np.ones(space.d)
         self.n, self.boxed = space.n, space.traits.boxes
         if space.scale is not None:  # Gower's weights, and perhaps its gaps.
@@ -37,12 +37,13 @@ cdef class Index:
         self.leaf_size = leaf_size or (32 if self.boxed and space.d <= 4 else GRAIN)
         self.order, self.scratch_bytes = counting(self.n, team), 9 * space.d * sizeof(double)
         depth = (ceil_div(self.n, self.leaf_size) - 1).bit_length()
-        self.tree = Tree(points, self.order, depth, scale, self.leaf_size, team)
+        self.tree = Tree(points, self.order, depth, scale, self.leaf_size, team, keeps_order)
         self.space, self.source = space.take(self.order, team).reduced(), space.reduced()
 
     def among(self, places, Team team):
-        """An index of some of the places, and which place each of its own is."""
-        cdef Index part = Index(self.space.take(places, team), team)
+        """An index of some of the places, and which place each of its own is. In few columns,
+        rising places already lie close enough together."""
+        cdef Index part = Index(self.space.take(places, team), team, 0, self.space.d <= 4)
         return part, take(places, part.order, team)
 
     cdef Adjacency adjacency(self):

@@ -11,7 +11,7 @@ import numpy as np
 from libc.math cimport INFINITY
 
 from peakcore._base cimport costs
-from peakcore._base.atomics cimport load_double, store_double
+from peakcore._base.atomics cimport load_double
 from peakcore._base.matrix cimport ceil_div
 from peakcore._base.minima cimport lower, lower_double
 from peakcore._base.team cimport Job, Team
@@ -22,11 +22,13 @@ from peakcore._metrics.space cimport Space
 from peakcore._neighbors.tree cimport Tree
 
 from peakcore._base.order import sort_rows
+from peakcore._base.samples import thinned
 from peakcore._base.slices import counting, places_of, take
 from peakcore._neighbors.graph import nearest_neighbors
 
 cdef enum:
     STEP = 4096
+    FEW_PLACES = 64
 
 
 cdef class Outsiders(PairSearch):
@@ -55,8 +57,7 @@ cdef class Outsiders(PairSearch):
         if self.components[row] != component and (distance < self.distances[place] or (
                 distance == self.distances[place] and not 0 <= self.nearest[place] < row)):
             self.distances[place], self.nearest[place] = distance, row
-            if distance < best:  # Threads may overwrite each other with valid limits.
-                store_double(&self.best[component], distance)
+            lower_double(&self.best[component], distance)
         return min(best, self.distances[place])
 
 
@@ -88,7 +89,7 @@ cdef class SharedLabels(Job):
 
 
 cdef enum Phase:
-    NAMING, RENEWING, DOUBTING, CLEARING, BIDDING, ELECTING, ANNOUNCING
+    NAMING, RENEWING, DOUBTING, ELECTING
 
 
 cdef class Forest(Job):
@@ -132,7 +133,9 @@ cdef class Forest(Job):
         cdef double* best = &self.best[0]
         if self.phase == NAMING:
             for i in range(start, stop):
-                components[i], best[i] = find_root(&self.parents[0], components[i]), INFINITY
+                components[i] = find_root(&self.parents[0], components[i])
+                if components[i] == i:
+                    best[i], self.leaders[i] = INFINITY, self.index.n
         elif self.phase == RENEWING:
             for i in range(start, stop):
                 if nearest[i] >= 0 and components[nearest[i]] == components[i]:
@@ -142,23 +145,14 @@ cdef class Forest(Job):
         elif self.phase == DOUBTING:
             for i in range(start, stop):
                 self.marks[i] = (nearest[i] < 0) & (distances[i] <= best[components[i]])
-        elif self.phase == CLEARING:
-            for i in range(start, stop):
-                best[i], self.leaders[i] = INFINITY, self.index.n
-        elif self.phase == BIDDING:
-            for i in range(start, stop):
-                if nearest[i] >= 0:
-                    lower_double(best + components[i], distances[i])
-        elif self.phase == ELECTING:
+        else:
             for i in range(start, stop):
                 if nearest[i] >= 0 and distances[i] == best[components[i]]:
                     lower(&self.leaders[components[i]], i)
                 elif self.marks[i] and distances[i] > best[components[i]]:
                     # A search that lost may have been cut short, so it has only shown a bound.
                     nearest[i], distances[i] = -1, best[components[i]]
-        else:
-            for i in range(start, stop):
-                self.marks[i] = self.leaders[i] < self.index.n
+                self.marks[i] = components[i] == i
 
     cdef marked_after(self, Phase first, Phase last):
         cdef int phase
@@ -193,14 +187,24 @@ cdef class Forest(Job):
 
     cdef play_round(self):
         """Renew what the lists can, search from the places that might still win, and join."""
-        if len(unsure := self.marked_after(NAMING, DOUBTING)):
+        unsure, resting = self.marked_after(NAMING, DOUBTING), -1
+        if len(unsure) > FEW_PLACES:
+            # One component may wait for the others to reach it, if it has much to search from.
+            some, counts = np.unique(self.components.base[thinned(unsure, 64)], return_counts=True)
+            if 4 * counts.max() > counts.sum():
+                resting = some[counts.argmax()]
+                unsure = take(unsure, places_of(
+                    take(self.components.base, unsure, self.team) != resting, self.team), self.team)
+        if len(unsure):
             self.search(unsure)
-        self.join(self.marked_after(CLEARING, ANNOUNCING))
+        roots = self.marked_after(ELECTING, ELECTING)
+        self.join(roots if resting < 0 else roots[roots != resting])
 
 
 def neighbour_lists(Index index, Py_ssize_t least, Team team):
     """At least so long, and long enough to answer for most rows."""
-    k = min(index.n - 1, least + (6 if index.boxed and index.space.d <= 4 else 12))
+    is_flat = index.boxed and index.space.d <= 4
+    k = min(index.n - 1, max(least + 6, 8) if is_flat else least + 12)
     team.expect(0.8, index.search_cost(3 * k))
     return nearest_neighbors(index, k, team)
 

@@ -14,7 +14,7 @@ cdef class Tree(Job):
 
     cdef Workspace work
     cdef Py_ssize_t grain, level, subtree_level, n_varying
-    cdef bint by_paper
+    cdef bint by_paper, keeps_order
 
     cdef split_level(self, X, Team team)
     cdef void merge_boxes(self) noexcept

@@ -156,7 +156,7 @@ cdef struct Kernels:
                              double norm, double* out) noexcept nogil
     # The first place whose value is at most the limit, which some value must be.
     Py_ssize_t (*first_within)(const double* values, Py_ssize_t count, double limit) noexcept nogil
-    # Of whole lines, which hold no NaN.
+    # Of whole lines, in which only the padding may be NaN.
     Py_ssize_t (*first_least)(const double* values, Py_ssize_t count) noexcept nogil
     # The last step of `distances` alone, in place.
     void (*finish)(const Measure* measure, double* values, Py_ssize_t count) noexcept nogil
@@ -197,6 +197,10 @@ cdef struct Kernels:
     # Where values[j] < least[j], lower least[j] and set owners[j] to `owner`.
     void (*keep_least)(const double* values, Py_ssize_t count, double owner, double* least,
                        double* owners) noexcept nogil
+    # A step of Prim's method: that, with the distances from a point, and then `first_least`.
+    Py_ssize_t (*approach)(const Measure* measure, const double* point, const double* panels,
+                           Py_ssize_t count, double owner, double* least, double* owners,
+                           double* room) noexcept nogil
     # Replace each value v by weight * 2^(-rate * v), and return their sum.
     double (*gaussian)(double* values, const double* weights, Py_ssize_t count,
                        double rate) noexcept nogil

@@ -156,6 +156,49 @@ cdef Py_ssize_t first_within(const double* values, Py_ssize_t count, double limi
     return first + lowest_bit(bits)
 
 
+cdef inline double approach_by_squares(const double* point, const vf64* panels, Py_ssize_t count,
+                                       Py_ssize_t d, double owner, double* least,
+                                       double* owners) noexcept nogil:
+    cdef vf64[PER_LINE] total, lowest
+    cdef vf64 step, old
+    cdef Py_ssize_t j, k, at
+    cdef int v
+    for v in range(PER_LINE):
+        lowest[v] = filled(INFINITY)
+    for j from 0 <= j < count by F64_LINE:
+        for k in range(d):
+            for v in range(PER_LINE):
+                step = filled(point[k]) - panels[k * PER_LINE + v]
+                total[v] = total[v] + step * step if k else step * step
+        for v in range(PER_LINE):
+            at = j + v * F64_LANES
+            old = load(least + at)
+            store(owners + at, if_less(total[v], old, filled(owner), load(owners + at)))
+            old = vmin(total[v], old)
+            store(least + at, old)
+            lowest[v] = vmin(old, lowest[v])
+        panels += d * PER_LINE
+    for v in range(1, PER_LINE):
+        lowest[0] = vmin(lowest[0], lowest[v])
+    lowest[0] = lane_min(lowest[0])
+    return lane(lowest, 0)
+
+
+cdef Py_ssize_t approach(const Measure* m, const double* point, const double* panels,
+                         Py_ssize_t count, double owner, double* least, double* owners,
+                         double* room) noexcept nogil:
+    cdef double lowest
+    if m.combine != SQUARES or m.scale != NULL or m.tagged or m.finish or m.d > 8:
+        distances(m, point, 1, panels, count, room, 0)
+        keep_least(room, count, owner, least, owners)
+        return first_least(least, count)
+    if m.d == 2:
+        lowest = approach_by_squares(point, <vf64*>panels, count, 2, owner, least, owners)
+    else:
+        lowest = approach_by_squares(point, <vf64*>panels, count, m.d, owner, least, owners)
+    return first_within(least, count, lowest)
+
+
 cdef Py_ssize_t first_least(const double* values, Py_ssize_t count) noexcept nogil:
     cdef vf64[PER_LINE] least
     cdef Py_ssize_t j, v
@@ -163,7 +206,7 @@ cdef Py_ssize_t first_least(const double* values, Py_ssize_t count) noexcept nog
         least[v] = filled(INFINITY)
     for j from 0 <= j < count by F64_LINE:
         for v in range(PER_LINE):
-            least[v] = vmin(least[v], load(values + j + v * F64_LANES))
+            least[v] = vmin(load(values + j + v * F64_LANES), least[v])
     for v in range(1, PER_LINE):
         least[0] = vmin(least[0], least[v])
     least[0] = lane_min(least[0])

@@ -24,13 +24,15 @@ def long_call(name: str) -> tuple[int, dict[tuple[int, str], float]]:
             break
         n_rows = int(n_rows * (1.35 * LEAST_SECONDS / one.seconds) ** (1 / method.power))
     assert_identical(one.answer, answer)
-    seconds, answer, one = {(1, "measured"): one.seconds}, None, None
-    seconds[2, "measured"] = min(Timed.of(partial(call, n_threads=2)).seconds for _ in range(2))
+    times, answer, one = {1: [one.seconds], 2: []}, None, None
+    # In turns, since a shared machine's speed drifts. Each side gets its best of three.
+    for count in (2, 1, 2):
+        times[count].append(Timed.of(partial(call, n_threads=count)).seconds)
     steps = trace(call)
-    for count in (1, 2, 16, 64):
-        seconds[count, "simulated"] = simulated_seconds(steps, count)
-    # The trace was a second run on one thread, and each side gets the better of two.
-    seconds[1, "measured"] = min(seconds[1, "measured"], seconds[1, "simulated"])
+    seconds = {(count, "simulated"): simulated_seconds(steps, count) for count in (1, 2, 16, 64)}
+    times[1].append(seconds[1, "simulated"])
+    times[2].append(Timed.of(partial(call, n_threads=2)).seconds)
+    seconds |= {(count, "measured"): min(found) for count, found in times.items()}
     return n_rows, seconds
 
 

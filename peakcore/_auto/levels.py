@@ -26,7 +26,7 @@ SIZEABLE = 0.1
 
 
 def _agglomeration(near: Neighbourhoods, labels: Indices, team: Team) -> Agglomeration:
-    radii, k = full(near.n, 1, float, team), labels.max() + 1
+    radii, k = full(near.n, 1, float, team), int(labels.max()) + 1
     borders = landscape.borders(labels, near.graph, radii, near.lengths, 0, team)
     sizes, weights = tally(labels, None, k, team), tally(labels, near.weights, k, team)
     return Agglomeration(*borders, sizes, weights, np.ones(k), team)

@@ -44,11 +44,12 @@ def leading_coordinates(points: Rows, weights: Floats, count: int, team: Team) -
     """On about the first principal axes, by subspace iteration (Halko, Martinsson and Tropp,
     2011). Its time grows with the entries, where a Gram matrix's would with their square."""
     rows: Rows
+    columns: Rows
     if is_like_documents(points):
         rows = SparseRows.of(points).without_empty_columns()[0]
         columns, squares = rows.transposed(), rows.norms()
     else:
-        rows = (rows := dense(points)) - typical_row(rows)
+        rows = (points := dense(points)) - typical_row(points)
         columns, squares = rows.T, np.einsum("ij,ij->i", rows, rows)
     shares = weights / weights.sum() / squares.clip(FARTHEST**2 * np.median(squares) + 1e-300)
     axes = np.random.default_rng(0).standard_normal((rows.shape[1], count))

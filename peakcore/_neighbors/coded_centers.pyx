@@ -23,10 +23,12 @@ from peakcore._metrics.codes import MOST_COLUMNS, Trial
 cdef double CLOSE = 1e-10
 
 
-def integers_pay(Py_ssize_t n, Py_ssize_t k, Py_ssize_t d):
-    """Rounding a row costs as much as dozens of centres do, and the trial as much as many rows."""
+def integers_pay(Py_ssize_t n, Py_ssize_t k, Py_ssize_t d, bint for_one_pass=False):
+    """Rounding a row costs as much as dozens of centres do, and the trial as much as many rows.
+    Without VNNI each centre saves far less."""
+    many = k > (256 if for_one_pass and not kernels.vnni else 48)
     return d <= MOST_COLUMNS and costs.prefers(
-        "integers", kernels.fast_bytes and d >= 32 and k > 48 and n >= 2000 and n * k * d > 1e8)
+        "integers", kernels.fast_bytes and d >= 32 and many and n >= 2000 and n * k * d > 1e8)
 
 
 cdef class CodedCenters(CenterScreen):

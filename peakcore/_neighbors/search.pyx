@@ -185,7 +185,7 @@ cdef class Screening(Job):
     cdef run(self, Nearest nearest, double cost, Team team):
         cdef Py_ssize_t n = nearest.queries.n, k = nearest.targets.n, d = nearest.targets.d
         # A group of targets fills at most 256 kB, and a close call measures all of it.
-        is_coded = nearest.targets.scale is None and integers_pay(n, k, d)
+        is_coded = nearest.targets.scale is None and integers_pay(n, k, d, True)
         width = min(round_up(k, F32_LINE if k <= 48 and not is_coded else 64),
                     round_up(ceil_div(1 << 16, d), 64), 64 if is_coded else 256)
         points, order = nearest.targets.points, np.arange(k)
@@ -240,7 +240,7 @@ cdef search(X, Space targets, distances, check, Team team):
     if descends:
         Descent().run(nearest, costs.nearest_by_tree(n, d), team)
     elif screens and costs.prefers("nearest_in_lanes", k <= MOST_LANE_TARGETS and in_lanes < min(
-            by_scan, by_screen) and not integers_pay(n, k, d)):
+            by_scan, by_screen) and not integers_pay(n, k, d, True)):
         Scan().run(nearest, LaneScreen(targets.points, targets.scale), in_lanes, team)
     elif screens and costs.prefers("nearest_by_screen", by_screen < by_scan):
         Screening().run(nearest, by_screen, team)

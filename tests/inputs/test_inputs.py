@@ -87,3 +87,9 @@ def test_integers_never_wrap():
 def test_bad_weights(weights, message):
     with pytest.raises(ValueError, match=f"sample_weight.*{message}"):
         read_weights(weights, 2, Team())
+
+
+@pytest.mark.parametrize("first", [0, 2**53, -(2**62)])
+def test_integers_beside_floats_in_a_table_are_not_rounded(first):
+    table = pd.DataFrame({"a": first + np.arange(3), "b": np.float32([0.5, 1.5, 2.5])})
+    assert np.diff(read(table, Team()).values, axis=0).tolist() == [[1, 1], [1, 1]]

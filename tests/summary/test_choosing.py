@@ -137,6 +137,26 @@ def test_stability_needs_a_function_that_labels_its_rows():
         pc.stability(X, lambda rows: TRUTH)
 
 
+@pytest.mark.parametrize("method", ["kmeans", "fuzzy_cmeans"])
+@pytest.mark.parametrize("wild", [1, 1e9])
+def test_wide_rows_are_fitted_as_well_on_their_leading_axes(method, wild):
+    rng = np.random.default_rng(0)
+    truth = rng.integers(5, size=400)
+    rows = rng.normal(size=(400, 150)) + 2 * rng.normal(size=(5, 150))[truth]
+    rows[0] *= wild
+    truth[0] = truth[0] if wild == 1 else 5
+    choice = pc.choose_k(rows, [k := truth.max() + 1], method=method)
+    assert len(set(zip(choice.labels, truth, strict=True))) == k == len(set(choice.labels))
+
+
+def test_costs_of_wide_rows_are_those_of_their_own_columns():
+    rows = np.random.default_rng(0).normal(size=(300, 200))
+    costs = pc.choose_k(rows, [1, 2, 5]).cost
+    assert_allclose(costs[0], rows.var(axis=0).sum() * len(rows))
+    ratios = costs[1:] / [pc.kmeans(rows, k, n_init=10).inertia for k in (2, 5)]
+    assert 0.99 < ratios.min() <= ratios.max() <= 1
+
+
 def test_silhouette_weights_are_copies(level):
     counts, fit = np.arange(len(X)) % 4, pc.kmeans(X, 5)
     found = pc.silhouette(X, fit, sample_weight=counts)

@@ -35,8 +35,9 @@ def test_mixed_table(table):
     assert "<i>" not in html
 
 
-def test_contrasts_and_medians():
-    X, labels = sample("lattice", 200, 30), np.arange(200) % 3
+@pytest.mark.parametrize(("kind", "n"), [("lattice", 200), ("lattice", 5000), ("heavy", 700)])
+def test_contrasts_and_medians(kind, n):
+    X, labels = sample(kind, n, 30), np.arange(n) % 3
     summary = pc.describe(X, labels)
     expected = [[2 * roc_auc_score(labels == k, column) - 1 for column in X.T] for k in range(3)]
     assert_allclose(summary.contrasts, expected, atol=1e-12)
@@ -187,9 +188,11 @@ def test_swamping_units_are_pointed_out_where_they_made_the_clusters(form, kept_
     assert pc.describe(form(X), X[:, 0] > 4).cautions == ()
 
 
-def test_extreme_numbers():
-    X = np.tile([[np.inf, 1e308, 1], [-np.inf, -1e308, 2], [0, 0, 3]], (10, 1))
-    assert_array_equal(pc.describe(X, np.arange(30) % 3).typical, X[:3])
+@pytest.mark.parametrize("n", [30, 900])
+def test_extreme_numbers(n):
+    X = np.tile([[np.inf, 1e308, 1], [-np.inf, -1e308, 2], [0, 0, 3]], (n // 3, 1))
+    assert_array_equal(pc.describe(X, labels := np.arange(n) % 3).typical, X[:3])
+    assert pc.describe(2**62 + labels, labels).contrasts[:, 0].tolist() == [-1, 0, 1]
 
 
 def test_tables():

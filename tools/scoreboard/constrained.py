@@ -45,7 +45,8 @@ def at_most(ours):
         model = peer("k_means_constrained").KMeansConstrained(k, 0, most, n_init=1, random_state=0)
         return Race(
             partial(ours, X, k, max_size=most),
-            lambda: model.fit(X).inertia_,
+            # It cannot convert integers itself.
+            lambda: model.fit(X.astype(float) if cell.dtype == "int64" else X).inertia_,
             "k-means-constrained",
             no_worse("inertia", 1.6),
         )

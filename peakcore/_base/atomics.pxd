@@ -10,7 +10,6 @@ cdef extern from * nogil:
     bint compare_exchange "__atomic_compare_exchange_n"(
         Py_ssize_t* value, Py_ssize_t* expected, Py_ssize_t new, bint weak, int order, int failure)
     void load_into "__atomic_load"(const double* value, double* out, int order)
-    void store_from "__atomic_store"(double* value, double* new, int order)
 
 ctypedef Py_ssize_t Flag
 
@@ -27,7 +26,3 @@ cdef inline double load_double(const double* value) noexcept nogil:
     cdef double found = 0
     load_into(value, &found, RELAXED)
     return found
-
-
-cdef inline void store_double(double* value, double new) noexcept nogil:
-    store_from(value, &new, RELAXED)

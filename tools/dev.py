@@ -6,7 +6,6 @@ import os
 import subprocess
 import sys
 import venv
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -91,13 +90,9 @@ def lint(arguments: list[str]) -> None:
 
 def test(arguments: list[str]) -> None:
     """Run the linters, the type checker and the tests; other arguments go to pytest."""
-    prepare("lint", "test")
-    with ThreadPoolExecutor() as pool:  # Most linters use one core, and would leave the rest idle.
-        linting = pool.submit(lint, [])
-        # Each core has a process, so OpenBLAS's threads would only spin in the way.
-        sharing = ("--numprocesses=auto", "--dist=worksteal")
-        run("pytest", *sharing, *arguments, OPENBLAS_NUM_THREADS="1")
-    linting.result()
+    lint([])
+    # Each core has a process, so OpenBLAS's threads would only spin in the way.
+    run("pytest", "--numprocesses=auto", "--dist=worksteal", *arguments, OPENBLAS_NUM_THREADS="1")
 
 
 def sanitize(arguments: list[str]) -> None:

@@ -120,7 +120,7 @@ def test_every_format_is_read_and_left_as_it_was(form, kept_sparse):
 
 
 @pytest.mark.parametrize("d", [200, 70_000])
-@pytest.mark.parametrize("twice", [None, 20, 150])
+@pytest.mark.parametrize("twice", [None, 20, 150, 195])
 def test_rows_of_every_length_are_sorted(d, twice, kept_sparse, level):
     """Row i has i entries, and row `twice` holds one cell twice."""
     rng, starts = np.random.default_rng(0), np.arange(200).cumsum()

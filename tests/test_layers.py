@@ -42,5 +42,6 @@ def test_adapters_call_no_compiled_step_of_a_family():
 
 
 def test_only_metrics_calls_the_distance_kernels():
-    call = re.compile(r"kernels\.(\w*distances|(paired_)?squares|square_to|screen_\w+|finish)\(")
+    names = r"\w*distances|(paired_)?squares|square_to|screen_\w+|finish|approach"
+    call = re.compile(rf"kernels\.({names})\(")
     assert {file.parent.name for file, text in FILES.items() if call.search(text)} == {"_metrics"}

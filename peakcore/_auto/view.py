@@ -9,7 +9,7 @@ from peakcore._base.samples import thinned, thinned_places, without_wild_rows
 from peakcore._base.sparse import SparseRows
 from peakcore._base.team import Team
 from peakcore._base.types import Floats, Indices, Mask, Matrix
-from peakcore._metrics.axes import PrincipalAxes, principal_axes
+from peakcore._metrics.axes import FARTHEST, PrincipalAxes, principal_axes
 from peakcore._metrics.directions import unit_rows
 from peakcore._metrics.pairwise import pairwise
 from peakcore._metrics.projection import on_axes
@@ -25,8 +25,8 @@ ROWS_FOR_TEST, LEAST_FOR_TEST = 500, 30
 TEST_NEIGHBOURS = 6
 STANDARD_ERRORS = 2.5
 LANDMARKS, SKETCH_COLUMNS = 96, 32
-# With this many columns, rows are drawn in to this many times the usual distance from the middle.
-MANY_COLUMNS, FARTHEST = 16, 2
+# With this many columns, far rows are drawn in.
+MANY_COLUMNS = 16
 
 
 class View(TypedDict):

@@ -8,7 +8,7 @@ from peakcore._base.matrix cimport round_up
 from peakcore._base.team cimport Team
 from peakcore._metrics.panels cimport Panels, pack_row
 from peakcore._metrics.space cimport Space
-from peakcore._simd.dispatch cimport F64_LINE, kernels
+from peakcore._simd.dispatch cimport F64_LINE
 
 from peakcore._base.order import sort_rows
 
@@ -30,8 +30,7 @@ def prim(Space space, Team team):
             nearest[i], least[i] = newest, INFINITY if i < space.n - 1 else NAN
         for i in range(space.n - 1):
             count = space.n - 1 - i
-            place = kernels.approach(&outside.space.measure, space.row(newest), outside.values,
-                                     round_up(count, F64_LINE), newest, least, nearest, found)
+            place = outside.approach(space.row(newest), count, newest, least, nearest, found)
             newest, lengths[i], count = rows[place], least[place], count - 1
             pairs[i, 0], pairs[i, 1] = <Py_ssize_t>nearest[place], newest
             rows[place], nearest[place], least[place] = rows[count], nearest[count], least[count]

@@ -1,6 +1,6 @@
 from peakcore._base.matrix cimport Buffer, round_up
 from peakcore._metrics.space cimport Space
-from peakcore._simd.dispatch cimport F64_LINE
+from peakcore._simd.dispatch cimport F64_LINE, kernels
 
 
 cdef inline Py_ssize_t packed_at(size_t row, Py_ssize_t d, size_t line) noexcept nogil:
@@ -38,3 +38,9 @@ cdef class Panels:
         """To `count` rows from `start`. It fills whole lines of `out`."""
         self.space.distances(points, n_points, self.starting_at(start), round_up(count, F64_LINE),
                              out, stride)
+
+    cdef inline Py_ssize_t approach(self, const double* point, Py_ssize_t count, double owner,
+                                    double* least, double* owners, double* room) noexcept nogil:
+        """A step of Prim's method, on the first `count` rows."""
+        return kernels.approach(&self.space.measure, point, self.values, round_up(count, F64_LINE),
+                                owner, least, owners, room)

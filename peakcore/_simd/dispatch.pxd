@@ -156,8 +156,6 @@ cdef struct Kernels:
                              double norm, double* out) noexcept nogil
     # The first place whose value is at most the limit, which some value must be.
     Py_ssize_t (*first_within)(const double* values, Py_ssize_t count, double limit) noexcept nogil
-    # Of whole lines, in which only the padding may be NaN.
-    Py_ssize_t (*first_least)(const double* values, Py_ssize_t count) noexcept nogil
     # The last step of `distances` alone, in place.
     void (*finish)(const Measure* measure, double* values, Py_ssize_t count) noexcept nogil
     # out[i * width + j] = max(0, norms[i] + offsets[j] + z[i] · packed[j]), or its root. Sets bit i
@@ -197,7 +195,8 @@ cdef struct Kernels:
     # Where values[j] < least[j], lower least[j] and set owners[j] to `owner`.
     void (*keep_least)(const double* values, Py_ssize_t count, double owner, double* least,
                        double* owners) noexcept nogil
-    # A step of Prim's method: that, with the distances from a point, and then `first_least`.
+    # A step of Prim's method: that, with the distances from a point. Return the first place of
+    # the least, in whole lines whose padding is NaN.
     Py_ssize_t (*approach)(const Measure* measure, const double* point, const double* panels,
                            Py_ssize_t count, double owner, double* least, double* owners,
                            double* room) noexcept nogil

@@ -45,7 +45,7 @@ table = Kernels(
     screen_rows=screen_rows, screen_panels=screen_panels, dot_distances=dot_distances,
     multiply=multiply, within=within, paired_squares=paired_squares, sum_both_ways=sum_both_ways,
     count_sides=count_sides, select_among_few=select_among_few, rank_columns=rank_columns,
-    approach=approach, first_least=first_least, least_ratio=least_ratio, keep_least=keep_least,
+    approach=approach, least_ratio=least_ratio, keep_least=keep_least,
     two_least=two_least, two_least_in_lanes=two_least_in_lanes, loosen=loosen, overlaps=overlaps,
     gaussian=gaussian, subtract_peak=subtract_peak, mean_shift=mean_shift, kernel_sums=kernel_sums,
     flat=flat, fuzzify=fuzzify, deposit=deposit, interpolate=interpolate, gradients=gradients,

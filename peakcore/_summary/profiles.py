@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from peakcore._base.counting_sort import sorted_by
 from peakcore._base.grouping import occurring_pairs, sums_by
 from peakcore._base.order import sort_rows
 from peakcore._base.rows import all_within
@@ -140,7 +141,7 @@ def _weighted_ranks(
     contrasts = sums_by(codes, weights * below_less_above[runs], len(sizes))
     contrasts /= np.where(pairs > 0, pairs, np.inf)
 
-    by_group = codes.astype(np.min_scalar_type(len(sizes))).argsort(kind="stable")
+    by_group = sorted_by(codes, Team(1))[0]
     reached = np.append(0, (weights * on_one_scale(sizes)[codes])[by_group].cumsum())
     ends = reached[np.append(0, np.bincount(codes, minlength=len(sizes)).cumsum())]
     middles = reached.searchsorted(ends[:-1] + HALF * np.diff(ends)) - 1

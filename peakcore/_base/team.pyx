@@ -132,6 +132,8 @@ cdef class Team:
         return call.result()
 
     cdef int run(self, Job job, Py_ssize_t n_blocks, double cost) except -1:
+        if not costs.is_worth_sharing(cost):  # Getting the GIL back could take far longer.
+            return self.parallel_for(job, n_blocks, cost)
         with nogil:
             return self.parallel_for(job, n_blocks, cost)
 

@@ -106,9 +106,12 @@ def _select_as_printed(problem: InMemoryPeaks, rules: Rules, depth: int | None) 
     # Equal rows share a rank, and ranks sort as the rows do.
     ranks = np.empty(len(points), np.intp)
     ranks[problem.sorted_rows] = problem.is_first.cumsum() - 1
+    has_copies = not problem.is_first.all()
 
     def cluster(rows: Indices, weights: Floats | None, rules: Rules, team: Team) -> Picks:
-        is_first = np.append(True, np.diff(ranks[rows]) > 0)
+        is_first = np.ones(len(rows), bool)
+        if has_copies:
+            is_first[1:] = np.diff(ranks[rows]) > 0
         rows, merged = merge_equal(rows, is_first, weights, team)
         picks = pick(
             WeightedKDE(gather(points, rows, team), merged, problem.scale, team), rules, team

@@ -17,6 +17,7 @@ from peakcore._base.costs import shortlisting
 from peakcore._base.samples import thinned_places
 from peakcore._base.slices import counting, take
 from peakcore._metrics.codes import MOST_COLUMNS, Trial
+from peakcore._neighbors.tree import Runs
 
 cdef enum:
     LEAST_CODED_COLUMNS = 12
@@ -29,7 +30,7 @@ cdef double SLACK = 1e-12
 cdef class Index:
     """Metrics that grow with each column's difference get bounds from boxes; the rest see all."""
 
-    def __init__(self, Space space, Team team, Py_ssize_t leaf_size=0, bint keeps_order=False):
+    def __init__(self, Space space, Team team, Py_ssize_t leaf_size=0, kind=Tree):
         points, scale = space.points, np.ones(space.d)
         self.n, self.boxed = space.n, space.traits.boxes
         if space.scale is not None:  # Gower's weights, and perhaps its gaps.
@@ -37,13 +38,14 @@ cdef class Index:
         self.leaf_size = leaf_size or (32 if self.boxed and space.d <= 4 else GRAIN)
         self.order, self.scratch_bytes = counting(self.n, team), 9 * space.d * sizeof(double)
         depth = (ceil_div(self.n, self.leaf_size) - 1).bit_length()
-        self.tree = Tree(points, self.order, depth, scale, self.leaf_size, team, keeps_order)
+        self.tree = kind(points, self.order, depth, scale, self.leaf_size, team)
         self.space, self.source = space.take(self.order, team).reduced(), space.reduced()
 
     def among(self, places, Team team):
         """An index of some of the places, and which place each of its own is. In few columns,
         rising places already lie close enough together."""
-        cdef Index part = Index(self.space.take(places, team), team, 0, self.space.d <= 4)
+        cdef Index part = Index(self.space.take(places, team), team,
+                                kind=Runs if self.space.d <= 4 else Tree)
         return part, take(places, part.order, team)
 
     cdef Adjacency adjacency(self):

@@ -14,13 +14,14 @@ cdef class Tree(Job):
 
     cdef Workspace work
     cdef Py_ssize_t grain, level, subtree_level, n_varying
-    cdef bint by_paper, keeps_order
+    cdef bint by_paper
 
     cdef split_level(self, X, Team team)
     cdef void merge_boxes(self) noexcept
     cdef void grow(self, Py_ssize_t node, Py_ssize_t level) noexcept nogil
     cdef Py_ssize_t paper_column(self, Py_ssize_t node, Py_ssize_t level) noexcept nogil
     cdef Py_ssize_t widest_column(self, Py_ssize_t node) noexcept nogil
+    cdef void divide(self, Cut* cut) noexcept nogil
     cdef Cut cut_of(self, Py_ssize_t node, Py_ssize_t level) noexcept nogil
     cdef void record(self, Py_ssize_t node, const Cut* cut) noexcept nogil
 

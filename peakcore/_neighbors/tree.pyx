@@ -26,14 +26,12 @@ cdef class Tree(Job):
     """Splits `rows` of X in halves, `depth` times; rows of equal key go left in the order given.
 
     With a `scale`, a node splits on its widest scaled range, at a multiple of `grain` rows.
-    Without one it follows the paper's rule, and leaves get no boxes. If it `keeps_order`, it only
-    puts boxes around runs of the rows.
+    Without one it follows the paper's rule, and leaves get no boxes.
     """
 
-    def __init__(self, X, rows, Py_ssize_t depth, scale, Py_ssize_t grain, Team team,
-                 bint keeps_order=False):
+    def __init__(self, X, rows, Py_ssize_t depth, scale, Py_ssize_t grain, Team team):
         cdef Py_ssize_t level, n = len(rows), n_nodes = (<Py_ssize_t>2 << depth) - 1
-        self.d, self.keeps_order = X.shape[1], keeps_order
+        self.d = X.shape[1]
         self.depth, self.first_leaf, self.grain = depth, n_nodes // 2, grain
         self.order, self.by_paper, self.scale = rows, scale is None, scale
         self.start, self.stop = np.zeros(n_nodes, np.intp), np.full(n_nodes, n, np.intp)
@@ -50,7 +48,7 @@ cdef class Tree(Job):
             self.subtree_level += 1
         for level in range(self.subtree_level + 1):
             self.level = level
-            if level < self.subtree_level and n >> level > 4 * CHUNK and not keeps_order:
+            if level < self.subtree_level and n >> level > 4 * CHUNK:
                 self.split_level(X, team)
             else:
                 n_levels = 1 if level < self.subtree_level else depth + 1 - level
@@ -135,8 +133,7 @@ cdef class Tree(Job):
             return
         if count > self.grain:
             cut = self.cut_of(node, level)
-            if not self.keeps_order:
-                halve(&self.work, &cut)
+            self.divide(&cut)
             self.record(node, &cut)
         else:
             self.split_dims[node], self.split_values[node] = 0, INFINITY
@@ -184,16 +181,32 @@ cdef class Tree(Job):
                 best, widest = j, width
         return best
 
+    cdef void divide(self, Cut* cut) noexcept nogil:
+        halve(&self.work, cut)
+
     cdef Cut cut_of(self, Py_ssize_t node, Py_ssize_t level) noexcept nogil:
         cdef Py_ssize_t n_grains = ceil_div(self.stop[node] - self.start[node], self.grain)
-        cdef Py_ssize_t column = (0 if self.keeps_order else self.paper_column(node, level)
-                                  if self.by_paper else self.widest_column(node))
+        cdef Py_ssize_t column = (self.paper_column(node, level) if self.by_paper
+                                  else self.widest_column(node))
         return Cut(self.start[node], self.stop[node], ceil_div(n_grains, 2) * self.grain, column, 0)
 
     cdef void record(self, Py_ssize_t node, const Cut* cut) noexcept nogil:
         self.split_dims[node], self.split_values[node] = cut.column, cut.median
         self.start[2 * node + 1], self.stop[2 * node + 2] = cut.start, cut.stop
         self.stop[2 * node + 1] = self.start[2 * node + 2] = cut.start + cut.n_left
+
+
+cdef class Runs(Tree):
+    """Leaves the rows in their order, and only puts boxes around runs of them."""
+
+    cdef split_level(self, X, Team team):
+        team.run(self, 1 << self.level, 0)
+
+    cdef Py_ssize_t widest_column(self, Py_ssize_t node) noexcept nogil:
+        return 0
+
+    cdef void divide(self, Cut* cut) noexcept nogil:
+        pass
 
 
 def search_tree(X, scale, Py_ssize_t grain, Team team):

@@ -19,7 +19,7 @@ from peakcore._neighbors.tree cimport Tree
 from peakcore._simd.dispatch cimport F32_LINE, F64_LINE, GRAIN, MAX_LEAF, SQUARES, kernels
 
 from peakcore._base.order import sort_rows
-from peakcore._base.slices import take
+from peakcore._base.slices import in_slices, take
 from peakcore._metrics.traits import SQUARED
 from peakcore._neighbors.centers import FloatCenters
 from peakcore._neighbors.coded_centers import CodedCenters, integers_pay
@@ -61,44 +61,27 @@ cdef class Nearest:
 
 
 cdef class Scan(Job):
-    """Packs a block of queries, and measures against every target those that a screen leaves."""
+    """Packs a block of queries, and measures them against every target."""
     cdef Nearest nearest
-    cdef LaneScreen screen  # or None
     cdef Team team
     cdef Py_ssize_t step
 
-    cdef run(self, Nearest nearest, LaneScreen screen, double cost, Team team):
-        cdef Py_ssize_t n = nearest.queries.n, d = nearest.queries.d
-        self.nearest, self.screen, self.team = nearest, screen, team
-        self.step = min(MAX_LEAF, round_up(ceil_div(2048, d), 32 if screen is None else GRAIN))
-        if screen is None:
-            self.scratch_bytes = min(self.step, round_up(n, F64_LINE)) * d * sizeof(double)
-        else:
-            self.scratch_bytes = self.step * d * (sizeof(double) + sizeof(float))
-        team.run(self, ceil_div(n, self.step), cost)
+    cdef run(self, Nearest nearest, double cost, Team team):
+        self.nearest, self.team = nearest, team
+        self.size_blocks(nearest.queries.n, nearest.queries.d)
+        team.run(self, ceil_div(nearest.queries.n, self.step), cost)
+
+    cdef void size_blocks(self, Py_ssize_t n, Py_ssize_t d) noexcept:
+        self.step = min(MAX_LEAF, round_up(ceil_div(2048, d), 32))
+        self.scratch_bytes = min(self.step, round_up(n, F64_LINE)) * d * sizeof(double)
 
     cdef void block(self, Py_ssize_t index, char* scratch) noexcept nogil:
         cdef double[MAX_LEAF] least, owners
-        cdef Py_ssize_t[MAX_LEAF] doubtful
         cdef Py_ssize_t i, start = index * self.step
         cdef Py_ssize_t count = min(self.step, self.nearest.queries.n - start)
         cdef Py_ssize_t* rows = &self.nearest.rows[start]
-        cdef double* panels = <double*>scratch
         cdef bint implausible = False
-        if self.screen is not None:
-            self.nearest.queries.pack(NULL, start, count, round_up(count, GRAIN), panels)
-            i = self.screen.assign(panels, count,
-                                   <float*>(panels + self.step * self.nearest.queries.d), rows,
-                                   doubtful)
-            self.nearest.measure_found(start, count)
-            count = i
-            for i in range(count):
-                doubtful[i] += start
-            self.measure(doubtful, 0, count, panels, least, owners)
-            for i in range(count):
-                self.nearest.record(doubtful[i], <int>owners[i], least[i])
-            return
-        self.measure(NULL, start, count, panels, least, owners)
+        self.measure(NULL, start, count, <double*>scratch, least, owners)
         for i in range(count):
             rows[i] = <int>owners[i]
             implausible |= not least[i] < IMPLAUSIBLE
@@ -125,11 +108,49 @@ cdef class Scan(Job):
                 return
 
 
+cdef class ScreenedScan(Scan):
+    """Measures only the queries that a screen leaves in doubt."""
+    cdef LaneScreen screen
+
+    def __init__(self, Space targets):
+        self.screen = LaneScreen(targets.points, targets.scale)
+
+    cdef void size_blocks(self, Py_ssize_t n, Py_ssize_t d) noexcept:
+        self.step = min(MAX_LEAF, round_up(ceil_div(2048, d), GRAIN))
+        self.scratch_bytes = self.step * d * (sizeof(double) + sizeof(float))
+
+    cdef void block(self, Py_ssize_t index, char* scratch) noexcept nogil:
+        cdef double[MAX_LEAF] least, owners
+        cdef Py_ssize_t[MAX_LEAF] doubtful
+        cdef Py_ssize_t i, start = index * self.step
+        cdef Py_ssize_t count = min(self.step, self.nearest.queries.n - start)
+        cdef double* panels = <double*>scratch
+        self.nearest.queries.pack(NULL, start, count, round_up(count, GRAIN), panels)
+        cdef Py_ssize_t n_doubtful = self.screen.assign(
+            panels, count, <float*>(panels + self.step * self.nearest.queries.d),
+            &self.nearest.rows[start], doubtful)
+        self.nearest.measure_found(start, count)
+        for i in range(n_doubtful):
+            doubtful[i] += start
+        self.measure(doubtful, 0, n_doubtful, panels, least, owners)
+        for i in range(n_doubtful):
+            self.nearest.record(doubtful[i], <int>owners[i], least[i])
+
+
 cdef struct PointQuery:
     const double* point
     double least
     Py_ssize_t nearest
     Py_ssize_t own_side  # the child that was last chosen to go first
+
+
+cdef inline double least_of(const double* values, Py_ssize_t count) noexcept nogil:
+    """Two chains, since each comparison waits for the last. `count` is even."""
+    cdef double even = INFINITY, odd = INFINITY
+    cdef Py_ssize_t i
+    for i from 0 <= i < count by 2:
+        even, odd = min(even, values[i]), min(odd, values[i + 1])
+    return min(even, odd)
 
 
 cdef class Descent(Traversal):
@@ -162,20 +183,28 @@ cdef class Descent(Traversal):
 
     cdef bint prune(self, void* state, Py_ssize_t node) noexcept nogil:
         cdef PointQuery* query = <PointQuery*>state
-        # The gap is rounded differently from the distances, and must not hide a tie.
-        return node != query.own_side and not (
-            self.tree.gap_to(node, query.point) <= query.least * (1 + 1e-12))
+        if node == query.own_side:
+            return False
+        cdef Py_ssize_t parent = (node - 1) >> 1, column = self.tree.split_dims[parent]
+        cdef double to_split = (query.point[column] - self.tree.split_values[parent]
+                                ) * self.tree.scale[column]
+        # Gaps are rounded differently from the distances, and must not hide a tie.
+        cdef double reach = query.least * (1 + 1e-12)
+        return to_split * to_split > reach or not self.tree.gap_to(node, query.point) <= reach
 
     cdef void base_case(self, void* state, Py_ssize_t leaf) noexcept nogil:
         cdef PointQuery* query = <PointQuery*>state
-        cdef double[4 * F64_LINE] found
-        cdef Py_ssize_t i, row, start = self.tree.start[leaf], count = self.tree.stop[leaf] - start
+        cdef double[4 * F64_LINE + 1] found
+        cdef Py_ssize_t row, start = self.tree.start[leaf], count = self.tree.stop[leaf] - start
         self.panels.distances(query.point, 1, start, count, found, 0)
-        for i in range(count):
-            if found[i] <= query.least:
-                row = self.tree.order[start + i]
-                if found[i] < query.least or row < query.nearest:
-                    query.nearest, query.least = row, found[i]
+        found[count] = INFINITY
+        cdef double least = least_of(found, round_up(count, 2))
+        if least <= query.least and least < INFINITY:
+            # A leaf's rows rise, so its first is the one that would win a tie.
+            row = self.tree.order[start + kernels.first_within(found, round_up(count, F64_LINE),
+                                                               least)]
+            if least < query.least or row < query.nearest:
+                query.nearest, query.least = row, least
 
 
 cdef class Screening(Job):
@@ -223,13 +252,15 @@ cdef search(X, Space targets, distances, check, Team team):
     if targets.source is not None:
         by_scan = n * k * targets.source.pair_cost
     cdef double by_screen = costs.nearest_by_screen(n, round_up(k, F32_LINE), d)
-    cdef double in_lanes = costs.nearest_in_lanes(n, k, d)
+    cdef double in_lanes = costs.nearest_in_lanes(n, k, d), by_tree = costs.nearest_by_tree(n, d)
     cdef bint squared = targets.measure.combine == SQUARES and not targets.measure.tagged
-    cdef bint descends = squared and costs.prefers("nearest_by_tree",
-                                                   d < 12 and min(k, n) > 256 << d)
+    # Wider vectors speed up the screens more than the tree.
+    cdef bint descends = squared and costs.prefers(
+        "nearest_by_tree", d < 12 and min(k, n) > 56 * kernels.lanes * 1.6 ** d)
     cdef bint screens = squared and not descends and d < MOST_SCREENED_COLUMNS
-    # Equal targets would make every call a close one.
-    if screens and min(by_scan, by_screen, in_lanes) > 8 * costs.sort(k + 200):
+    # Equal targets would make every call a close one, and leave a tree nothing to prune.
+    if (descends and by_tree > costs.sort(k)) or (
+            screens and min(by_scan, by_screen, in_lanes) > 8 * costs.sort(k + 200)):
         order, is_first = sort_rows(targets.points, None, team)
         if not is_first.all():
             kept = np.sort(order[is_first])
@@ -238,14 +269,14 @@ cdef search(X, Space targets, distances, check, Team team):
     nearest.queries, nearest.targets, nearest.distances = targets.on(X), targets, distances
     nearest.rows = rows = np.empty(n, np.intp)
     if descends:
-        Descent().run(nearest, costs.nearest_by_tree(n, d), team)
+        Descent().run(nearest, by_tree, team)
     elif screens and costs.prefers("nearest_in_lanes", k <= MOST_LANE_TARGETS and in_lanes < min(
             by_scan, by_screen) and not integers_pay(n, k, d, True)):
-        Scan().run(nearest, LaneScreen(targets.points, targets.scale), in_lanes, team)
+        ScreenedScan(targets).run(nearest, in_lanes, team)
     elif screens and costs.prefers("nearest_by_screen", by_screen < by_scan):
         Screening().run(nearest, by_screen, team)
     else:
-        Scan().run(nearest, None, by_scan, team)
+        Scan().run(nearest, by_scan, team)
     if nearest.suspicious and check is not None:
         check()
     return rows
@@ -272,4 +303,6 @@ def nearest_rows(X, Y, scale, Team team):
 def nearest_in(X, Space space, Team team):
     """For each encoded row of X, the nearest row of the space and the distance to it."""
     found = np.empty(len(X))
-    return search(X, space.reduced(), found, None, team), space.to_distances(found)
+    rows = search(X, space.reduced(), found, None, team)
+    in_slices(lambda part: space.to_distances(found[part]), len(found), team)
+    return rows, found

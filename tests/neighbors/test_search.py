@@ -28,6 +28,18 @@ def test_nearest_rows_and_ties(level, screen, kind, k, d):
     assert_array_equal(least, squares.min(axis=1))
 
 
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize(("n", "k", "d"), [(500, 1, 2), (500, 33, 1), (500, 777, 3), (9, 4001, 2)])
+def test_the_tree_keeps_ties(level, kind, n, k, d):
+    """With few queries, equal targets stay in the tree."""
+    X, Y, scale = sample(kind, n, d) + 0.5, sample(kind, k, d, 1), np.linspace(0.1, 2, d)
+    squares = naive.squares(X, Y, scale)
+    with costs.forced(nearest_by_tree=True):
+        nearest, least = nearest_rows(X, Y, scale, Team())
+    assert_array_equal(nearest, squares.argmin(axis=1))
+    assert_array_equal(least, squares.min(axis=1))
+
+
 @pytest.mark.parametrize("wild", [1e9, 1e20, 1e100, 1e-100])
 def test_wild_rows_and_centres(level, screen, wild):
     X, Y = sample("clustered", 3000, 12), sample("clustered", 50, 12, 1)
@@ -47,9 +59,11 @@ def test_bad_rows_are_noticed(level, screen, k, d, bad):
     assert calls == ["bad"]
 
 
-def test_the_first_of_equal_targets_wins():
+@pytest.mark.parametrize("by_tree", [False, True])
+def test_the_first_of_equal_targets_wins(by_tree):
     X, Y = sample("uniform", 30_000, 8), sample("uniform", 20, 8, 1)[np.arange(200) * 7 % 60 // 3]
     squares = naive.squares(X, Y, np.ones(8))
-    nearest, least = nearest_rows(X, Y, None, Team())
+    with costs.forced(nearest_by_tree=by_tree):
+        nearest, least = nearest_rows(X, Y, None, Team())
     assert_array_equal(nearest, squares.argmin(axis=1))
     assert_array_equal(least, squares.min(axis=1))

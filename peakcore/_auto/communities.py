@@ -11,7 +11,7 @@ from peakcore._auto.neighbourhoods import Neighbourhoods
 from peakcore._auto.view import lengths
 from peakcore._auto.weighted_graph import Graph
 from peakcore._base import costs
-from peakcore._base.grouping import medians_by, sums_by
+from peakcore._base.grouping import crossed, medians_by, sums_by
 from peakcore._base.rows import means_by
 from peakcore._base.samples import thinned
 from peakcore._base.slices import mapped
@@ -63,11 +63,8 @@ class Communities:
 
     def within(self, labels: Indices, resolution: float) -> Indices:
         """The communities inside each cluster."""
-        start = np.unique(self.atoms * (labels.max() + 1) + labels, return_inverse=True)[1]
-        is_finer = resolution > self.atom_resolution
-        return communities(
-            self.graph.within(labels, self.team), resolution, self.team, None if is_finer else start
-        )
+        start = None if resolution > self.atom_resolution else crossed(self.atoms, labels)
+        return communities(self.graph.within(labels, self.team), resolution, self.team, start)
 
 
 class Silhouettes:

@@ -1,7 +1,6 @@
 """Clusters in few dimensions: basins of density, joined unless something real parts them."""
 
 import math
-from collections.abc import Callable
 
 import numpy as np
 
@@ -12,7 +11,7 @@ from peakcore._auto.profiles import Profiles
 from peakcore._auto.view import SHAPE_AXES
 from peakcore._base import costs
 from peakcore._base.counting_sort import sorted_by
-from peakcore._base.grouping import lower_median, members_of, packed
+from peakcore._base.grouping import for_each, lower_median, members_of, packed
 from peakcore._base.samples import thinned
 from peakcore._base.slices import mapped, put, take, tally
 from peakcore._base.team import Team
@@ -21,7 +20,7 @@ from peakcore._kmeans.kmeans import kmeans
 from peakcore._metrics.axes import principal_axes
 from peakcore._metrics.projection import on_axes
 
-LEAST_SPLIT, LARGE = 40, 5000  # rows
+LEAST_SPLIT = 40  # rows
 # With more rows, basins are small beside the shapes.
 N_CELLS, ROWS_FOR_CELLS = 8, range(160, 2000)
 # The dense rows of a Gaussian have about this share of its variance.
@@ -145,18 +144,12 @@ def _split_at_valleys(
 
     waiting, pieces, count = members_of(labels, team), np.empty_like(labels), 0
     while waiting:
-        found = _for_each(halves, waiting, team)
+        found = for_each(halves, waiting, costs.profiled_rows, team)
         for rows, parts in zip(waiting, found, strict=True):
             if not parts:
                 pieces[rows], count = count, count + 1
         waiting = [*parts for parts in found]
     return pieces
-
-
-def _for_each[T](function: Callable[[Indices], T], clusters: list[Indices], team: Team) -> list[T]:
-    """Small clusters spend their time holding the GIL, so only large ones count as work."""
-    cost = costs.profiled_rows(sum(len(rows) for rows in clusters if len(rows) > LARGE))
-    return team.map(lambda i: function(clusters[i]), len(clusters), cost)
 
 
 def _flattened(points: Floats, team: Team) -> tuple[Floats, Floats]:
@@ -198,7 +191,8 @@ def sparse_rows(
         return sparse[(drops[is_sparse] > bar) & _is_beyond_tail(points[sparse], core)]
 
     noise = np.zeros(near.n, bool)
-    noise[np.concatenate(_for_each(among, members_of(labels, team), team))] = True
+    found = for_each(among, members_of(labels, team), costs.profiled_rows, team)
+    noise[np.concatenate(found)] = True
     return noise
 
 

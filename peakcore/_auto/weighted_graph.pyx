@@ -49,6 +49,26 @@ cdef class SharedNeighbours(Job):
                 self.out[i, j] *= self.row_weights[i] / (total or 1)
 
 
+cdef class OwnEdges(Job):
+    """Writes the edges that each row lists itself into the room left for them, and sums all."""
+    cdef SharedNeighbours shared
+    cdef Graph found
+    cdef Py_ssize_t[::1] firsts
+
+    cdef void block(self, Py_ssize_t index, char* scratch) noexcept nogil:
+        cdef Py_ssize_t i, j, edge, other, place
+        cdef float weight
+        for i in range(index * STEP, min(self.found.n, (index + 1) * STEP)):
+            for j in range(self.shared.graph.shape[1]):
+                other, place = self.shared.graph[i, j], self.shared.returns[i, j]
+                edge, weight = self.firsts[i] + j, self.shared.out[i, j]
+                if place:
+                    weight += self.shared.out[other, place - 1]
+                self.found.targets[edge], self.found.weights[edge] = other, weight
+            for edge in range(self.found.starts[i], self.found.starts[i + 1]):
+                self.found.volumes[i] += self.found.weights[edge]
+
+
 cdef class Graph:
     cdef allocate(self, Py_ssize_t n, Py_ssize_t n_edges):
         self.n, self.starts, self.volumes = n, np.zeros(n + 2, np.intp), np.zeros(n)
@@ -56,7 +76,7 @@ cdef class Graph:
 
     @staticmethod
     def of_neighbours(const int[:, ::1] graph, row_weights, Team team):
-        cdef Py_ssize_t i, j, other, back, n = graph.shape[0], k = graph.shape[1]
+        cdef Py_ssize_t i, j, n = graph.shape[0], k = graph.shape[1]
         cdef SharedNeighbours job = SharedNeighbours()
         job.graph, job.row_weights = graph, row_weights / (2 * row_weights.sum())
         job.out, job.scratch_bytes = np.empty((n, k), np.float32), n
@@ -64,6 +84,8 @@ cdef class Graph:
         team.run(job, ceil_div(n, STEP), costs.scan(4 * n * k * k))
         cdef Graph found = Graph()
         found.allocate(n, 2 * n * k - np.count_nonzero(returns))
+        cdef OwnEdges own_edges = OwnEdges()
+        own_edges.shared, own_edges.found, own_edges.firsts = job, found, np.empty(n, np.intp)
         with nogil:
             for i in range(n):
                 found.starts[i + 2] += k
@@ -72,20 +94,17 @@ cdef class Graph:
             for i in range(n):
                 found.starts[i + 2] += found.starts[i + 1]
             for i in range(n):
+                own_edges.firsts[i] = found.starts[i + 1]
+                found.starts[i + 1] += k
                 for j in range(k):
-                    other = graph[i, j]
-                    if job.returns[i, j]:
-                        back = job.returns[i, j] - 1
-                        found.append(i, other, job.out[i, j] + job.out[other, back])
-                    else:
-                        found.append(i, other, job.out[i, j])
-                        found.append(other, i, job.out[i, j])
+                    if not job.returns[i, j]:
+                        found.append(graph[i, j], i, job.out[i, j])
+        team.run(own_edges, ceil_div(n, STEP), costs.scattered_rows(n * k, 0))
         return found
 
     cdef void append(self, Py_ssize_t node, Py_ssize_t other, float weight) noexcept nogil:
         cdef Py_ssize_t at = self.starts[node + 1]
         self.targets[at], self.weights[at], self.starts[node + 1] = other, weight, at + 1
-        self.volumes[node] += weight
 
     def modularity(self, const Py_ssize_t[::1] labels):
         cdef Py_ssize_t i, edge

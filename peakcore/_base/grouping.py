@@ -1,5 +1,6 @@
 """Sums and medians by label."""
 
+from collections.abc import Callable
 from itertools import pairwise
 from typing import Any, cast
 
@@ -10,6 +11,8 @@ from peakcore._base import costs
 from peakcore._base.counting_sort import sorted_by
 from peakcore._base.team import Team
 from peakcore._base.types import Floats, Indices, Mask
+
+LARGE = 5000  # rows
 
 
 def sums_by(
@@ -28,12 +31,26 @@ def lower_median(values: Floats) -> float:
     return float(np.partition(values, middle := (len(values) - 1) // 2)[middle])
 
 
+def for_each[T](
+    function: Callable[[Indices], T],
+    clusters: list[Indices],
+    cost_of: Callable[[int], float],
+    team: Team,
+) -> list[T]:
+    """The function of each cluster's rows. Small clusters spend their time holding the GIL, so only
+    the rows of large ones count towards the cost."""
+    cost = cost_of(sum(len(rows) for rows in clusters if len(rows) > LARGE))
+    return team.map(lambda i: function(clusters[i]), len(clusters), cost)
+
+
 def medians_by(labels: Indices, values: Floats, team: Team) -> Floats:
     """The lower one of each label. None may be missing."""
+
+    def median(rows: Indices) -> float:
+        return lower_median(values.take(rows))
+
     members = members_of(labels, team)
-    # Short ones spend their time holding the GIL.
-    cost = costs.scattered_rows(sum(len(rows) for rows in members if len(rows) > 5000), 0)
-    return np.array(team.map(lambda i: lower_median(values.take(members[i])), len(members), cost))
+    return np.array(for_each(median, members, lambda n: costs.scattered_rows(n, 0), team))
 
 
 def occurring_pairs(
@@ -54,3 +71,16 @@ def occurring_pairs(
 def packed(labels: Indices) -> Indices:
     """The same partition, numbered without gaps."""
     return ((np.bincount(labels) > 0).cumsum() - 1).take(labels)
+
+
+def crossed(labels: Indices, others: Indices) -> Indices:
+    """A number for each two labels that occur together, in their order. No label may be missing.
+    It is fast where most rows of a label share one of the others."""
+    usual = np.empty(labels.max() + 1, np.intp)
+    usual[labels], width = others, others.max() + 1
+    apart = np.flatnonzero(usual.take(labels) != others)
+    cells, strays = np.arange(len(usual)) * width + usual, labels[apart] * width + others[apart]
+    numbers = np.unique(np.append(cells, strays), return_inverse=True)[1]
+    found = numbers.take(labels)
+    found[apart] = numbers[len(cells) :]
+    return found

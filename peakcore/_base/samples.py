@@ -71,7 +71,11 @@ def even_offsets(count: int) -> Floats:
 
 def stratified_sample(weights: Floats, offsets: Floats) -> tuple[Indices, Floats]:
     """As `even_sample`, with each place at the given share of the way through its run."""
-    ends = weights.cumsum()
+    return sample_by_ends(weights.cumsum(), offsets)
+
+
+def sample_by_ends(ends: Floats, offsets: Floats) -> tuple[Indices, Floats]:
+    """The same, from the running sums of the weights."""
     return at_marks(ends, marks(ends[-1], offsets), ends[-1] / len(offsets))
 
 

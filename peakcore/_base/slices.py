@@ -108,6 +108,16 @@ def run_numbers(is_first: Mask, team: Team) -> Indices:
     )
 
 
+def running_sums(values: Floats, team: Team) -> Floats:
+    """`cumsum`, but for rounding. Of values that are not negative, they never fall."""
+    if len(values) <= 2 * STEP:
+        return values.cumsum()
+    ends: Floats = filled(lambda part, out: values[part].cumsum(out=out), len(values), float, team)
+    before = np.append(0, ends[STEP - 1 :: STEP].cumsum())
+    in_slices(lambda part: ends[part].__iadd__(before[part.start // STEP]), len(ends), team)
+    return ends
+
+
 def weighted_sum(values: Floats, weights: Floats, team: Team) -> float:
     return float(
         sum(in_slices(lambda part: (values[part] * weights[part]).sum(), len(values), team))

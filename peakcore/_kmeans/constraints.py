@@ -45,7 +45,8 @@ def read_constraints(
     cannot_link: object,
 ) -> Constraints:
     """For the rows in this order. Errors name rows as the caller numbers them."""
-    n, places = len(order), order.argsort()
+    n, places = len(order), np.empty_like(order)
+    places[order] = np.arange(n)
     enough_rows(k, n)
     lo, hi = _sizes("min_size", min_size, k, 0), _sizes("max_size", max_size, k, n)
     if weights is not None:

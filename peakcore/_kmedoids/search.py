@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from peakcore._base import costs
-from peakcore._base.samples import at_marks, marks
-from peakcore._base.slices import weighted_sum
+from peakcore._base.samples import sample_by_ends
+from peakcore._base.slices import running_sums, weighted_sum
 from peakcore._base.team import Team
 from peakcore._base.types import Floats, Indices, Mask
 from peakcore._kmedoids.swaps import Swapper
@@ -42,7 +42,7 @@ class MedoidProblem:
 
     @cached_property
     def ends(self) -> Floats:
-        return self.weights.cumsum()
+        return running_sums(self.weights, self.team)
 
     def swapper(self, passes: int) -> Swapper:
         """Ready for about this many passes over all pairs."""
@@ -63,8 +63,7 @@ class MedoidProblem:
         self, size: int, keep: Indices, rng: np.random.Generator
     ) -> tuple[Indices, MedoidProblem]:
         """About `size` rows drawn by weight, with those to `keep`, and the search among them."""
-        total = self.ends[-1]
-        rows, shares = at_marks(self.ends, marks(total, rng.random(size)), total / size)
+        rows, shares = sample_by_ends(self.ends, rng.random(size))
         if self.eligible[rows].sum() < self.k:
             keep = np.append(keep, np.flatnonzero(self.eligible)[: self.k])
         extra = np.setdiff1d(keep, rows)

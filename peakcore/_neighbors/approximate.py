@@ -14,7 +14,7 @@ from peakcore._base.types import Floats, Indices, Matrix
 from peakcore._metrics.codes import MOST_COLUMNS, TRIED_TARGETS, Trial
 from peakcore._metrics.space import Space
 from peakcore._neighbors.halving import halving_order
-from peakcore._neighbors.probing import probe, with_reverse_edges
+from peakcore._neighbors.probing import add_reverse_edges, probe
 from peakcore._neighbors.search import nearest_labels
 from peakcore._neighbors.shortlists import Shortlists, Side
 
@@ -90,7 +90,7 @@ class InvertedFile:
         found, distances = lists.names, lists.distances
         del lists
         if queries is self.space:
-            return with_reverse_edges(own, found, distances)
+            add_reverse_edges(own, found, distances, self.team)
         return found, distances
 
 

@@ -19,7 +19,8 @@ from peakcore._metrics.space cimport squared_error
 from peakcore._simd.dispatch cimport GRAIN, MAX_LEAF
 
 from peakcore._base.rows import gather
-from peakcore._base.samples import at_marks, marks, places_reaching, stratified_sample, thinned
+from peakcore._base.samples import places_reaching, sample_by_ends, thinned
+from peakcore._base.slices import full, mapped, running_sums
 from peakcore._metrics.codes import MOST_COLUMNS, Trial
 
 cdef enum:
@@ -53,7 +54,7 @@ cdef class Covering(Job):
         trial = Trial(X, thinned(X, k).copy(), k, log(k), team)
         self.points, self.X, self.team = X, view_of(X), team
         self.rows = CodedRows(trial.centring, len(X), trial.bytes_pay, False).fill(X, None, team)
-        self.squares = self.closest = np.full(len(X), INFINITY)
+        self.squares = self.closest = full(len(X), INFINITY, float, team)
 
     def add(self, picks):
         self.centers = centers = gather(self.points, picks, self.team)
@@ -181,17 +182,17 @@ cdef class Round(Job):
 def plus_plus_in_batches(X, weights, Py_ssize_t k, rng, Team team):
     """k rows. They repeat only once every row is at distance 0 from one of them."""
     covering, n_compared = Covering(X, k, team), 2 + MORE_TRIALS + int(log(k))
-    weights = np.ones(len(X)) if weights is None else weights
-    chosen = picks = stratified_sample(weights, rng.random(1))[0]
+    weights = full(len(X), 1, float, team) if weights is None else weights
+    chosen = picks = sample_by_ends(running_sums(weights, team), rng.random(1))[0]
     while len(chosen) < k:
         covering.add(picks)
-        if not (row_costs := covering.closest * weights).any():
+        ends = running_sums(mapped(np.multiply, team, covering.closest, weights), team)
+        if not (total := ends[len(ends) - 1]):
             return np.resize(chosen, k)
         wanted = min(int(GROWTH * len(chosen)) + 1, MOST_PICKS, k - len(chosen))
-        ends, size = row_costs.cumsum(), SAMPLE_ROWS + SAMPLE_ROWS_A_CENTRE * len(chosen)
-        total = ends[len(ends) - 1]
+        size = SAMPLE_ROWS + SAMPLE_ROWS_A_CENTRE * len(chosen)
         trials = places_reaching(ends, total * (1 - rng.random(n_compared * wanted * 5 // 4)))
-        rows, shares = at_marks(ends, marks(total, rng.random(size)), total / size)
+        rows, shares = sample_by_ends(ends, rng.random(size))
         rows = np.append(trials, rows)
         shares = np.append(np.full(len(trials), total / size), shares)
         counts = shares * size / (size + len(trials)) / covering.closest[rows].clip(1e-300)

@@ -8,6 +8,6 @@ from peakcore._neighbors.shortlists import Shortlists
 def probe(
     lists: Shortlists, centers: Floats, starts: Indices, n_probes: int, team: Team
 ) -> None: ...
-def with_reverse_edges(
-    own_names: NDArray[np.intc], names: NDArray[np.intc], distances: Floats
-) -> tuple[NDArray[np.intc], Floats]: ...
+def add_reverse_edges(
+    own_names: NDArray[np.intc], names: NDArray[np.intc], distances: Floats, team: Team
+) -> None: ...

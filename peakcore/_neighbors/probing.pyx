@@ -11,6 +11,8 @@ from peakcore._metrics.codes cimport CodedRows, code_hits
 from peakcore._neighbors.shortlists cimport Candidate, Desk, Shortlists, insert
 from peakcore._simd.dispatch cimport GRAIN
 
+from peakcore._base.slices import counting, places_of, put
+
 cdef enum:
     BLOCK = 1024  # queries, whose lists stay in cache
 
@@ -121,25 +123,40 @@ def probe(Shortlists lists, centers, starts, Py_ssize_t n_probes, Team team):
              lists.rows.n * n_met * costs.coded_pair(lists.targets.d))
 
 
-def with_reverse_edges(const int[::1] own_names, const int[:, ::1] names,
-                       const double[:, ::1] distances):
-    """Offer each query to its neighbours, whose cells may not have held it."""
-    cdef Py_ssize_t i, j, m, other, k = names.shape[1]
-    cdef const Py_ssize_t[::1] places = np.argsort(own_names)
-    found = np.array(names), np.array(distances)
-    cdef int[:, ::1] new_names = found[0]
-    cdef double[:, ::1] new_distances = found[1]
-    cdef bint is_known
-    with nogil:
-        for i in range(names.shape[0]):
+cdef class Offers(Job):
+    """Marks the edges whose far end would list the query, but does not."""
+    cdef const int[::1] own_names
+    cdef const int[:, ::1] names
+    cdef const double[:, ::1] distances
+    cdef const Py_ssize_t[::1] places
+    cdef unsigned char[:, ::1] is_new
+
+    cdef void block(self, Py_ssize_t index, char* scratch) noexcept nogil:
+        cdef Py_ssize_t i, j, m, other, k = self.names.shape[1]
+        cdef bint is_known
+        for i in range(index * BLOCK, min((index + 1) * BLOCK, self.names.shape[0])):
             for j in range(k):
-                other = places[names[i, j]]
-                if distances[i, j] > new_distances[other, k - 1]:
-                    continue
-                is_known = False
-                for m in range(k):
-                    is_known |= new_names[other, m] == own_names[i]
-                if not is_known:
-                    insert(&new_distances[other, 0], &new_names[other, 0], k, distances[i, j],
-                           own_names[i])
-    return found
+                other, is_known = self.places[self.names[i, j]], False
+                self.is_new[i, j] = False
+                if self.distances[i, j] <= self.distances[other, k - 1]:
+                    for m in range(k):
+                        is_known |= self.names[other, m] == self.own_names[i]
+                    self.is_new[i, j] = not is_known
+
+
+def add_reverse_edges(own_names, int[:, ::1] names, double[:, ::1] distances, Team team):
+    """Offer each query to its neighbours, whose cells may not have held it."""
+    cdef Py_ssize_t i, other, n = names.shape[0], k = names.shape[1]
+    cdef Offers job = Offers()
+    job.own_names, job.names, job.distances = own_names, names, distances
+    job.places = places = put(np.empty(n, np.intp), own_names, counting(n, team), team)
+    job.is_new = is_new = np.empty((n, k), np.uint8)
+    team.run(job, ceil_div(n, BLOCK), costs.scattered_rows(n * k, 0))
+    edges = places_of(is_new.view(bool).ravel(), team)
+    cdef const Py_ssize_t[::1] others = places[np.take(names, edges)]
+    cdef const int[::1] offered = own_names[edges // k]
+    cdef const double[::1] lengths = np.take(distances, edges)
+    with nogil:
+        for i in range(others.shape[0]):
+            other = others[i]
+            insert(&distances[other, 0], &names[other, 0], k, lengths[i], offered[i])

@@ -13,8 +13,8 @@ from typing import cast
 import numpy as np
 
 from peakcore._base import costs
-from peakcore._base.samples import even_sample, thinned
-from peakcore._base.slices import computed, take
+from peakcore._base.samples import even_offsets, even_sample, sample_by_ends, thinned
+from peakcore._base.slices import computed, running_sums, take
 from peakcore._base.team import Team
 from peakcore._base.types import Floats, Indices, Mask
 from peakcore._kde.metric import MetricKDE
@@ -70,7 +70,8 @@ def exact_is_as_cheap(n_rows: int, depth: int) -> bool:
 
 
 def leaf_sample[K: KDE](kde: K, depth: int, team: Team) -> tuple[Indices, K]:
-    sites, weights = even_sample(take(kde.weights, kde.order, team), 2**depth)
+    ends = running_sums(take(kde.weights, kde.order, team), team)
+    sites, weights = sample_by_ends(ends, even_offsets(2**depth))
     rows = kde.order[sites]
     return rows, cast(K, kde.among(rows, weights, team))
 

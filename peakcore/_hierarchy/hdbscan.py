@@ -14,8 +14,7 @@ from peakcore._base.slices import computed, mapped, put, take
 from peakcore._base.team import Team
 from peakcore._base.types import Floats, Indices, Rows
 from peakcore._hierarchy.condensing import CondensedTree
-from peakcore._hierarchy.matrices import linkage_matrix
-from peakcore._hierarchy.trees import balanced_merges
+from peakcore._hierarchy.matrices import balanced_merges, linkage_matrix
 from peakcore._hierarchy.unconstrained import single_on_graph
 from peakcore._inputs.arguments import one_of, real_number
 from peakcore._inputs.scales import Scale
@@ -158,8 +157,8 @@ def _reachability_tree(
         return np.empty((0, 2), np.intp), np.empty(0), np.zeros(1)
     # All the weight is enough, in whichever order it is summed.
     index, min_samples = Index(space, team), min(min_samples, weights.sum() * (1 - 1e-9))
-    lists = neighbour_lists(index, neighbours_needed(weights, min_samples), team)
-    reduced = cores_from(*lists, take(weights, index.order, team), min_samples, team)
+    lists = neighbour_lists(index, k := neighbours_needed(weights, min_samples), team)
+    reduced = cores_from(lists, k, take(weights, index.order, team), min_samples, team)
     cores = mapped(lambda x: np.where(x < np.inf, space.to_distances(x.copy()), x), team, reduced)
     cores = put(np.empty(space.n), index.order, cores, team)
     if space.source is not None and space.source.is_graph:
@@ -209,7 +208,7 @@ def _linkage_of_rows(
         return _with_leaves(Z, rows, team)
     pairs, heights = take(rows, pairs, team), Z[:, 2]
     present, absent = np.flatnonzero(places >= 0), np.flatnonzero(places < 0)
-    copies = present[balanced_merges(places[present])]
+    copies = present[balanced_merges(places[present], team)]
     pairs = np.vstack([copies, pairs, np.column_stack([np.full_like(absent, present[0]), absent])])
     heights = np.concatenate([cores[places[copies[:, 0]]], heights, np.full(len(absent), np.inf)])
     order = heights.argsort(kind="stable")

@@ -5,6 +5,8 @@ import numpy as np
 from peakcore._base.matrix cimport prefetch
 from peakcore._base.union_find cimport find_root
 
+from peakcore._base.counting_sort import sorted_by
+
 cdef enum:
     AHEAD = 12
 
@@ -33,6 +35,27 @@ def linkage_matrix(const Py_ssize_t[:, :] pairs, const double[:] heights):
             Z[i, 0], Z[i, 1] = min(Z[i, 0], Z[i, 1]), max(Z[i, 0], Z[i, 1])
             Z[i, 2], Z[i, 3] = heights[i], tops[a, 0] + 1
     return matrix
+
+
+def balanced_merges(places, team):
+    """Merges of each place's rows in pairs, then pairs of pairs and so on. A chain of thousands
+    would overflow the stack of any program that walks the tree."""
+    cdef const Py_ssize_t[::1] order, edges
+    order, edges = sorted_by(places, team)
+    cdef Py_ssize_t i, at, place, n_kept, count = 0, stride = 1, n_open = edges.shape[0] - 1
+    cdef Py_ssize_t[::1] unfinished = np.arange(n_open)
+    found = np.empty((order.shape[0], 2), np.intp)
+    cdef Py_ssize_t[:, ::1] pairs = found
+    while n_open:
+        n_kept = 0
+        for i in range(n_open):
+            place = unfinished[n_kept] = unfinished[i]
+            for at from edges[place] + stride <= at < edges[place + 1] by 2 * stride:
+                pairs[count, 0], pairs[count, 1] = order[at - stride], order[at]
+                count += 1
+            n_kept += edges[place + 1] - edges[place] > 2 * stride
+        n_open, stride = n_kept, 2 * stride
+    return found[:count]
 
 
 def checked_children(const double[:, ::1] Z):

@@ -168,12 +168,19 @@ cdef class Ward(Centers):
                     self.tree.enclose(self.places[self.pairs[i, 0]],
                                       &self.centers[self.pairs[i, 0], 0])
 
+    cdef inline void fetch(self, Py_ssize_t cluster) noexcept nogil:
+        prefetch(&self.centers[cluster, 0])
+        prefetch(&self.weights[cluster])
+        prefetch(&self.places[cluster])
+
     cdef void block(self, Py_ssize_t index, char* scratch) noexcept nogil:
-        cdef Py_ssize_t i, a
+        cdef Py_ssize_t i, a, last = self.marks.shape[0] - 1
         cdef Cluster* cluster
         if self.phase == UNITING:
             for i in range(index * MERGES_A_BLOCK,
                            min((index + 1) * MERGES_A_BLOCK, self.count - self.round_start)):
+                for a in range(2):
+                    self.fetch(self.pairs[min(self.round_start + i + AHEAD, self.count - 1), a])
                 self.marks[i] = self.unite(self.pairs[self.round_start + i, 0],
                                            self.pairs[self.round_start + i, 1])
             return
@@ -185,6 +192,9 @@ cdef class Ward(Centers):
                 cluster.matched = self.count
             return
         for i in range(index * STEP, min((index + 1) * STEP, self.marks.shape[0])):
+            prefetch(self.clusters + self.residents[min(i + 2 * AHEAD, last)])
+            prefetch(self.clusters
+                     + self.clusters[self.residents[min(i + AHEAD, last)]].match.cluster)
             a = self.residents[i]
             cluster = self.clusters + a
             if cluster.changed < 0:

@@ -14,7 +14,7 @@ from peakcore._base.team import Team
 from peakcore._base.types import Floats, Indices
 from peakcore._hierarchy.adjacent import contracted, merges_along
 from peakcore._hierarchy.dividing import divide
-from peakcore._hierarchy.matrices import linkage_matrix
+from peakcore._hierarchy.matrices import balanced_merges, linkage_matrix
 from peakcore._hierarchy.unconstrained import NEED_MEANS, merges
 from peakcore._inputs.arguments import one_of
 from peakcore._inputs.graphs import read_edges
@@ -148,16 +148,6 @@ def _hierarchy(
         joined, heights = merge(space, weights)
         pairs = take(rows, joined, team)
     if len(rows) < len(places):
-        pairs = np.vstack([balanced_merges(places), pairs])
+        pairs = np.vstack([balanced_merges(places, team), pairs])
         heights = np.append(np.zeros(len(places) - len(rows)), heights)
     return linkage_matrix(pairs, heights)
-
-
-def balanced_merges(places: Indices) -> Indices:
-    """Merges of each place's rows in pairs, then pairs of pairs and so on. A chain of thousands
-    would overflow the stack of any program that walks the tree."""
-    order, sizes = places.argsort(kind="stable"), np.bincount(places)
-    ranks = np.arange(len(places)) - (sizes.cumsum() - sizes).repeat(sizes)
-    later = np.flatnonzero(ranks)
-    strides = ranks[later] & -ranks[later]
-    return order[np.column_stack([later - strides, later])[strides.argsort(kind="stable")]]

@@ -30,17 +30,21 @@ def reduced_cores(
     index: Index, weights: Floats, min_samples: float, reach: float, team: Team
 ) -> Floats:
     if not (k := neighbours_needed(weights, min_samples)):
-        return np.where(weights >= min_samples * ENOUGH, 0, np.inf)
-    return cores_from(*nearest_neighbors(index, k, team, reach), weights, min_samples, team)
+        return _by_own_weight(weights, min_samples)
+    return cores_from(nearest_neighbors(index, k, team, reach), k, weights, min_samples, team)
+
+
+def _by_own_weight(weights: Floats, min_samples: float) -> Floats:
+    return np.where(weights >= min_samples * ENOUGH, 0, np.inf)
 
 
 def cores_from(
-    places: NDArray[np.intc], reduced: Floats, weights: Floats, min_samples: float, team: Team
+    lists: tuple[NDArray[np.intc], Floats], k: int, weights: Floats, min_samples: float, team: Team
 ) -> Floats:
-    """From each place's nearest others, of which there are at least as many as are needed."""
+    """From each place's nearest others, of which there are at least the k that are needed."""
     n, enough = len(weights), min_samples * ENOUGH
-    if not (k := neighbours_needed(weights, min_samples)):
-        return np.where(weights >= enough, 0, np.inf)
+    if not k:
+        return _by_own_weight(weights, min_samples)
     others = None if weights.min() == weights.max() else np.append(weights, 0)
 
     def cores(places: NDArray[np.intc], reduced: Floats, own: Floats) -> Floats:
@@ -51,4 +55,4 @@ def cores_from(
         found = np.where(suffice[:, -1], reduced[np.arange(len(own)), suffice.argmax(1)], np.inf)
         return np.where(own >= enough, 0, found)
 
-    return mapped(cores, team, places, reduced, weights, width=k)
+    return mapped(cores, team, *lists, weights, width=k)

@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from libc.string cimport memcpy
+
 from peakcore._base.matrix cimport MatrixView, value, view_of
 
 from peakcore._base.resources import require_memory
@@ -67,12 +69,15 @@ cdef class SparseRows:
         starts = np.append(0, self.counts()[rows].cumsum())
         cdef int[::1] columns = np.empty(starts[len(rows)], np.intc)
         cdef double[::1] values = np.empty(len(columns))
-        cdef Py_ssize_t i, at, count = 0
+        cdef Py_ssize_t i, at, length, count = 0
         with nogil:
             for i in range(rows.shape[0]):
-                for at in range(self.view.starts[rows[i]], self.view.stops[rows[i]]):
-                    columns[count], values[count] = self.view.columns[at], self.view.values[at]
-                    count += 1
+                at = self.view.starts[rows[i]]
+                length = self.view.stops[rows[i]] - at
+                if length:
+                    memcpy(&columns[count], self.view.columns + at, length * sizeof(int))
+                    memcpy(&values[count], self.view.values + at, length * sizeof(double))
+                count += length
         return SparseRows(starts, columns, values, self.d)
 
     def counts(self):

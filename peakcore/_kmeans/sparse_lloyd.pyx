@@ -118,6 +118,15 @@ cdef inline void add_row(const SparseView* X, Py_ssize_t row, double weight, Tal
         present[column >> 6] = present[column >> 6] & ~bit | (bit if tally.n_entries else 0)
 
 
+cdef class Shifts(Job):
+    """How far each centre has moved."""
+    cdef SparseRows old, new
+    cdef double[::1] squares
+
+    cdef void block(self, Py_ssize_t center, char* scratch) noexcept nogil:
+        self.squares[center] = merged_square(&self.old.view, center, &self.new.view, center)
+
+
 cdef class SparseLloyd:
     cdef readonly SparseRows centers, means
     cdef readonly object labels, sizes
@@ -163,14 +172,11 @@ cdef class SparseLloyd:
         return np.add(sums[0], sums[1])
 
     def move_to(self, centers):
-        cdef SparseRows old = self.centers, new = SparseRows.of(centers)
-        cdef Py_ssize_t center
-        cdef double total = 0
-        with nogil:
-            for center in range(new.n):
-                total += merged_square(&old.view, center, &new.view, center)
-        self.centers = new
-        return total
+        cdef Shifts job = Shifts()
+        job.old, job.new, job.squares = self.centers, SparseRows.of(centers), np.empty(len(centers))
+        self.team.run(job, job.new.n, costs.row_sums(job.old.size + job.new.size, 0))
+        self.centers = job.new
+        return float(np.sum(job.squares))
 
 
 def sparse_squares(SparseRows X, const double[:, ::1] centers, const Py_ssize_t[::1] labels):

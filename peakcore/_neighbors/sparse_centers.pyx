@@ -55,15 +55,16 @@ cdef class SparseCenters(Job):
         cdef Py_ssize_t center, at, count = 1
         cdef SparseView rows = self.centers.view
         self.line_of = np.zeros(self.centers.d, np.intc)
+        cdef int* line_of = &self.line_of[0]
         for at in range(self.centers.size):
-            self.line_of[rows.columns[at]] = 1
+            line_of[rows.columns[at]] = 1
         for at in range(self.centers.d):
-            self.line_of[at], count = self.line_of[at] * count, count + self.line_of[at]
+            line_of[at], count = line_of[at] * count, count + line_of[at]
         lines = self.blank_lines(count * width)
         with nogil:
             for center in range(self.centers.n):
                 for at in range(rows.starts[center], rows.stops[center]):
-                    lines[self.line_of[rows.columns[at]] * width + center] = rows.values[at]
+                    lines[line_of[rows.columns[at]] * width + center] = rows.values[at]
 
     cdef list_columns(self, Py_ssize_t width):
         cdef Py_ssize_t column, at, count = 0

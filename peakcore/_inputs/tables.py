@@ -32,15 +32,23 @@ class Table:
         return self.shape[0]
 
     @cached_property
-    def dtypes(self) -> set[Any]:
-        """NumPy's, for pandas' plain numbers: translating each would outlast a `predict`."""
-        if self.frame.implementation.is_pandas():
-            native = set(self.frame.to_native().dtypes.tolist())
-            if all(isinstance(each, np.dtype) and each.kind in "iuf" for each in native):
-                return native
-            if len(native) == 1 and native.pop().kind in "iuf":
-                return {self.frame.get_column(self.labels[0]).dtype}
+    def plain_dtypes(self) -> set[np.dtype[Any]]:
+        """Empty unless all are pandas' plain numbers, which take long to translate."""
+        is_plain = all(
+            isinstance(each, np.dtype) and each.kind in "iuf" for each in self._of_pandas
+        )
+        return self._of_pandas if is_plain else set()
+
+    @cached_property
+    def dtypes(self) -> set[nw.dtypes.DType]:
+        if len(self._of_pandas) == 1 and next(iter(self._of_pandas)).kind in "iuf":
+            return {self.frame.get_column(self.labels[0]).dtype}
         return set(self.frame.schema.values())
+
+    @cached_property
+    def _of_pandas(self) -> set[Any]:
+        is_pandas = self.frame.implementation.is_pandas()
+        return set(self.frame.to_native().dtypes.tolist()) if is_pandas else set()
 
     @cached_property
     def columns(self) -> list[Column]:
@@ -49,17 +57,19 @@ class Table:
     @cached_property
     def is_mixed(self) -> bool:
         """Whether a column holds anything but numbers."""
-        if all(isinstance(dtype, np.dtype) or dtype.is_numeric() for dtype in self.dtypes):
+        if self.plain_dtypes or all(dtype.is_numeric() for dtype in self.dtypes):
             return False
         return any(len(column.values) and not column.is_numeric for column in self.columns)
 
     def whole(self) -> NDArray[Any] | None:
         """All columns in one array, if that rounds none."""
-        dtype, *others = self.dtypes
-        if isinstance(dtype, np.dtype):
+        if self.plain_dtypes:
             values: NDArray[Any] = self.frame.to_native().to_numpy()
-            ends = (values.min(initial=0), values.max(initial=0)) if others else ()
+            ends = (
+                (values.min(initial=0), values.max(initial=0)) if len(self.plain_dtypes) > 1 else ()
+            )
             return values if all(abs(float(each)) < EXACT_INTEGERS for each in ends) else None
+        dtype, *others = self.dtypes
         if others or not dtype.is_numeric() or dtype in (nw.Int128, nw.UInt128, nw.Decimal):
             return None
         values = np.asarray(self.frame.to_native())
@@ -153,8 +163,7 @@ def read_columns(X: object, name: str, fitted: Names = None) -> tuple[list[Colum
     require_cells(name, *table.shape)
     if table.is_mixed:
         return table.columns, table.names
-    dtype, *others = table.dtypes
-    if isinstance(dtype, np.dtype) and not others:
+    if len(table.plain_dtypes) == 1:
         return columns_of(table.frame.to_native().to_numpy(), name), table.names
     pairs = zip(table.columns, table.names, strict=True)
     columns, names = zip(

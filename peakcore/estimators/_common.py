@@ -191,7 +191,7 @@ class MetricClusterer(Clusterer):
         if may_be_sparse(X):
             return X.frame.to_native().iloc[rows].sparse.to_coo().tocsr()
         if not isinstance(X, Table):
-            return _safe_indexing(X, rows)
+            return X[rows] if isinstance(X, np.ndarray) else _safe_indexing(X, rows)
         if self._takes_any_column(X):
             return X.frame[rows].to_native()
         whole = X.whole()
@@ -213,7 +213,8 @@ def float_dtype(X: Any) -> type[np.floating[Any]]:
     """scikit-learn answers float32 in float32, and all else in float64."""
     if not isinstance(X, Table):
         return np.float32 if X.dtype == np.float32 else np.float64
-    return np.float32 if {str(each).lower() for each in X.dtypes} == {"float32"} else np.float64
+    names = {str(each).lower() for each in X.plain_dtypes or X.dtypes}
+    return np.float32 if names == {"float32"} else np.float64
 
 
 def unrounded(shown: Any, exact: Floats | None, shifts: Shifts) -> tuple[Floats, Shifts]:

@@ -39,4 +39,5 @@ def guides_among(nearest: Indices, apart: Floats, labels: Indices, reaches: Floa
             support += votes == voter
         winners = nearest[np.arange(len(nearest)), support.argmax(axis=0)]
         guides = np.where(apart[:, 0] <= 1e-9 * apart[:, -1], guides, winners)
-    return np.where(apart[:, 0] <= reaches[nearest[:, 0]], guides, -1)
+    is_reached = apart[:, 0] <= reaches[nearest[:, 0]]
+    return np.where(is_reached, guides, -1)

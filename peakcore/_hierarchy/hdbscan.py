@@ -170,7 +170,9 @@ def _reachability_tree(
         heights = space.to_distances(heights)
 
     def reachabilities(part: slice) -> Floats:
-        return np.maximum(heights[part] / alpha, np.maximum(*cores[pairs[part].T]))
+        own, other = cores[pairs[part].T]
+        larger = np.maximum(own, other)
+        return np.maximum(heights[part] / alpha, larger)
 
     return pairs, computed(reachabilities, len(pairs), float, team), cores
 

@@ -49,7 +49,8 @@ def single_on_graph(space: Space, cores: Floats) -> tuple[Indices, Floats]:
     is_kept = (edges[:, 0] >= 0) & (edges[:, 0] < edges[:, 1])
     edges = np.vstack([edges[is_kept], np.column_stack([np.zeros(n, np.intp), np.arange(n)])])
     lengths = np.append(graph.values[is_kept], np.full(n, np.inf))
-    lengths = np.maximum(lengths, np.maximum(*cores[edges.T]))
+    larger_cores = np.maximum(*cores[edges.T])
+    lengths = np.maximum(lengths, larger_cores)
     order = lengths.argsort(kind="stable")
     kept = order[forest_edges(edges[order], n)]
     return edges[kept], lengths[kept]

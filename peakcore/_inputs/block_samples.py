@@ -56,7 +56,8 @@ def _some_fingerprints(block: Block, enough: int) -> NDArray[np.uint64]:
 
 def _union(enough: int, parts: list[NDArray[np.uint64]]) -> NDArray[np.uint64]:
     ordered = np.sort(np.concatenate(parts))
-    return ordered[np.append(True, ordered[1:] != ordered[:-1])][:enough]
+    is_first = np.append(True, ordered[1:] != ordered[:-1])
+    return ordered[is_first][:enough]
 
 
 def sample_by_position(rows: BlockedRows, size: int) -> Sample:

@@ -93,7 +93,8 @@ def share_a_unit(rows: Matrix) -> bool:
     A rarely lit pixel still has the full range, and a wild cell does not widen a column's bulk."""
     ordered = np.sort(thinned(rows, ROWS_FOR_UNITS), axis=0)
     tenth, ranges = len(ordered) // 10, np.ptp(thinned(rows, 16 * ROWS_FOR_UNITS), axis=0)
-    bulks, ranges = (ordered[~tenth] - ordered[tenth])[ranges > 0], np.sort(ranges[ranges > 0])
+    bulks, varies = ordered[~tenth] - ordered[tenth], ranges > 0
+    bulks, ranges = bulks[varies], np.sort(ranges[varies])
     if not len(ranges) or bulks.max() <= UNLIKE * ranges[len(ranges) // 4]:
         return True
     some = thinned(bulks, 256)

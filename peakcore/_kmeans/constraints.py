@@ -136,7 +136,8 @@ def match_limits(sizes: Indices, lo: Indices, hi: Indices) -> Indices:
     owners[np.lexsort((hi, lo + hi))] = sizes.argsort(kind="stable")
 
     def misfit(size: Indices, low: Indices, high: Indices) -> Indices:
-        return np.maximum(np.maximum(low - size, size - high), 0)
+        excess = np.maximum(low - size, size - high)
+        return excess.clip(0)
 
     # Ranks alone can fail where one cluster's limits enclose another's, so pairs trade places.
     improved = True

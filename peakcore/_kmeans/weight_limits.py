@@ -187,7 +187,8 @@ class PackingSteps(PlacingSteps):
         totals = amounts.sum(axis=0)
         usual = np.array([np.median(column[column > 0]) for column in amounts.T])
         # Aiming a little inside the limits ends the search sooner, and `improve` takes the rest.
-        margin = np.minimum(np.maximum(usual, 1e-3 * totals / k), self.hi - self.lo) / 2
+        wanted = np.maximum(usual, 1e-3 * totals / k)
+        margin = np.minimum(wanted, self.hi - self.lo) / 2
         slacks = (totals - self.lo.sum(axis=0), self.hi.sum(axis=0) - totals)
         margins = aim * np.array([np.minimum(margin, slack / (2 * k)) for slack in slacks])
         margins[0] *= self.lo > 0

@@ -59,7 +59,8 @@ def require_comparable(space: Space, rows: Indices | None, team: Team) -> None:
         some = patterns.points[start : start + PATTERNS_AT_ONCE]
         for i, j in np.argwhere(np.isnan(pairwise(some, patterns, team))) + np.array([start, 0]):
             if i != j or repeated[i]:
-                row, other = sorted([rows[firsts[i]], rows[firsts[j] if i != j else again[i]]])
+                places = [firsts[i], firsts[j] if i != j else again[i]]
+                row, other = sorted(rows[places])
                 raise ValueError(
                     f"rows {row} and {other} have no column in which both have a value, so Gower"
                     " cannot compare them; fill in or drop one of them"

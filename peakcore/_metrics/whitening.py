@@ -36,9 +36,8 @@ def _whitening_axes(correlations: Floats) -> Floats:
     d, count = len(correlations), 0
     axes = np.zeros((d, d))
     for j in range(d):
-        axis = -np.einsum(
-            "ki,k->i", axes[:count], np.einsum("ki,i->k", axes[:count], correlations[j])
-        )
+        along = np.einsum("ki,i->k", axes[:count], correlations[j])
+        axis = -np.einsum("ki,k->i", axes[:count], along)
         axis[j] += 1
         if (
             variance := np.einsum("i,i", axis, np.einsum("ij,j->i", correlations, axis))

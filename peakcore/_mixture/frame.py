@@ -42,9 +42,8 @@ class Frame(NamedTuple):
                 numbers, np.empty((len(numbers), 0), np.intc), 0, weights, False, team
             )
         starts = level_starts(records)
-        codes = np.nan_to_num(records.categories + starts[:-1], nan=starts[-1]).astype(
-            np.intc, order="C"
-        )
+        levels = records.categories + starts[:-1]
+        codes = np.nan_to_num(levels, nan=starts[-1]).astype(np.intc, order="C")
         has_gaps = bool(np.isnan(numbers).any())
         return Observations(numbers, codes, starts[-1], weights, has_gaps, team)
 

@@ -49,13 +49,11 @@ def join_components(data: Observations, model: Model) -> Indices:
     data = sample_of(data, MOST_ROWS)
     shares = data.responsibilities(model.density)[:, :k].T.copy()
     members = [np.flatnonzero(each > 1e-3) for each in shares]
-    overlaps = np.array(
-        [
-            np.einsum("ji,i->j", shares[:, rows], own[rows] * data.weights[rows])
-            for own, rows in zip(shares, members, strict=True)
-        ]
-    )
-    overlaps = np.triu(overlaps, 1)
+    shared = [
+        np.einsum("ji,i->j", shares[:, rows], own[rows] * data.weights[rows])
+        for own, rows in zip(shares, members, strict=True)
+    ]
+    overlaps = np.triu(shared, 1)
     pairs = np.argwhere(overlaps > TOUCHING * min(1, data.total_weight / data.n))
     if not len(pairs):
         return np.arange(k)

@@ -53,7 +53,8 @@ def _n_hills(summits: Floats, kde: WeightedKDE, team: Team) -> int:
     scaled = (summits - summits[0]) * kde.scale
     apart = pairwise(scaled, Space(scaled, SQUARED), team)
     higher = np.where(np.tri(len(apart), k=-1, dtype=bool), apart, np.inf)[1:].argmin(axis=1)
-    paths = summits[1:, None] + STEPS[:, None] * (summits[higher] - summits[1:])[:, None]
+    offsets = summits[higher] - summits[1:]
+    paths = summits[1:, None] + STEPS[:, None] * offsets[:, None]
     valleys = kde.potentials(paths.reshape(-1, kde.d), team).reshape(-1, len(STEPS)).min(axis=1)
     # As counts of rows, whose variance the kernel about halves.
     heights, valleys = heights / (unit := np.median(kde.weights)), valleys / unit

@@ -156,7 +156,8 @@ def _separation(
         return 0, 0
     own, other = squares[0].copy(), np.full(len(judges.points), np.inf)
     for row in squares[1:]:
-        np.minimum(other, np.maximum(own, row), out=other)
+        beaten = np.maximum(own, row)
+        np.minimum(other, beaten, out=other)
         np.minimum(own, row, out=own)
     scores = 1 - np.sqrt(own / np.maximum(other, 5e-324))
     # A centre is no evidence for itself; only its further copies are.

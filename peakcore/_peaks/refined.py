@@ -109,7 +109,8 @@ class Estimate:
         def raised(part: slice) -> Floats:
             values, correlations = estimates[part], np.exp(-DECORRELATION * squares[part])
             bars = self.factor * self._deviations(values) * np.sqrt(1.001 - correlations**2)
-            return values - correlations * self.errors[nearest[part]] + STANDARD_ERRORS * bars
+            known = correlations * self.errors[nearest[part]]
+            return values - known + STANDARD_ERRORS * bars
 
         return computed(raised, len(points), float, team)
 

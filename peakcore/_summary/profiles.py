@@ -145,7 +145,8 @@ def _weighted_ranks(
     reached = np.append(0, (weights * on_one_scale(sizes)[codes])[by_group].cumsum())
     ends = reached[np.append(0, np.bincount(codes, minlength=len(sizes)).cumsum())]
     middles = reached.searchsorted(ends[:-1] + HALF * np.diff(ends)) - 1
-    return np.where(sizes > 0, order[by_group[middles]], -1), contrasts.clip(-1, 1)
+    medians = order[by_group[middles]]
+    return np.where(sizes > 0, medians, -1), contrasts.clip(-1, 1)
 
 
 def _of_categories(column: Column, groups: Groups, gaps: Floats) -> Profile:
@@ -173,9 +174,10 @@ def _of_categories(column: Column, groups: Groups, gaps: Floats) -> Profile:
         values = plain_cells(levels[listed])
     amounts, is_listed = np.zeros((len(listed), len(sizes))), np.isin(level, listed)
     amounts[listed.searchsorted(level[is_listed]), group[is_listed]] = counts[is_listed]
+    modes, is_clear = levels[level[commonest]], (n_rivals == 1) & is_common[commonest]
     return Profile(
         "two-valued" if len(levels) == 2 else "category",
-        _plain(levels[level[commonest]], (n_rivals == 1) & is_common[commonest]),
+        _plain(modes, is_clear),
         contrasts,
         gaps,
         list(zip(values, groups.shares(amounts), strict=True)),

@@ -105,7 +105,8 @@ def _projected(seen: Seen, team: Team) -> tuple[Floats, Floats | None, Floats]:
 def _oriented(plane: Floats) -> Floats:
     """Each axis rises with its leading column, so that no solver's whim mirrors the picture."""
     leading = plane[np.abs(plane).argmax(axis=0), range(plane.shape[1])]
-    return np.ascontiguousarray(plane * np.where(leading < 0, -1, 1))
+    signs = np.where(leading < 0, -1, 1)
+    return np.ascontiguousarray(plane * signs)
 
 
 def _product(rows: SparseRows, vectors: Floats) -> Floats:

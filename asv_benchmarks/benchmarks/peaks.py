@@ -95,8 +95,7 @@ class FewColumns(Timed):
     def time_potentials(self, rows, columns):
         pc.potentials(self.X, 0.3, rtol=1e-6)
 
-    # In 4 columns the time is quadratic at this tolerance, which is minutes for a million rows.
-    time_potentials.repeat, time_potentials.timeout = 1, 1800
+    time_potentials.repeat = 1  # A million rows in 4 columns take half a minute.
 
     def time_mountain(self, rows, columns):
         pc.mountain(self.X, 0.3, grid=16)

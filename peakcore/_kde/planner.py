@@ -24,6 +24,9 @@ TRIMS = (0.0002, 0.001, 0.005, 0.025, 0.05, 0.1)
 N_PROBES, TRIM_SAMPLE = 16, 10_000
 # A trimmed mesh takes the points that lie within the tiles' reach and so many σ more.
 MARGIN = 0.75
+# A mesh has at most so many nodes, and one for two values of the points. Close sums in four columns
+# need a finer one, and get a spare node for so many nanoseconds that the tiles would take.
+USUAL_NODES, WORTH_A_NODE, MOST_SPARE_NODES = 2e6, 1000, 2e7
 
 
 class Box(NamedTuple):
@@ -99,7 +102,8 @@ class Planner:
 
         # Enough batches that the nodes' sums use up an eighth of rtol, if any number does that.
         n_batches = math.ceil(min(16 * ROUNDOFF * self.kde.n / rtol, math.sqrt(self.kde.n)))
-        plan = self._cheapest(unsettled, self.tile_cost, n_batches)
+        spare_nodes = min(self.tile_cost / WORTH_A_NODE, MOST_SPARE_NODES)
+        plan = self._cheapest(unsettled, self.tile_cost, n_batches, spare_nodes)
         if plan is None or plan.mesh.relative_error(self.kde.n) > rtol / 2:
             return None
         sums, error = self._sums(plan), self._error(plan)
@@ -111,7 +115,11 @@ class Planner:
         return plan.mesh.error_per_weight * self.kde.total_weight + plan.box.leak
 
     def _cheapest(
-        self, unsettled: Callable[[float], float], least: float, n_batches: int = 1
+        self,
+        unsettled: Callable[[float], float],
+        least: float,
+        n_batches: int = 1,
+        spare_nodes: float = 0,
     ) -> Plan | None:
         """The best plan that costs under `least`, with exact sums for the share left unsettled."""
         kde, best = self.kde, None
@@ -120,7 +128,7 @@ class Planner:
         if costs.prefers("mesh", False):
             least = math.inf
         n_points, scale = (kde.n + len(self.targets)) / 2, kde.scale[self.varies]
-        mixture = mixture_for(kde)
+        mixture, most_nodes = mixture_for(kde), USUAL_NODES + kde.points.size / 2 + spare_nodes
         for box in self.boxes():
             lo, hi = self._varying(box.outer)
             for order in (8, 16):
@@ -128,7 +136,7 @@ class Planner:
                     mesh = MeshTransform(lo, hi, scale, spacing, order, n_batches, mixture)
                     plan = Plan(mesh, box)
                     cost = plan.mesh.cost(n_points) + box.outside_cost
-                    if cost > least or plan.mesh.n_nodes > 2e6 + kde.points.size / 2:
+                    if cost > least or plan.mesh.n_nodes > most_nodes:
                         break
                     cost += unsettled(self._error(plan)) * self.exact_cost
                     if cost < least:

@@ -111,6 +111,14 @@ def test_potentials_of_many_rows(kind, d, rtol):
     assert_allclose(pc.potentials(X, 0.3, at=at, rtol=rtol)[::30], expected, rtol=rtol)
 
 
+@pytest.mark.large
+def test_potentials_on_a_fine_mesh_in_four_columns():
+    X = sample("clustered", 700_000, 4)
+    found = pc.potentials(X, 0.3, rtol=1e-6)
+    rows = np.append(found.argsort()[:30], np.arange(0, len(X), 7000))
+    assert_allclose(found[rows], naive.potentials(X, naive.scale_of(X, 0.3), at=X[rows]), rtol=1e-6)
+
+
 def test_potentials_at_rows_of_weight_zero():
     X, weights = sample("uniform", 200, 2), np.arange(200) % 3.0
     expected = naive.potentials(X, naive.scale_of(X, 0.2, weights), weights)

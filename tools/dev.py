@@ -6,6 +6,7 @@ import os
 import subprocess
 import sys
 import venv
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -76,7 +77,6 @@ def lint(arguments: list[str]) -> None:
     run("ruff", "check", ".")
     run("ruff", "format", "--check", ".")
     sources = (path for end in ("pyx", "pxd", "pxi") for path in ROOT.glob(f"peakcore/**/*.{end}"))
-    run("cython-lint", *sources)
     run("mypy", "--num-workers=auto")
     stubs = (path.relative_to(ROOT).with_suffix("") for path in ROOT.glob("peakcore/*/*.pyi"))
     # A stub leaves out what only other compiled modules use.
@@ -85,7 +85,10 @@ def lint(arguments: list[str]) -> None:
         "--ignore-missing-stub",
         "--ignore-disjoint-bases",
     )
-    run("stubtest", *options, *(".".join(stub.parts) for stub in stubs))
+    with ThreadPoolExecutor() as pool:  # Each of these two keeps to one core.
+        linting = pool.submit(run, "cython-lint", *sources)
+        run("stubtest", *options, *(".".join(stub.parts) for stub in stubs))
+    linting.result()
 
 
 def test(arguments: list[str]) -> None:

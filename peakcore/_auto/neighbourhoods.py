@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from peakcore._base.grouping import sums_by
 from peakcore._base.samples import thinned, thinned_places
-from peakcore._base.slices import counting, in_slices, mapped, put, take
+from peakcore._base.slices import in_slices, inverse_permutation, mapped, take
 from peakcore._base.team import Team
 from peakcore._base.types import Floats, Indices, Mask
 from peakcore._metrics.pairwise import pairwise
@@ -57,7 +57,7 @@ def neighbourhoods(
     in_slices(lambda part: _as_lengths(space, lengths[part]), space.n, team, k_found)
     if space.source is not None and space.traits.takes_zeros:
         reaches = reaches.clip(max=UNRELATED / 2)
-    places = put(np.empty_like(order), order, counting(space.n, team), team)
+    places = inverse_permutation(order, team)
     usual = float(np.median(thinned(lengths[:, -1], 4096))) or float(lengths.max()) or 1
     if (originals := _originals(space, graph, lengths, usual, team)) is not None:
         kept, owners = np.unique(originals, return_inverse=True)

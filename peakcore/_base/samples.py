@@ -61,7 +61,7 @@ def without_wild_rows(points: Floats) -> Mask:
 
 def even_sample(weights: Floats, count: int) -> tuple[Indices, Floats]:
     """One place from each of `count` runs of equal weight, and the weight that it stands for."""
-    return stratified_sample(weights, even_offsets(count))
+    return sample_by_ends(weights.cumsum(), even_offsets(count))
 
 
 def even_offsets(count: int) -> Floats:
@@ -69,13 +69,9 @@ def even_offsets(count: int) -> Floats:
     return (np.arange(count) * GOLDEN_RATIO + 0.5) % 1
 
 
-def stratified_sample(weights: Floats, offsets: Floats) -> tuple[Indices, Floats]:
-    """As `even_sample`, with each place at the given share of the way through its run."""
-    return sample_by_ends(weights.cumsum(), offsets)
-
-
 def sample_by_ends(ends: Floats, offsets: Floats) -> tuple[Indices, Floats]:
-    """The same, from the running sums of the weights."""
+    """As `even_sample`, from the running sums of the weights, and with each place at the given
+    share of the way through its run."""
     return at_marks(ends, marks(ends[-1], offsets), ends[-1] / len(offsets))
 
 

@@ -81,6 +81,11 @@ def put[A: NDArray[Any]](out: A, places: NDArray[Any], values: NDArray[Any], tea
     return out
 
 
+def inverse_permutation(order: NDArray[Any], team: Team) -> Indices:
+    """Where each number stands in the order."""
+    return put(np.empty(len(order), np.intp), order, counting(len(order), team), team)
+
+
 def places_of(mask: Mask, team: Team) -> Indices:
     if len(mask) <= 2 * STEP:
         return mask.nonzero()[0]

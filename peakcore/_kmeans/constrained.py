@@ -74,7 +74,9 @@ def constrained_kmeans(
         weights = read_summable_weights(sample_weight, data.values, team)
         order = sort_rows(data.values, None, team)[0]
         weights = None if weights is None else weights[order]
-        rules = read_constraints(order, weights, k, min_size, max_size, must_link, cannot_link)
+        rules = read_constraints(
+            order, weights, k, min_size, max_size, must_link, cannot_link, team
+        )
         limits = read_weight_limits(order, weights, rules, min_weight, max_weight)
         binding = rules if limits is None else limits
         matches = isinstance(init, str) and bool(np.ptp(binding.lo) or np.ptp(binding.hi))

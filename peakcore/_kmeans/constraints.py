@@ -5,6 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from peakcore._base.grouping import sums_by
+from peakcore._base.slices import inverse_permutation
+from peakcore._base.team import Team
 from peakcore._base.types import Floats, Indices
 from peakcore._inputs.arguments import LARGEST_COUNT, enough_rows
 from peakcore._kmeans.colouring import components
@@ -43,10 +45,10 @@ def read_constraints(
     max_size: object,
     must_link: object,
     cannot_link: object,
+    team: Team,
 ) -> Constraints:
     """For the rows in this order. Errors name rows as the caller numbers them."""
-    n, places = len(order), np.empty_like(order)
-    places[order] = np.arange(n)
+    n, places = len(order), inverse_permutation(order, team)
     enough_rows(k, n)
     lo, hi = _sizes("min_size", min_size, k, 0), _sizes("max_size", max_size, k, n)
     if weights is not None:

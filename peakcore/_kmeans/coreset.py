@@ -3,7 +3,7 @@
 import numpy as np
 
 from peakcore._base.grouping import sums_by
-from peakcore._base.samples import stratified_sample
+from peakcore._base.samples import sample_by_ends
 from peakcore._base.types import Floats, Indices
 
 
@@ -20,7 +20,7 @@ def coreset(
     sure, shares = np.flatnonzero(chances >= certainty), np.zeros(len(weights))
     chances[sure] = 0
     if chances.any():
-        places, drawn = stratified_sample(chances, offsets)
+        places, drawn = sample_by_ends(chances.cumsum(), offsets)
         shares[places] = drawn / chances[places].clip(1e-300)
     shares[sure] = 1
     places = np.flatnonzero(shares)

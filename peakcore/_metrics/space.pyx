@@ -12,6 +12,7 @@ from peakcore._metrics.source cimport Source
 from peakcore._simd.dispatch cimport F64_LINE, GRAIN, NOTHING, SQUARE_ROOT, SQUARES, kernels
 
 from peakcore._base.rows import gather
+from peakcore._base.slices import in_slices
 
 cdef enum:
     # In fewer columns, or against fewer rows, differences cost no more than dot products.
@@ -72,9 +73,17 @@ cdef class Space:
         other.measure.per_radius, other.triangle = 1 / radius, False
         return other
 
-    def to_distances(self, reduced):
+    def to_distances(self, reduced, team=None):
         """In place."""
-        cdef double[::1] flat = reduced.reshape(-1)
+        values = reduced.reshape(-1)
+        if team is None:
+            self._finish_all(values)
+        else:
+            in_slices(lambda part: self._finish_all(values[part]), len(values), team)
+        return reduced
+
+    def _finish_all(self, double[::1] flat):
+        """As `finish`, for values that need not fill their last line."""
         cdef double[F64_LINE] rest = [0, 0, 0, 0, 0, 0, 0, 0]
         cdef Py_ssize_t n_rest = flat.shape[0] % F64_LINE, n_whole = flat.shape[0] - n_rest
         with nogil:
@@ -84,7 +93,6 @@ cdef class Space:
                 memcpy(rest, &flat[n_whole], n_rest * sizeof(double))
                 self.finish(rest, F64_LINE)
                 memcpy(&flat[n_whole], rest, n_rest * sizeof(double))
-        return reduced
 
     def to_reduced(self, double distance):
         """The largest reduced distance that gives at most this distance."""

@@ -3,7 +3,7 @@
 import numpy as np
 
 from peakcore._base.resources import require_memory
-from peakcore._base.slices import computed, counting, in_slices, put, take
+from peakcore._base.slices import computed, inverse_permutation, take
 from peakcore._base.sparse import SparseRows, dense
 from peakcore._base.team import Team
 from peakcore._base.types import Floats, Indices, Matrix, Rows
@@ -142,10 +142,9 @@ def nearest_several(
         queries, own = Index(space.on(points), team), np.full(len(points), -1, np.intc)
     names = among[targets.order].astype(np.intc)
     found, reduced = nearest_named(queries, own, targets, names, k, team)
-    places = put(np.empty_like(queries.order), queries.order, counting(len(found), team), team)
+    places = inverse_permutation(queries.order, team)
     nearest = computed(lambda part: found.take(places[part], 0), found.shape, np.intp, team, k)
-    in_slices(lambda part: space.to_distances(reduced[part]), len(reduced), team, k)
-    apart = take(reduced, places, team)
+    apart = take(space.to_distances(reduced, team), places, team)
     if space.scale is not None or space.source is not None:
         apart[lost := nearest >= space.n], nearest[lost] = np.nan, -1
     return nearest, apart

@@ -11,7 +11,7 @@ from peakcore._metrics.codes cimport CodedRows, code_hits
 from peakcore._neighbors.shortlists cimport Candidate, Desk, Shortlists, insert
 from peakcore._simd.dispatch cimport GRAIN
 
-from peakcore._base.slices import counting, places_of, put
+from peakcore._base.slices import inverse_permutation, places_of
 
 cdef enum:
     BLOCK = 1024  # queries, whose lists stay in cache
@@ -149,7 +149,7 @@ def add_reverse_edges(own_names, int[:, ::1] names, double[:, ::1] distances, Te
     cdef Py_ssize_t i, other, n = names.shape[0], k = names.shape[1]
     cdef Offers job = Offers()
     job.own_names, job.names, job.distances = own_names, names, distances
-    job.places = places = put(np.empty(n, np.intp), own_names, counting(n, team), team)
+    job.places = places = inverse_permutation(own_names, team)
     job.is_new = is_new = np.empty((n, k), np.uint8)
     team.run(job, ceil_div(n, BLOCK), costs.scattered_rows(n * k, 0))
     edges = places_of(is_new.view(bool).ravel(), team)

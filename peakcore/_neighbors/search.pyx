@@ -19,7 +19,7 @@ from peakcore._neighbors.tree cimport Tree
 from peakcore._simd.dispatch cimport F32_LINE, F64_LINE, GRAIN, MAX_LEAF, SQUARES, kernels
 
 from peakcore._base.order import sort_rows
-from peakcore._base.slices import in_slices, take
+from peakcore._base.slices import take
 from peakcore._metrics.traits import SQUARED
 from peakcore._neighbors.centers import FloatCenters
 from peakcore._neighbors.coded_centers import CodedCenters, integers_pay
@@ -144,15 +144,6 @@ cdef struct PointQuery:
     Py_ssize_t own_side  # the child that was last chosen to go first
 
 
-cdef inline double least_of(const double* values, Py_ssize_t count) noexcept nogil:
-    """Two chains, since each comparison waits for the last. `count` is even."""
-    cdef double even = INFINITY, odd = INFINITY
-    cdef Py_ssize_t i
-    for i from 0 <= i < count by 2:
-        even, odd = min(even, values[i]), min(odd, values[i + 1])
-    return min(even, odd)
-
-
 cdef class Descent(Traversal):
     """Takes each query down a tree on the targets."""
     cdef Nearest nearest
@@ -194,15 +185,17 @@ cdef class Descent(Traversal):
 
     cdef void base_case(self, void* state, Py_ssize_t leaf) noexcept nogil:
         cdef PointQuery* query = <PointQuery*>state
-        cdef double[4 * F64_LINE + 1] found
+        cdef double[4 * F64_LINE] found
         cdef Py_ssize_t row, start = self.tree.start[leaf], count = self.tree.stop[leaf] - start
+        cdef Py_ssize_t place, padded = round_up(count, F64_LINE)
         self.panels.distances(query.point, 1, start, count, found, 0)
-        found[count] = INFINITY
-        cdef double least = least_of(found, round_up(count, 2))
+        for place in range(count, padded):
+            found[place] = INFINITY
+        # A leaf's rows rise, so its first is the one that would win a tie.
+        place = kernels.first_least(found, padded)
+        cdef double least = found[place]
         if least <= query.least and least < INFINITY:
-            # A leaf's rows rise, so its first is the one that would win a tie.
-            row = self.tree.order[start + kernels.first_within(found, round_up(count, F64_LINE),
-                                                               least)]
+            row = self.tree.order[start + place]
             if least < query.least or row < query.nearest:
                 query.nearest, query.least = row, least
 
@@ -303,6 +296,4 @@ def nearest_rows(X, Y, scale, Team team):
 def nearest_in(X, Space space, Team team):
     """For each encoded row of X, the nearest row of the space and the distance to it."""
     found = np.empty(len(X))
-    rows = search(X, space.reduced(), found, None, team)
-    in_slices(lambda part: space.to_distances(found[part]), len(found), team)
-    return rows, found
+    return search(X, space.reduced(), found, None, team), space.to_distances(found, team)

@@ -13,7 +13,6 @@ from peakcore._metrics.space cimport Space
 from peakcore._simd.dispatch cimport F64_LINE, SQUARES, CenterColumns, kernels
 from peakcore._simd.overlaps cimport cancels
 
-from peakcore._base.slices import in_slices
 
 cdef enum:
     STEP = 128
@@ -156,8 +155,7 @@ cdef tuple rows_at(Space space, points):
 def pairwise_by_columns(points, Space space, Team team):
     """As `pairwise`. A row of zeros is not at 0 from itself under cosine."""
     found = SparseCenters(*rows_at(space, space.points)).all_squares(*rows_at(space, points), team)
-    in_slices(lambda part: space.to_distances(found[part]), len(found), team, space.n)
-    return found
+    return space.to_distances(found, team)
 
 
 def nearest_by_columns(points, Space space, Team team):

@@ -156,6 +156,8 @@ cdef struct Kernels:
                              double norm, double* out) noexcept nogil
     # The first place whose value is at most the limit, which some value must be.
     Py_ssize_t (*first_within)(const double* values, Py_ssize_t count, double limit) noexcept nogil
+    # The first place of the least value.
+    Py_ssize_t (*first_least)(const double* values, Py_ssize_t count) noexcept nogil
     # The last step of `distances` alone, in place.
     void (*finish)(const Measure* measure, double* values, Py_ssize_t count) noexcept nogil
     # out[i * width + j] = max(0, norms[i] + offsets[j] + z[i] · packed[j]), or its root. Sets bit i

@@ -141,9 +141,9 @@ def _weighted_ranks(
     contrasts = sums_by(codes, weights * below_less_above[runs], len(sizes))
     contrasts /= np.where(pairs > 0, pairs, np.inf)
 
-    by_group = sorted_by(codes, Team(1))[0]
+    by_group, edges = sorted_by(codes, Team(1))
     reached = np.append(0, (weights * on_one_scale(sizes)[codes])[by_group].cumsum())
-    ends = reached[np.append(0, np.bincount(codes, minlength=len(sizes)).cumsum())]
+    ends = reached[edges.take(range(len(sizes) + 1), mode="clip")]  # The last groups may be empty.
     middles = reached.searchsorted(ends[:-1] + HALF * np.diff(ends)) - 1
     medians = order[by_group[middles]]
     return np.where(sizes > 0, medians, -1), contrasts.clip(-1, 1)

@@ -16,6 +16,7 @@ def test_each_pass_gives_numpys_answer(n):
     labels, column = order % 7, values[:, 0]
     with Team(7) as team:
         assert_array_equal(slices.counting(n, team), np.arange(n))
+        assert_array_equal(slices.inverse_permutation(order, team), order.argsort())
         assert_array_equal(slices.full(n, -1, np.intp, team), np.full(n, -1), strict=True)
         assert_array_equal(slices.take(values, order - 1, team), values[order - 1])
         assert_array_equal(slices.put(np.empty((n, 3)), order, values, team)[order], values)

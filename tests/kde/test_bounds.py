@@ -14,6 +14,7 @@ from peakcore._inputs.arrays import read
 from peakcore._kde.mesh import MeshTransform
 from peakcore._kde.paths import upper_bounds
 from peakcore._kde.pca_bound import pca_points
+from peakcore._kde.planner import USUAL_NODES, Planner
 from peakcore._kde.tiles import IntegerTiles, Tiles
 from peakcore._peaks.in_memory import InMemoryPeaks
 from peakcore._peaks.picking import USUAL_RULES
@@ -112,9 +113,11 @@ def test_potentials_of_many_rows(kind, d, rtol):
 
 
 @pytest.mark.large
-def test_potentials_on_a_fine_mesh_in_four_columns():
-    X = sample("clustered", 700_000, 4)
+def test_potentials_on_a_fine_mesh_in_four_columns(monkeypatch):
+    X, plans, sums = sample("clustered", 700_000, 4), [], Planner._sums
+    monkeypatch.setattr(Planner, "_sums", lambda self, plan: plans.append(plan) or sums(self, plan))
     found = pc.potentials(X, 0.3, rtol=1e-6)
+    assert [plan.mesh.n_nodes > USUAL_NODES + X.size / 2 for plan in plans] == [True]
     rows = np.append(found.argsort()[:30], np.arange(0, len(X), 7000))
     assert_allclose(found[rows], naive.potentials(X, naive.scale_of(X, 0.3), at=X[rows]), rtol=1e-6)
 

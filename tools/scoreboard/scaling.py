@@ -1,6 +1,6 @@
 """Each method on more threads than one: measured on two, and simulated on 2, 16 and 64."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache, partial
 from itertools import product
 
@@ -12,19 +12,28 @@ from tools.scoreboard.rows import Race, Row, Timed
 LEAST_SECONDS = 5
 KINDS = ((2, "measured"), (2, "simulated"), (16, "simulated"), (64, "simulated"))
 
+type Seconds = dict[tuple[int, str], float]
+
 
 @cache
-def long_call(name: str) -> tuple[int, dict[tuple[int, str], float]]:
+def long_call(name: str) -> tuple[int, Seconds]:
     """Enough rows to keep one thread busy for the least time, and the seconds of each kind."""
     method, n_rows = METHODS[name], METHODS[name].rows
     while True:
         call = partial(method.call, method.data(n_rows))
         answer = call(n_threads=7)  # This also has the system find the memory.
-        if (one := Timed.of(partial(call, n_threads=1))).seconds >= LEAST_SECONDS:
-            break
-        n_rows = int(n_rows * (1.35 * LEAST_SECONDS / one.seconds) ** (1 / method.power))
-    assert_identical(one.answer, answer)
-    times, answer, one = {1: [one.seconds], 2: []}, None, None
+        one = Timed.of(partial(call, n_threads=1))
+        assert_identical(one.answer, answer)
+        least, answer, one = one.seconds, None, None
+        if least >= LEAST_SECONDS:
+            seconds = seconds_of_each_kind(call, least)
+            if (least := seconds[1, "measured"]) >= LEAST_SECONDS:
+                return n_rows, seconds
+        n_rows = int(n_rows * (1.35 * LEAST_SECONDS / least) ** (1 / method.power))
+
+
+def seconds_of_each_kind(call: Callable[..., object], first_on_one: float) -> Seconds:
+    times = {1: [first_on_one], 2: []}
     # In turns, since a shared machine's speed drifts. Each side gets its best of three.
     for count in (2, 1, 2):
         times[count].append(Timed.of(partial(call, n_threads=count)).seconds)
@@ -32,8 +41,7 @@ def long_call(name: str) -> tuple[int, dict[tuple[int, str], float]]:
     seconds = {(count, "simulated"): simulated_seconds(steps, count) for count in (1, 2, 16, 64)}
     times[1].append(seconds[1, "simulated"])
     times[2].append(Timed.of(partial(call, n_threads=2)).seconds)
-    seconds |= {(count, "measured"): min(found) for count, found in times.items()}
-    return n_rows, seconds
+    return seconds | {(count, "measured"): min(found) for count, found in times.items()}
 
 
 def speed_up(name: str, n_threads: int, kind: str) -> Race:

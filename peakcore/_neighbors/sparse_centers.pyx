@@ -13,7 +13,6 @@ from peakcore._metrics.space cimport Space
 from peakcore._simd.dispatch cimport F64_LINE, SQUARES, CenterColumns, kernels
 from peakcore._simd.overlaps cimport cancels
 
-
 cdef enum:
     STEP = 128
     # A column in which one of so many centres has an entry is held as a whole line.
